@@ -1,0 +1,32 @@
+package web
+
+import (
+	"context"
+	"image"
+)
+
+// Cameras is what the running daemon shows of its cameras. It is used from many goroutines.
+type Cameras interface {
+	// Names lists the cameras in the order of the config.
+	Names() []string
+	// Watch sends a camera's frames until ctx ends, and then closes the channel. A reader that is
+	// slow misses frames. Frames are enrolled from, so they have the camera's own size and nothing drawn on them.
+	Watch(ctx context.Context, camera string) (<-chan View, error)
+	// VisitPicture is a JPEG of a recent visitor, whose face is the dominant one in it, with
+	// room around the face for the detector to find it again.
+	VisitPicture(visitID string) ([]byte, bool)
+}
+
+// A View is one frame and what the door makes of it. Its receivers share it and must not change it.
+type View struct {
+	JPEG          []byte
+	Width, Height int
+	Faces         []ViewFace
+}
+
+// A ViewFace is a face in a View. Type and Reason are those of its visit's latest event, and empty while undecided.
+type ViewFace struct {
+	Box                image.Rectangle
+	Name, Type, Reason string
+	Granted            bool
+}
