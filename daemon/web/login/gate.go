@@ -1,0 +1,95 @@
+package login
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"maps"
+	"net/netip"
+	"sync"
+	"time"
+)
+
+// Lifetime is how long a session lasts. A restart or a new password ends it sooner.
+const Lifetime = 12 * time.Hour
+
+// The ways in which a password or a token is refused, beside ErrNoPassword and TooManyError.
+var (
+	ErrWrongPassword = errors.New("that is not the password")
+	ErrNoSession     = errors.New("log in first")
+)
+
+// A Gate trades the password for session tokens. It is safe for concurrent use.
+type Gate struct {
+	dir string
+	now func() time.Time
+
+	// One attempt at a time bounds the hash's memory, and lets no parallel guess slip past the limiter.
+	attempt sync.Mutex
+	limiter limiter
+
+	mu       sync.Mutex
+	sessions map[[sha256.Size]byte]session // by the token's hash, so that look-up time tells nothing
+}
+
+type session struct {
+	ends time.Time
+	salt string // of the password that opened it
+}
+
+// NewGate guards with the password that is in dir at the time of each call.
+func NewGate(dir string, now func() time.Time) *Gate {
+	return &Gate{dir: dir, now: now, limiter: newLimiter(), sessions: map[[sha256.Size]byte]session{}}
+}
+
+// LogIn starts a session and returns its token.
+func (g *Gate) LogIn(password string, from netip.Addr) (string, error) {
+	stored, err := readPassword(g.dir)
+	if err != nil {
+		return "", err
+	}
+	if err := g.try(stored, password, from); err != nil {
+		return "", err
+	}
+	token, now := rand.Text(), g.now()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	maps.DeleteFunc(g.sessions, func(_ [sha256.Size]byte, s session) bool { return !now.Before(s.ends) })
+	g.sessions[sha256.Sum256([]byte(token))] = session{now.Add(Lifetime), stored.Salt}
+	return token, nil
+}
+
+func (g *Gate) try(stored storedPassword, password string, from netip.Addr) error {
+	g.attempt.Lock()
+	defer g.attempt.Unlock()
+	if err := g.limiter.check(from, g.now()); err != nil {
+		return err
+	}
+	if !stored.matches(password) {
+		g.limiter.countWrongGuess(from, g.now())
+		return ErrWrongPassword
+	}
+	return nil
+}
+
+// Check returns nil only for the token of a session that has not ended.
+func (g *Gate) Check(token string) error {
+	stored, err := readPassword(g.dir)
+	if err != nil {
+		return err
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	s, found := g.sessions[sha256.Sum256([]byte(token))]
+	if !found || s.salt != stored.Salt || !g.now().Before(s.ends) {
+		return ErrNoSession
+	}
+	return nil
+}
+
+// LogOut ends a session.
+func (g *Gate) LogOut(token string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	delete(g.sessions, sha256.Sum256([]byte(token)))
+}
