@@ -1,0 +1,151 @@
+package mosquitto
+
+import (
+	"crypto/rand"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	mqtt "github.com/eclipse/paho.mqtt.golang"
+)
+
+// observer is the user behind Broker.Subscribe and Broker.Publish.
+const observer = "observer"
+
+// Message is what a subscriber received.
+type Message struct {
+	Topic    string
+	Payload  []byte
+	QoS      byte
+	Retained bool // it was stored before the subscription began
+	Received time.Time
+}
+
+// User acts on the broker under one name.
+type User struct {
+	broker *Broker
+	name   string
+}
+
+// As returns a user: one of Users, or with MutualTLS anyone.
+func (b *Broker) As(name string) User { return User{b, name} }
+
+// Subscribe listens to a topic filter until the test ends.
+func (b *Broker) Subscribe(t testing.TB, filter string) *Subscriber {
+	t.Helper()
+	return b.As(observer).Subscribe(t, filter)
+}
+
+// Publish sends a message, and returns once the broker has it.
+func (b *Broker) Publish(t testing.TB, topic string, payload []byte, retain bool) {
+	t.Helper()
+	b.As(observer).Publish(t, topic, payload, retain)
+}
+
+// Subscribe listens to a topic filter until the test ends.
+func (u User) Subscribe(t testing.TB, filter string) *Subscriber {
+	t.Helper()
+	s := &Subscriber{user: u, filter: filter}
+	s.connect(t)
+	u.broker.subscribers = append(u.broker.subscribers, s)
+	t.Cleanup(func() {
+		u.broker.subscribers = slices.DeleteFunc(u.broker.subscribers, func(other *Subscriber) bool { return other == s })
+		s.client.Disconnect(100)
+	})
+	return s
+}
+
+// Publish sends a message, and returns once the broker has it or has dropped it.
+func (u User) Publish(t testing.TB, topic string, payload []byte, retain bool) {
+	t.Helper()
+	client := u.connect(t)
+	defer client.Disconnect(1000)
+	await(t, "publishing on "+topic, client.Publish(topic, 1, retain, payload))
+}
+
+func (u User) connect(t testing.TB) mqtt.Client {
+	t.Helper()
+	options := mqtt.NewClientOptions().AddBroker(u.broker.URL).SetClientID("test-" + rand.Text()).
+		SetAutoReconnect(false).SetKeepAlive(time.Hour) // sits out any freeze
+	if u.broker.passwords {
+		options.SetUsername(u.name).SetPassword(Password(u.name))
+	}
+	if u.broker.authority != nil {
+		options.SetTLSConfig(u.broker.clientTLS(u.name))
+	}
+	client := mqtt.NewClient(options)
+	await(t, "connecting as "+u.name, client.Connect())
+	return client
+}
+
+func await(t testing.TB, what string, token mqtt.Token) {
+	t.Helper()
+	if !token.WaitTimeout(patience) {
+		t.Fatalf("%s: no answer", what)
+	}
+	if err := token.Error(); err != nil {
+		t.Fatalf("%s: %v", what, err)
+	}
+}
+
+// Subscriber collects the messages of one topic filter.
+type Subscriber struct {
+	user   User
+	filter string
+	client mqtt.Client
+
+	mutex    sync.Mutex
+	messages []Message
+	taken    int
+}
+
+func (s *Subscriber) connect(t testing.TB) {
+	t.Helper()
+	s.client = s.user.connect(t)
+	await(t, "subscribing to "+s.filter, s.client.Subscribe(s.filter, 1, func(_ mqtt.Client, m mqtt.Message) {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.messages = append(s.messages, Message{m.Topic(), m.Payload(), m.Qos(), m.Retained(), time.Now()})
+	}))
+}
+
+// Messages returns everything received so far.
+func (s *Subscriber) Messages() []Message {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Clone(s.messages)
+}
+
+// Settled is Messages after a round trip to the broker, so that it includes what
+// the broker had sent by then. Use it to show that something did not arrive.
+func (s *Subscriber) Settled(t testing.TB) []Message {
+	t.Helper()
+	for range 2 { // the first answer may overtake the last message inside the client
+		await(t, "asking the broker", s.client.Unsubscribe("nothing"))
+	}
+	return s.Messages()
+}
+
+// Next waits for the first message that Next has not yet returned.
+func (s *Subscriber) Next(t testing.TB) Message {
+	t.Helper()
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+		if messages := s.Messages(); s.taken < len(messages) {
+			s.taken++
+			return messages[s.taken-1]
+		}
+	}
+	t.Fatalf("no further message on %s after %d", s.filter, s.taken)
+	return Message{}
+}
+
+// Await calls Next until a message has the given payload.
+func (s *Subscriber) Await(t testing.TB, payload string) Message {
+	t.Helper()
+	for {
+		if message := s.Next(t); string(message.Payload) == payload {
+			return message
+		}
+	}
+}

@@ -1,0 +1,201 @@
+// Package mosquitto gives a test its own real Mosquitto broker on loopback,
+// which the test can kill, freeze and listen to.
+package mosquitto
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// patience bounds every wait. It is long because test machines are busy.
+const patience = 60 * time.Second
+
+// Broker is a Mosquitto process that ends with its test. Its methods must be
+// called from the test's goroutine.
+type Broker struct {
+	URL     string // mqtt://127.0.0.1:port, or mqtts:// with TLS
+	Address string // 127.0.0.1:port
+	CAFile  string // with TLS: the private CA
+
+	t           testing.TB
+	dir         string
+	settings    []string
+	authority   *authority
+	passwords   bool
+	process     *os.Process
+	exited      chan struct{}
+	subscribers []*Subscriber
+}
+
+// Option changes how the broker is set up.
+type Option func(*Broker)
+
+// Setting adds a line to mosquitto.conf.
+func Setting(line string) Option {
+	return func(b *Broker) { b.settings = append(b.settings, line) }
+}
+
+// ACL enforces the given access control file. Subscribe and Publish then need a user: see As.
+func ACL(path string) Option {
+	return func(b *Broker) {
+		rules, err := os.ReadFile(path)
+		b.check(err)
+		Setting("acl_file " + b.write("acl", rules))(b)
+	}
+}
+
+// Users admits only these users, each with the password Password(name).
+func Users(names ...string) Option {
+	return func(b *Broker) {
+		var lines strings.Builder
+		for _, name := range append([]string{observer}, names...) {
+			fmt.Fprintf(&lines, "%s:%s\n", name, Password(name))
+		}
+		path := b.write("passwords", []byte(lines.String()))
+		if output, err := exec.Command("mosquitto_passwd", "-U", path).CombinedOutput(); err != nil {
+			b.t.Fatalf("mosquitto_passwd: %v: %s", err, output)
+		}
+		b.passwords = true
+		Setting("password_file " + path)(b)
+	}
+}
+
+// Password is the password of a user given to Users.
+func Password(name string) string { return "s3cret-of-" + name }
+
+// PasswordFile writes a user's password to a file, and returns its path.
+func (b *Broker) PasswordFile(name string) string {
+	return b.write(name+".password", []byte(Password(name)+"\n"))
+}
+
+// Start runs a broker, and returns once it accepts connections.
+func Start(t testing.TB, options ...Option) *Broker {
+	t.Helper()
+	b := &Broker{t: t, dir: t.TempDir(), Address: freeAddress(t)}
+	b.URL = "mqtt://" + b.Address
+	for _, option := range options {
+		option(b)
+	}
+	host, port, _ := net.SplitHostPort(b.Address)
+	self, err := user.Current()
+	b.check(err)
+	b.write("mosquitto.conf", []byte(strings.Join(append([]string{
+		"user " + self.Username, // root would otherwise become a user who cannot read the files
+		fmt.Sprintf("allow_anonymous %t", !b.passwords),
+		"set_tcp_nodelay true",
+		"listener " + port + " " + host,
+	}, b.settings...), "\n")+"\n"))
+	t.Cleanup(b.Kill)
+	b.Restart()
+	return b
+}
+
+// freeAddress picks a port below the ephemeral range, so that no outgoing
+// connection takes it while the broker is down.
+func freeAddress(t testing.TB) string {
+	for range 100 {
+		address := fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000))
+		if listener, err := net.Listen("tcp", address); err == nil {
+			_ = listener.Close()
+			return address
+		}
+	}
+	t.Fatal("no free port for Mosquitto")
+	return ""
+}
+
+// Restart kills the broker if it runs, and starts it at the same address with no
+// retained messages. Subscribers are listening again when it returns.
+func (b *Broker) Restart() {
+	b.t.Helper()
+	b.Kill()
+	b.launch()
+	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
+		if conn, err := net.Dial("tcp", b.Address); err == nil {
+			_ = conn.Close()
+			break
+		}
+		select {
+		case <-b.exited:
+			b.t.Fatalf("Mosquitto exited:\n%s", b.Log())
+		default:
+		}
+		if time.Now().After(deadline) {
+			b.t.Fatalf("Mosquitto does not listen:\n%s", b.Log())
+		}
+	}
+	for _, subscriber := range b.subscribers {
+		subscriber.connect(b.t)
+	}
+}
+
+func (b *Broker) launch() {
+	program, err := exec.LookPath("mosquitto")
+	if err != nil {
+		program = "/usr/sbin/mosquitto" // where Debian puts it, outside a user's PATH
+	}
+	log, err := os.OpenFile(filepath.Join(b.dir, "log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	b.check(err)
+	defer func() { _ = log.Close() }()
+	command := exec.Command(program, "-c", filepath.Join(b.dir, "mosquitto.conf"))
+	command.Stdout, command.Stderr = log, log
+	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	started, exited := make(chan error), make(chan struct{})
+	go func() {
+		// Pdeathsig fires when the starting thread ends, so hold on to that thread.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		defer close(exited)
+		started <- command.Start()
+		_ = command.Wait()
+	}()
+	if err := <-started; err != nil {
+		b.t.Fatalf("starting Mosquitto (Debian package mosquitto): %v", err)
+	}
+	b.process, b.exited = command.Process, exited
+}
+
+// Kill ends the broker as a crash would.
+func (b *Broker) Kill() {
+	if b.process != nil {
+		_ = b.process.Kill()
+		<-b.exited
+		b.process = nil
+	}
+}
+
+// Freeze stops the broker while its connections stay open.
+func (b *Broker) Freeze() { b.check(b.process.Signal(syscall.SIGSTOP)) }
+
+// Thaw lets a frozen broker go on.
+func (b *Broker) Thaw() { b.check(b.process.Signal(syscall.SIGCONT)) }
+
+// Log returns what the broker has logged.
+func (b *Broker) Log() string {
+	log, err := os.ReadFile(filepath.Join(b.dir, "log"))
+	b.check(err)
+	return string(log)
+}
+
+func (b *Broker) write(name string, content []byte) string {
+	path := filepath.Join(b.dir, name)
+	b.check(os.WriteFile(path, content, 0o600))
+	return path
+}
+
+func (b *Broker) check(err error) {
+	b.t.Helper()
+	if err != nil {
+		b.t.Fatal(err)
+	}
+}
