@@ -1,0 +1,56 @@
+package baseline
+
+import (
+	"image"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"facegate/face"
+)
+
+const width, height = 28, 32
+
+// pixels show a face from brow to chin, row by row.
+type pixels [width * height]uint8
+
+var wholeFace = image.Rect(0, 0, width, height)
+
+func cut(crop face.Crop) *pixels {
+	p := new(pixels)
+	frame := &image.Gray{Pix: p[:], Stride: width, Rect: wholeFace}
+	toSource := face.Resize(float64(crop.Image.Rect.Dx())/width, float64(crop.Image.Rect.Dy())/height)
+	if !crop.Guessed {
+		toSource = face.Whole(frame).Pose().Inverse().Then(crop.Pose())
+	}
+	face.Sample(frame, crop.Image, toSource)
+	return p
+}
+
+// vector is a part of the face, scaled to unit length unless it is black.
+func (p *pixels) vector(part image.Rectangle) []float64 {
+	v := make([]float64, 0, part.Dx()*part.Dy())
+	for y := part.Min.Y; y < part.Max.Y; y++ {
+		for _, grey := range p[y*width:][part.Min.X:part.Max.X] {
+			v = append(v, float64(grey))
+		}
+	}
+	return unit(v)
+}
+
+// unit scales v to unit length in place, unless it is zero.
+func unit(v []float64) []float64 {
+	if length := floats.Norm(v, 2); length > 0 {
+		floats.Scale(1/length, v)
+	}
+	return v
+}
+
+// vectors has a row for the same part of each face.
+func vectors(faces []pixels, part image.Rectangle) *mat.Dense {
+	rows := mat.NewDense(len(faces), part.Dx()*part.Dy(), nil)
+	for i := range faces {
+		rows.SetRow(i, faces[i].vector(part))
+	}
+	return rows
+}

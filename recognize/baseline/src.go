@@ -1,0 +1,84 @@
+package baseline
+
+import (
+	"image"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"facegate/recognize/baseline/l1"
+)
+
+var (
+	srcPenalty  = 0.01
+	partPenalty = 0.01
+	// doubtfulSCI is the concentration below which the whole face's code is not trusted.
+	doubtfulSCI = 0.2
+)
+
+// openSRC codes the whole face, with corrupted pixels allowed for, and scores it by the code's concentration.
+// Where that is low, as under a disguise, parts of the face are coded on their own and vote.
+func openSRC(s *state) (scorer, error) {
+	whole := newPartCoder(s, wholeFace)
+	partition := sync.OnceValue(func() (parts []partCoder) {
+		for _, part := range grid(image.Pt(width/2, height/4), 2, 4) {
+			parts = append(parts, newPartCoder(s, part))
+		}
+		return parts
+	})
+	return func(p *pixels) (int, float64) {
+		residuals, sci := whole.code(p, srcPenalty)
+		if sci >= doubtfulSCI {
+			return floats.MinIdx(residuals), sci
+		}
+		all := [][]float64{residuals}
+		for _, part := range partition() {
+			residuals, _ := part.code(p, partPenalty)
+			all = append(all, residuals)
+		}
+		class, _ := highest(votes(all))
+		return class, sci
+	}, nil
+}
+
+// A partCoder codes one part of a face over the same part of the training faces.
+type partCoder struct {
+	part       image.Rectangle
+	dictionary *l1.Dictionary
+	members    [][]int
+}
+
+func newPartCoder(s *state, part image.Rectangle) partCoder {
+	return partCoder{part, l1.NewDictionary(vectors(s.Faces, part)), s.members()}
+}
+
+// code gives each class's residual, and the sparsity concentration index.
+func (c partCoder) code(p *pixels, penalty float64) (residuals []float64, sci float64) {
+	y := p.vector(c.part)
+	x, corruption := c.dictionary.SolveRobust(y, penalty)
+	floats.Sub(y, corruption)
+	residuals, masses := make([]float64, len(c.members)), make([]float64, len(c.members))
+	rest := make([]float64, len(y))
+	for class, members := range c.members {
+		copy(rest, y)
+		for _, i := range members {
+			if x[i] != 0 {
+				floats.AddScaled(rest, -x[i], c.dictionary.Atom(i))
+				masses[class] += math.Abs(x[i])
+			}
+		}
+		residuals[class] = math.Sqrt(floats.Dot(rest, rest))
+	}
+	return residuals, concentration(masses)
+}
+
+// concentration is 1 if one class has all the mass of a code, and 0 if all have the same.
+func concentration(masses []float64) float64 {
+	total, classes := floats.Sum(masses), float64(len(masses))
+	if total == 0 {
+		return 0
+	}
+	return (classes*slices.Max(masses)/total - 1) / (classes - 1)
+}

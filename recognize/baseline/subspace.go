@@ -1,0 +1,62 @@
+package baseline
+
+import (
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"facegate/recognize/baseline/svm"
+)
+
+const (
+	// subspaceSize is nine because a matte face under any distant light lies near a space of nine dimensions.
+	subspaceSize = 9
+	linearCost   = 1
+)
+
+// openNearestSubspace scores a class by the cosine between the face and the span of that class's faces.
+func openNearestSubspace(s *state) (scorer, error) {
+	if !s.hasAxes() {
+		return nil, errDamaged
+	}
+	features := s.features()
+	_, size := features.Dims()
+	spans := make([]*mat.Dense, len(s.Persons))
+	for class, members := range s.members() {
+		own := mat.NewDense(len(members), size, nil)
+		for row, i := range members {
+			own.SetRow(row, features.RawRowView(i))
+		}
+		// A span that filled the space would hold every face. Black pictures span nothing, and are never nearest.
+		spans[class], _ = principalAxes(own, max(1, min(subspaceSize, size/4)))
+	}
+	return func(p *pixels) (int, float64) {
+		probe := unit(along(s.Axes, p.vector(wholeFace)))
+		cosines := make([]float64, len(spans))
+		for class, span := range spans {
+			if span != nil {
+				cosines[class] = floats.Norm(along(span, probe), 2)
+			}
+		}
+		return highest(cosines)
+	}, nil
+}
+
+// withSVM follows the learning of axes with a linear SVM on them.
+func withSVM(learnAxes func(*state, func()) error) func(*state, func()) error {
+	return func(s *state, progress func()) error {
+		if err := learnAxes(s, progress); err != nil {
+			return err
+		}
+		s.SVM = svm.Train(s.features(), s.Classes, svm.Options{Cost: linearCost})
+		return nil
+	}
+}
+
+func openProjectedSVM(s *state) (scorer, error) {
+	if !s.hasAxes() || !s.SVM.Fits(s.Axes.RawMatrix().Rows, len(s.Persons)) {
+		return nil, errDamaged
+	}
+	return func(p *pixels) (int, float64) {
+		return highest(s.SVM.Decide(along(s.Axes, p.vector(wholeFace))))
+	}, nil
+}
