@@ -1,0 +1,166 @@
+package detect
+
+import (
+	"errors"
+	"image"
+	"image/color"
+	"math"
+
+	"gocv.io/x/gocv"
+
+	"facegate/detect/picture"
+	"facegate/face"
+	"facegate/internal/opencv"
+)
+
+// A pyramid is the picture being searched, and its halvings, made when first needed.
+// Halving is the only reduction that OpenCV does both fast and without aliasing.
+type pyramid struct {
+	full   gocv.Mat // the caller's
+	bounds image.Rectangle
+	halves []gocv.Mat // kept between pictures, to spare allocations
+	made   int        // how many of halves show this picture
+}
+
+func checkFrame(img gocv.Mat) error {
+	if img.Ptr() == nil || img.Empty() {
+		return errors.New("the picture is empty")
+	}
+	if img.Type() != gocv.MatTypeCV8UC3 {
+		return errors.New("the picture is not 8-bit BGR")
+	}
+	return nil
+}
+
+func (p *pyramid) load(img gocv.Mat) error {
+	if err := checkFrame(img); err != nil {
+		return err
+	}
+	p.full, p.bounds, p.made = img, picture.Bounds(img), 0
+	return nil
+}
+
+// unload lets go of the picture. A large photo's halvings are not worth their memory.
+func (p *pyramid) unload() {
+	const largestFrame = 3840 * 2160
+	p.full = gocv.Mat{}
+	if p.bounds.Dx()*p.bounds.Dy() > largestFrame {
+		p.close()
+	}
+}
+
+func (p *pyramid) close() {
+	for i := range p.halves {
+		opencv.Free(&p.halves[i])
+	}
+	p.halves = nil
+}
+
+func (p *pyramid) longSide() int { return max(p.bounds.Dx(), p.bounds.Dy()) }
+
+// holds reports whether the middle of a spot is in the picture.
+func (p *pyramid) holds(s spot) bool {
+	return image.Pt(int(s.centre.X), int(s.centre.Y)).In(p.bounds) && s.box().Overlaps(p.bounds)
+}
+
+// level returns the smallest halving that is reduced by no more than reduction, and the map from the full picture to it.
+func (p *pyramid) level(reduction float64) (gocv.Mat, face.Affine) {
+	img, factor := p.full, 1.0
+	for i := 0; reduction*factor >= 2 && min(img.Cols(), img.Rows()) >= 2; i++ {
+		if i == len(p.halves) {
+			p.halves = append(p.halves, gocv.NewMat())
+		}
+		if i == p.made {
+			size := picture.Bounds(img).Size().Div(2)
+			even := img.Region(image.Rectangle{Max: size.Mul(2)})
+			gocv.Resize(even, &p.halves[i], size, 0, 0, gocv.InterpolationArea)
+			opencv.Free(&even)
+			p.made++
+		}
+		img, factor = p.halves[i], factor/2
+	}
+	return img, face.Resize(factor, factor)
+}
+
+// reduce resizes the whole picture until its longer side is side, and returns the map from dst back to the picture.
+func (p *pyramid) reduce(dst *gocv.Mat, side int) face.Affine {
+	reduction := float64(p.longSide()) / float64(side)
+	img, toLevel := p.level(reduction)
+	shrunk := func(length int) int { return max(1, int(math.Round(float64(length)/reduction))) }
+	size := image.Pt(shrunk(p.bounds.Dx()), shrunk(p.bounds.Dy()))
+	gocv.Resize(img, dst, size, 0, 0, gocv.InterpolationLinear)
+	return toLevel.Then(resizing(picture.Bounds(img).Size(), size)).Inverse()
+}
+
+// warp fills a square of the given side with the picture as seen through toPicture. Beyond its edge is black.
+func (p *pyramid) warp(dst *gocv.Mat, side int, toPicture face.Affine) {
+	img, toLevel := p.level(toPicture.Scale() * 1.2)
+	a := toPicture.Then(toLevel)
+	matrix := gocv.NewMatWithSize(2, 3, gocv.MatTypeCV64F)
+	defer opencv.Free(&matrix)
+	for i, v := range [...]float64{a.XX, a.XY, a.X, a.YX, a.YY, a.Y} {
+		matrix.SetDoubleAt(i/3, i%3, v)
+	}
+	// OpenCV warps only pictures of under 32,768 pixels a side, so it gets just the part in view.
+	view := cover(a, 0, float64(side)).Inset(-2).Intersect(picture.Bounds(img))
+	if view.Empty() {
+		view = image.Rect(0, 0, 1, 1)
+	}
+	matrix.SetDoubleAt(0, 2, a.X-float64(view.Min.X))
+	matrix.SetDoubleAt(1, 2, a.Y-float64(view.Min.Y))
+	part := img.Region(view)
+	defer opencv.Free(&part)
+	const inverseMap = 16 // cv::WARP_INVERSE_MAP, which gocv lacks
+	gocv.WarpAffineWithParams(part, dst, matrix, image.Pt(side, side), gocv.InterpolationLinear|inverseMap,
+		gocv.BorderConstant, color.RGBA{})
+}
+
+// cut makes the Face at a spot that the picture holds.
+func (p *pyramid) cut(s spot) Face {
+	crop := p.crop(s.marks)
+	size := face.Similarity(face.Canonical, s.marks).Scale()
+	return Face{Box: s.box().Intersect(p.bounds), Confidence: s.score, Crop: crop, Flaw: flawOf(crop, size)}
+}
+
+// crop cuts out the canonical frame around some marks, with a margin, in grey.
+func (p *pyramid) crop(marks face.Marks) face.Crop {
+	const (
+		margin   = 0.15 * canonicalSide
+		maxScale = 2.5 // eyes 56 pixels apart; recognition uses no finer detail
+	)
+	pose := face.Similarity(face.Canonical, marks)
+	img, toCrop := p.level(pose.Scale() / maxScale)
+	pose = pose.Then(toCrop)
+	area := cover(pose, -margin, canonicalSide+margin).Intersect(picture.Bounds(img))
+	if area.Empty() {
+		area = image.Rect(0, 0, 1, 1)
+	}
+	toCrop = toCrop.Then(face.Shift(-float64(area.Min.X), -float64(area.Min.Y)))
+	part, grey := img.Region(area), gocv.NewMat()
+	defer opencv.Free(&part, &grey)
+	gocv.CvtColor(part, &grey, gocv.ColorBGRToGray)
+	if factor := maxScale / pose.Scale(); factor < 0.95 {
+		size := image.Pt(int(math.Ceil(float64(area.Dx())*factor)), int(math.Ceil(float64(area.Dy())*factor)))
+		gocv.Resize(grey, &grey, size, 0, 0, gocv.InterpolationArea)
+		toCrop = toCrop.Then(resizing(area.Size(), size))
+	}
+	return face.Crop{Image: picture.Grey(grey), Marks: toCrop.Marks(marks)}
+}
+
+// canonicalSide is the side of the frame in which face.Canonical lies.
+const canonicalSide = 64
+
+func resizing(from, to image.Point) face.Affine {
+	return face.Resize(float64(to.X)/float64(from.X), float64(to.Y)/float64(from.Y))
+}
+
+// cover is the rectangle of pixels onto which a maps the square from (low, low) to (high, high).
+func cover(a face.Affine, low, high float64) image.Rectangle {
+	var area image.Rectangle
+	for _, corner := range [...]face.Point{{X: low, Y: low}, {X: high, Y: low}, {X: low, Y: high}, {X: high, Y: high}} {
+		at := a.Apply(corner)
+		x, y := int(math.Floor(at.X)), int(math.Floor(at.Y))
+		area = area.Union(image.Rect(x, y, x+1, y+1))
+	}
+	return area
+}
