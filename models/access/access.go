@@ -1,0 +1,144 @@
+// Package access decides whether a recognised person may pass a door at a given time.
+package access
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The reasons for a refusal, as events carry them.
+const (
+	Disabled   = "disabled"
+	WrongDoor  = "wrong_door"
+	ClockUnset = "clock_unset"
+	Expired    = "expired" // before ValidFrom or after ValidUntil
+	OutOfHours = "out_of_hours"
+)
+
+// Rules limit one person's access. The zero value allows every door at all times.
+// Dates and hours are kept as the user wrote them, and are in the door's own time zone.
+type Rules struct {
+	Disabled bool `yaml:"disabled,omitempty" json:"disabled,omitempty"`
+	// ValidFrom and ValidUntil are "2027-03-01", "2027-03-01 18:00" or RFC 3339 with an offset.
+	// A date alone includes that whole day.
+	ValidFrom  string `yaml:"valid_from,omitempty" json:"valid_from,omitempty"`
+	ValidUntil string `yaml:"valid_until,omitempty" json:"valid_until,omitempty"`
+	// Hours are weekly spans: "mon-fri 08:00-18:00", "sat,sun", "22:00-06:00".
+	// A span over midnight belongs to the day on which it starts.
+	Hours []string `yaml:"hours,omitempty" json:"hours,omitempty"`
+	Doors []string `yaml:"doors,omitempty" json:"doors,omitempty"`
+}
+
+// Refusal returns why the rules refuse passage, or "" if they allow it. Dates and hours are read
+// in now's time zone. Rules that are not valid refuse as Disabled.
+func (r Rules) Refusal(now time.Time, clockSet bool, door string) string {
+	when, err := r.schedule(now.Location())
+	switch {
+	case r.Disabled || err != nil:
+		return Disabled
+	case len(r.Doors) > 0 && !slices.Contains(r.Doors, door):
+		return WrongDoor
+	case !clockSet && (r.ValidFrom != "" || r.ValidUntil != "" || len(r.Hours) > 0):
+		return ClockUnset
+	case r.ValidFrom != "" && now.Before(when.from), r.ValidUntil != "" && !now.Before(when.until):
+		return Expired
+	case len(when.spans) > 0 && !slices.ContainsFunc(when.spans, func(s span) bool { return s.contains(now) }):
+		return OutOfHours
+	}
+	return ""
+}
+
+// Validate names the first rule that cannot be understood.
+func (r Rules) Validate() error {
+	for _, door := range r.Doors {
+		if door == "" || door != strings.TrimSpace(door) || strings.ContainsAny(door, ",;") {
+			return fmt.Errorf("doors: %q is not one door's id", door)
+		}
+	}
+	when, err := r.schedule(time.Local)
+	if err == nil && r.ValidFrom != "" && r.ValidUntil != "" && !when.from.Before(when.until) {
+		return errors.New("valid_until is not after valid_from")
+	}
+	return err
+}
+
+// Equal reports whether two sets of rules are written alike.
+func (r Rules) Equal(other Rules) bool {
+	return r.Disabled == other.Disabled && r.ValidFrom == other.ValidFrom && r.ValidUntil == other.ValidUntil &&
+		slices.Equal(r.Hours, other.Hours) && slices.Equal(r.Doors, other.Doors)
+}
+
+// Encode returns the rules as models and access lists store them: JSON, or nothing for no limits.
+func (r Rules) Encode() []byte {
+	if r.Equal(Rules{}) {
+		return nil
+	}
+	data, _ := json.Marshal(r) // strings and booleans cannot fail
+	return data
+}
+
+// Decode reverses Encode. A rule from a later release must not be passed over, so anything that
+// it does not understand disables the person.
+func Decode(data []byte) Rules {
+	var rules Rules
+	if len(data) == 0 {
+		return rules
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&rules); err != nil {
+		return Rules{Disabled: true}
+	}
+	return rules
+}
+
+type schedule struct {
+	from, until time.Time
+	spans       []span
+}
+
+func (r Rules) schedule(zone *time.Location) (s schedule, err error) {
+	if s.from, _, err = parseMoment(r.ValidFrom, zone); err != nil {
+		return s, fmt.Errorf("valid_from: %w", err)
+	}
+	if _, s.until, err = parseMoment(r.ValidUntil, zone); err != nil {
+		return s, fmt.Errorf("valid_until: %w", err)
+	}
+	for _, text := range r.Hours {
+		weekly, err := parseSpan(text)
+		if err != nil {
+			return s, fmt.Errorf("hours: %q: %w", text, err)
+		}
+		s.spans = append(s.spans, weekly)
+	}
+	return s, nil
+}
+
+// parseMoment returns the start and end of a day, or an instant twice.
+func parseMoment(text string, zone *time.Location) (start, end time.Time, err error) {
+	if text == "" {
+		return start, end, nil
+	}
+	if day, err := time.Parse("2006-1-2", text); err == nil {
+		return startOf(day, zone), startOf(day.AddDate(0, 0, 1), zone), nil
+	}
+	for _, layout := range []string{"2006-1-2T15:04", "2006-1-2T15:04:05", "2006-1-2T15:04Z07:00", "2006-1-2T15:04:05Z07:00"} {
+		if instant, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), zone); err == nil {
+			return instant, instant, nil
+		}
+	}
+	return start, end, fmt.Errorf("%q is not a date such as 2027-03-31 or 2027-03-31 18:00 (year, month, day)", text)
+}
+
+func startOf(day time.Time, zone *time.Location) time.Time {
+	start := time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, zone)
+	if start.Day() != day.Day() { // summer time skipped this midnight
+		_, start = start.ZoneBounds()
+	}
+	return start
+}

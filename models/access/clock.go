@@ -1,0 +1,51 @@
+package access
+
+import (
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Hardware clocks that have lost power restart well before this.
+var earliestPlausible = time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+var clockWasSet atomic.Bool
+
+// ClockSet reports whether the time of day can be trusted. A Pi boots with the time at which it
+// was last shut down, so a plausible date is not enough: a time server or a battery-backed clock
+// must vouch for it. Once set, the clock stays set when the network goes.
+func ClockSet() bool {
+	if !clockWasSet.Load() && vouchedFor(time.Now(), os.DirFS("/"), kernelSynchronised) {
+		clockWasSet.Store(true)
+	}
+	return clockWasSet.Load()
+}
+
+func vouchedFor(now time.Time, root fs.FS, synchronised func() bool) bool {
+	if now.Before(earliestPlausible) {
+		return false
+	}
+	if _, err := fs.Stat(root, "run/systemd/timesync/synchronized"); err == nil {
+		return true
+	}
+	if text, err := fs.ReadFile(root, "sys/class/rtc/rtc0/since_epoch"); err == nil {
+		seconds, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
+		if err == nil && now.Sub(time.Unix(seconds, 0)).Abs() < 5*time.Minute {
+			return true
+		}
+	}
+	return synchronised()
+}
+
+// kernelSynchronised sees the work of chrony and ntpd. The call only reads.
+func kernelSynchronised() bool {
+	var status unix.Timex
+	_, err := unix.Adjtimex(&status)
+	// The test that timedatectl makes: the error bound stays at 16 s until a server has answered.
+	return err == nil && status.Maxerror < 16_000_000
+}

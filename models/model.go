@@ -1,0 +1,79 @@
+// Package models holds the model: a gallery compiled into one versioned, checksummed file.
+// Its sub-packages hold everything else that is stored.
+package models
+
+import (
+	"facegate/models/access"
+	"facegate/models/gallery"
+)
+
+// LSGM is the default method, and the only one with calibrated thresholds.
+const LSGM = "lsgm"
+
+// A Model is everything needed to recognise the people of one gallery. Once made it is shared
+// between goroutines and never changed.
+type Model struct {
+	Method string
+	// Fingerprint names the features, descriptor and graph that the templates were made for.
+	Fingerprint string
+	// Framing names what found the faces in the photos: a detector, or Cropped.
+	Framing string
+	Source  Source
+	People  []Person
+	State   []byte // what a method other than LSGM has learned
+}
+
+// Cropped is the Framing of photos that were faces already.
+const Cropped = "cropped"
+
+// A Source is the gallery folder that a model was compiled from.
+type Source struct {
+	Path string // absolute
+	// Inode tells the folder from another one at the same path, such as on another machine.
+	Inode uint64
+}
+
+// A Person is somebody enrolled. Without photos they are never recognised.
+type Person struct {
+	ID, Name string
+	Folder   string // within the gallery
+	Rules    access.Rules
+	Problem  string  // why the person is disabled until their folder is mended
+	Photos   []Photo // those in use
+	Skipped  []Photo // the other files in their folder
+}
+
+// A Photo is a file of a person's folder, and what was made of it.
+type Photo struct {
+	File     gallery.File
+	Template []byte // for LSGM: a recognize.Template, as of the model's fingerprint
+	Reason   string // why it was skipped
+}
+
+// Person finds somebody by id.
+func (m *Model) Person(id string) (Person, bool) {
+	for i := range m.People {
+		if m.People[i].ID == id {
+			return m.People[i], true
+		}
+	}
+	return Person{}, false
+}
+
+// Names lists the display names in the order of People.
+func (m *Model) Names() []string {
+	names := make([]string, len(m.People))
+	for i := range m.People {
+		names[i] = m.People[i].Name
+	}
+	return names
+}
+
+// PhotoCount is the number of photos in use.
+func (m *Model) PhotoCount() int {
+	count := 0
+	for i := range m.People {
+		count += len(m.People[i].Photos)
+	}
+	return count
+}
