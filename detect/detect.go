@@ -90,12 +90,12 @@ func (d *Detector) Find(img gocv.Mat) ([]Face, error) {
 	var spots []spot
 	var err error
 	for _, side := range scanSides(long) {
-		if spots, err = d.search(side, spots); err != nil {
+		if spots, err = d.search(side, spots, d.picture.bounds); err != nil {
 			return nil, err
 		}
 	}
 	if len(spots) == 0 && long > coarseSide {
-		if spots, err = d.search(closerSide(long), nil); err != nil {
+		if spots, err = d.search(closerSide(long), nil, d.picture.bounds); err != nil {
 			return nil, err
 		}
 	}
@@ -118,26 +118,26 @@ func scanSides(long int) []int {
 // closerSide is the scan for faces that those of scanSides may miss.
 func closerSide(long int) int { return min(max(2*long/usualReduction, 2*coarseSide), finestSide) }
 
-// search adds the faces that one scan finds to those that are known.
-func (d *Detector) search(side int, known []spot) ([]spot, error) {
+// search adds the faces that one scan finds within zone to those that are known.
+func (d *Detector) search(side int, known []spot, zone image.Rectangle) ([]spot, error) {
 	proposals, err := d.finder.scan(&d.picture, side)
 	if err != nil {
 		return nil, err
 	}
-	return d.confirm(proposals, known)
+	return d.confirm(proposals, known, zone)
 }
 
-// confirm adds the proposals that turn out to be further faces to those that are known.
-func (d *Detector) confirm(proposals, known []spot) ([]spot, error) {
+// confirm adds the proposals that turn out to be further faces within zone to those that are known.
+func (d *Detector) confirm(proposals, known []spot, zone image.Rectangle) ([]spot, error) {
 	for _, proposal := range proposals {
-		if slices.ContainsFunc(known, proposal.sameFace) {
+		if !proposal.box().Overlaps(zone) || slices.ContainsFunc(known, proposal.sameFace) {
 			continue
 		}
 		found, ok, err := d.finder.examine(&d.picture, proposal)
 		if err != nil {
 			return nil, err
 		}
-		if ok && d.picture.holds(found) && !slices.ContainsFunc(known, found.sameFace) {
+		if ok && found.within(zone) && !slices.ContainsFunc(known, found.sameFace) {
 			known = append(known, found)
 		}
 	}

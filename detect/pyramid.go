@@ -58,11 +58,6 @@ func (p *pyramid) close() {
 
 func (p *pyramid) longSide() int { return max(p.bounds.Dx(), p.bounds.Dy()) }
 
-// holds reports whether the middle of a spot is in the picture.
-func (p *pyramid) holds(s spot) bool {
-	return image.Pt(int(s.centre.X), int(s.centre.Y)).In(p.bounds) && s.box().Overlaps(p.bounds)
-}
-
 // level returns the smallest halving that is reduced by no more than reduction, and the map from the full picture to it.
 func (p *pyramid) level(reduction float64) (gocv.Mat, face.Affine) {
 	img, factor := p.full, 1.0
@@ -96,26 +91,20 @@ func (p *pyramid) reduce(dst *gocv.Mat, side int) face.Affine {
 func (p *pyramid) warp(dst *gocv.Mat, side int, toPicture face.Affine) {
 	img, toLevel := p.level(toPicture.Scale() * 1.2)
 	a := toPicture.Then(toLevel)
-	matrix := gocv.NewMatWithSize(2, 3, gocv.MatTypeCV64F)
-	defer opencv.Free(&matrix)
+	// OpenCV warps only pictures of under 32,768 pixels a side, so it gets just the part in view.
+	view := clip(cover(a, 0, float64(side)).Inset(-2), img)
+	a = a.Then(face.Shift(-float64(view.Min.X), -float64(view.Min.Y)))
+	part, matrix := img.Region(view), gocv.NewMatWithSize(2, 3, gocv.MatTypeCV64F)
+	defer opencv.Free(&part, &matrix)
 	for i, v := range [...]float64{a.XX, a.XY, a.X, a.YX, a.YY, a.Y} {
 		matrix.SetDoubleAt(i/3, i%3, v)
 	}
-	// OpenCV warps only pictures of under 32,768 pixels a side, so it gets just the part in view.
-	view := cover(a, 0, float64(side)).Inset(-2).Intersect(picture.Bounds(img))
-	if view.Empty() {
-		view = image.Rect(0, 0, 1, 1)
-	}
-	matrix.SetDoubleAt(0, 2, a.X-float64(view.Min.X))
-	matrix.SetDoubleAt(1, 2, a.Y-float64(view.Min.Y))
-	part := img.Region(view)
-	defer opencv.Free(&part)
 	const inverseMap = 16 // cv::WARP_INVERSE_MAP, which gocv lacks
 	gocv.WarpAffineWithParams(part, dst, matrix, image.Pt(side, side), gocv.InterpolationLinear|inverseMap,
 		gocv.BorderConstant, color.RGBA{})
 }
 
-// cut makes the Face at a spot that the picture holds.
+// cut makes the Face at a spot within the picture.
 func (p *pyramid) cut(s spot) Face {
 	crop := p.crop(s.marks)
 	size := face.Similarity(face.Canonical, s.marks).Scale()
@@ -131,10 +120,7 @@ func (p *pyramid) crop(marks face.Marks) face.Crop {
 	pose := face.Similarity(face.Canonical, marks)
 	img, toCrop := p.level(pose.Scale() / maxScale)
 	pose = pose.Then(toCrop)
-	area := cover(pose, -margin, canonicalSide+margin).Intersect(picture.Bounds(img))
-	if area.Empty() {
-		area = image.Rect(0, 0, 1, 1)
-	}
+	area := clip(cover(pose, -margin, canonicalSide+margin), img)
 	toCrop = toCrop.Then(face.Shift(-float64(area.Min.X), -float64(area.Min.Y)))
 	part, grey := img.Region(area), gocv.NewMat()
 	defer opencv.Free(&part, &grey)
@@ -161,6 +147,14 @@ func cover(a face.Affine, low, high float64) image.Rectangle {
 		at := a.Apply(corner)
 		x, y := int(math.Floor(at.X)), int(math.Floor(at.Y))
 		area = area.Union(image.Rect(x, y, x+1, y+1))
+	}
+	return area
+}
+
+// clip is the part of area inside a picture. It is never empty, as OpenCV aborts on an empty region.
+func clip(area image.Rectangle, img gocv.Mat) image.Rectangle {
+	if area = area.Intersect(picture.Bounds(img)); area.Empty() {
+		return image.Rect(0, 0, 1, 1)
 	}
 	return area
 }

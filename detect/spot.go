@@ -25,6 +25,11 @@ func (s spot) box() image.Rectangle {
 		edge(s.centre.X+s.width/2), edge(s.centre.Y+s.height/2))
 }
 
+// within reports whether the middle of the spot is in area.
+func (s spot) within(area image.Rectangle) bool {
+	return image.Pt(int(s.centre.X), int(s.centre.Y)).In(area) && s.box().Overlaps(area)
+}
+
 // mapped is the spot in another picture's coordinates. Its box stays upright.
 func (s spot) mapped(to face.Affine) spot {
 	return spot{to.Apply(s.centre), s.width * to.Scale(), s.height * to.Scale(), to.Marks(s.marks), s.score}

@@ -43,9 +43,9 @@ func failure(message *C.char) error {
 	return errors.New(strings.TrimSpace(C.GoString(message)))
 }
 
-// Free closes Mats. gocv's Close returns an error that is always nil.
+// Free closes several Mats.
 func Free(mats ...*gocv.Mat) {
 	for _, m := range mats {
-		_ = m.Close()
+		m.Close()
 	}
 }
