@@ -3,6 +3,9 @@
 package models
 
 import (
+	"bytes"
+	"slices"
+
 	"facegate/models/access"
 	"facegate/models/gallery"
 )
@@ -76,4 +79,23 @@ func (m *Model) PhotoCount() int {
 		count += len(m.People[i].Photos)
 	}
 	return count
+}
+
+// Equal reports whether two models, either of which may be nil, have the same content.
+func (m *Model) Equal(other *Model) bool {
+	if m == nil || other == nil || m == other {
+		return m == other
+	}
+	return m.Method == other.Method && m.Fingerprint == other.Fingerprint && m.Framing == other.Framing &&
+		m.Source == other.Source && bytes.Equal(m.State, other.State) && slices.EqualFunc(m.People, other.People, Person.equal)
+}
+
+func (p Person) equal(other Person) bool {
+	return p.ID == other.ID && p.Name == other.Name && p.Folder == other.Folder && p.Rules.Equal(other.Rules) &&
+		p.Problem == other.Problem && slices.EqualFunc(p.Photos, other.Photos, Photo.equal) &&
+		slices.EqualFunc(p.Skipped, other.Skipped, Photo.equal)
+}
+
+func (p Photo) equal(other Photo) bool {
+	return p.File == other.File && p.Reason == other.Reason && bytes.Equal(p.Template, other.Template)
 }
