@@ -14,9 +14,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/crypto/argon2"
 	"golang.org/x/text/unicode/norm"
+
+	"facegate/internal/privatefile"
 )
 
 // A password's length in characters.
@@ -57,10 +58,10 @@ func SetPassword(dir, password string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := privatefile.MkdirAll(dir); err != nil {
 		return err
 	}
-	return renameio.WriteFile(passwordFile(dir), data, 0o600, renameio.WithStaticPermissions(0o600))
+	return privatefile.Write(passwordFile(dir), data)
 }
 
 func readPassword(dir string) (storedPassword, error) {
