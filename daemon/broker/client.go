@@ -1,0 +1,175 @@
+// Package broker keeps a connection to an MQTT broker. A message is either
+// acknowledged or reported as failed: none is stored and sent later.
+package broker
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+	"time"
+
+	mqtt "github.com/eclipse/paho.mqtt.golang"
+
+	"facegate/daemon/event"
+)
+
+const (
+	keepAlive   = 10 * time.Second
+	pingTimeout = 5 * time.Second
+	// On the bulk connection the answer to a ping may queue behind a whole download.
+	bulkKeepAlive = 10 * time.Minute
+)
+
+// Message is one MQTT message. All are sent at QoS 1.
+type Message struct {
+	Topic   string
+	Payload []byte
+	// Retain asks the broker to keep it. On a received message it says that the
+	// broker had kept it from before the subscription.
+	Retain bool
+	// Expires, if set, is when it must no longer reach the broker.
+	Expires time.Time
+}
+
+// tooLate asks both clocks: consumers go by the wall clock, which may have jumped.
+func (m Message) tooLate() bool {
+	now := time.Now().Add(travelTime)
+	return now.After(m.Expires) || now.Round(0).After(m.Expires)
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	main, bulk *link
+	open       context.Context
+	close      context.CancelCauseFunc
+
+	mutex       sync.Mutex
+	running     sync.WaitGroup
+	bulkStarted bool
+	onConnect   []*inbox
+}
+
+// Connect checks the settings and their files, and returns at once: the client
+// connects and reconnects by itself until Close, or until ctx ends, which does
+// the same. With a door id it keeps that door's status topic; a tool passes "".
+func Connect(ctx context.Context, config Config, door string) (*Client, error) {
+	if _, err := config.load(); err != nil {
+		return nil, fmt.Errorf("broker: %w", err)
+	}
+	status := &presence{topic: event.Topics(door).Status()}
+	mainID, bulkID := newClientID(), newClientID()
+	c := &Client{
+		main: newLink("main", config, func() *mqtt.ClientOptions {
+			options := mqtt.NewClientOptions().SetClientID(mainID).SetKeepAlive(keepAlive).SetPingTimeout(pingTimeout)
+			if door != "" {
+				options.SetWill(status.topic, event.Offline, atLeastOnce, true)
+			}
+			return options
+		}),
+		bulk: newLink("bulk", config, func() *mqtt.ClientOptions {
+			return mqtt.NewClientOptions().SetClientID(bulkID).SetKeepAlive(bulkKeepAlive).SetPingTimeout(bulkKeepAlive)
+		}),
+	}
+	if door != "" {
+		if err := event.CheckDoor(door); err != nil {
+			return nil, err
+		}
+		c.main.greet, c.main.leave = status.greet, status.leave
+	}
+	c.open, c.close = context.WithCancelCause(ctx)
+	c.running.Go(func() { c.main.run(c.open, c.connected) })
+	return c, nil
+}
+
+// newClientID is random because anything stored would be shared by a cloned SD
+// card, and two clients with one id evict each other. Every broker must accept
+// 23 letters and digits.
+func newClientID() string { return "facegate" + rand.Text()[:15] }
+
+// Check connects once, leaves again, and returns what went wrong.
+func Check(ctx context.Context, config Config) error {
+	s, err := dial(ctx, config, mqtt.NewClientOptions().SetClientID(newClientID()))
+	if err == nil {
+		s.close()
+	}
+	return err
+}
+
+func (c *Client) connected(s *session) {
+	// The bulk connection is slow to notice an outage by itself.
+	context.AfterFunc(s.alive, func() {
+		if bulk := c.bulk.current(); bulk != nil && c.open.Err() == nil {
+			bulk.abort(context.Cause(s.alive))
+		}
+	})
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, box := range c.onConnect {
+		box.put(Message{})
+	}
+}
+
+// Publish returns nil once the broker has acknowledged the message. It does not
+// wait for a connection. After ErrNotConnected or ErrExpired nothing was sent;
+// after another error the broker may or may not have the message.
+func (c *Client) Publish(ctx context.Context, m Message) error {
+	s := c.main.current()
+	if s == nil {
+		return ErrNotConnected
+	}
+	return s.publish(ctx, m)
+}
+
+// Subscribe calls handler, in order and on a goroutine of its own, for each message
+// that matches filter. The handler may block, publish and subscribe. While
+// connected, Subscribe returns once the broker has agreed. The subscription is made
+// again on each reconnect, which brings retained messages again, until cancel.
+func (c *Client) Subscribe(filter string, handler func(Message)) (cancel func()) {
+	return c.main.subscribe(c.open, filter, handler)
+}
+
+// SubscribeBulk is Subscribe for payloads of megabytes. They come over a second
+// connection, so that events and small messages do not wait behind them.
+func (c *Client) SubscribeBulk(filter string, handler func(Message)) (cancel func()) {
+	cancel = c.bulk.subscribe(c.open, filter, handler)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if !c.bulkStarted && c.open.Err() == nil {
+		c.bulkStarted = true
+		c.running.Go(func() { c.bulk.run(c.open, func(*session) {}) })
+	}
+	return cancel
+}
+
+// OnConnect calls hook, on a goroutine of its own, after each connection, the
+// present one included. It may be called twice for one.
+func (c *Client) OnConnect(hook func()) {
+	box := newInbox(c.open, func(Message) { hook() })
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.onConnect = append(c.onConnect, box)
+	if c.Connected() {
+		box.put(Message{})
+	}
+}
+
+// WaitConnected returns once the client is connected, with its subscriptions in
+// place. If ctx ends first, the error says why the last attempt failed.
+func (c *Client) WaitConnected(ctx context.Context) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(c.open, func() { cancel(ErrClosed) })()
+	return c.main.wait(ctx)
+}
+
+// Connected reports whether a connection is open now.
+func (c *Client) Connected() bool { return c.main.current() != nil }
+
+// Close marks the door offline and disconnects, within a few seconds whatever the broker does.
+func (c *Client) Close() {
+	c.mutex.Lock()
+	c.close(ErrClosed)
+	c.mutex.Unlock()
+	c.running.Wait()
+}
