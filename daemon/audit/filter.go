@@ -1,0 +1,95 @@
+package audit
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+
+	"facegate/daemon/event"
+)
+
+// TypeAlert, as a Filter's Type, selects the alerts.
+const TypeAlert = "alert"
+
+// Filter selects records. The zero value selects all.
+type Filter struct {
+	Since, Until time.Time // from Since, and before Until
+	Type         string    // an event's type, or TypeAlert
+	Person       string    // an id, or a name in any case
+	Camera       string
+	Granted      *bool
+	Limit        int // keep only the newest so many
+}
+
+// matcher applies a filter to a stored line, because decoding every line of a
+// full log takes many times longer. It can find a field by its key since a quote
+// inside a JSON string is always escaped.
+type matcher struct {
+	since, until []byte
+	fields       [][]byte
+	person       string
+	people       map[string]bool // the verdict on each person, by their JSON
+}
+
+func newMatcher(f Filter) *matcher {
+	m := &matcher{person: norm.NFC.String(f.Person), people: map[string]bool{}}
+	if !f.Since.IsZero() {
+		m.since = []byte(event.FormatTime(f.Since))
+	}
+	if !f.Until.IsZero() {
+		m.until = []byte(event.FormatTime(f.Until))
+	}
+	if f.Type == TypeAlert {
+		m.fields = append(m.fields, []byte(`"alert":{`))
+	} else if f.Type != "" {
+		m.require("type", f.Type)
+	}
+	if f.Camera != "" {
+		m.require("camera", f.Camera)
+	}
+	if f.Granted != nil {
+		m.require("granted", *f.Granted)
+	}
+	return m
+}
+
+func (m *matcher) require(key string, value any) {
+	encoded, _ := json.Marshal(value) // a string or a bool
+	m.fields = append(m.fields, append([]byte(`"`+key+`":`), encoded...))
+}
+
+func (m *matcher) matches(line []byte) bool {
+	for _, field := range m.fields {
+		if !bytes.Contains(line, field) {
+			return false
+		}
+	}
+	if m.since != nil || m.until != nil {
+		// Stored times have one length and one zone, so they sort as text.
+		at := between(line, `"time":"`, `"`)
+		if bytes.Compare(at, m.since) < 0 || m.until != nil && bytes.Compare(at, m.until) >= 0 {
+			return false
+		}
+	}
+	return m.person == "" || m.isPerson(between(line, `"person":`, `,"granted":`))
+}
+
+func (m *matcher) isPerson(encoded []byte) bool {
+	verdict, seen := m.people[string(encoded)]
+	if !seen {
+		var person event.Person
+		verdict = json.Unmarshal(encoded, &person) == nil &&
+			(person.ID == m.person || strings.EqualFold(norm.NFC.String(person.Name), m.person))
+		m.people[string(encoded)] = verdict
+	}
+	return verdict
+}
+
+func between(line []byte, start, end string) []byte {
+	_, rest, _ := bytes.Cut(line, []byte(start))
+	value, _, _ := bytes.Cut(rest, []byte(end))
+	return value
+}
