@@ -1,0 +1,69 @@
+package metrics_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"facegate/daemon/event"
+	"facegate/daemon/metrics"
+)
+
+func get(m *metrics.Metrics, path string) *httptest.ResponseRecorder {
+	response := httptest.NewRecorder()
+	m.Handler().ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
+	return response
+}
+
+func TestMetricsCountWithoutNames(t *testing.T) {
+	m := metrics.New(func() metrics.Health {
+		return metrics.Health{Progressing: true, Cameras: map[string]bool{"main": true, `"back"`: false}, Broker: new(true), People: 3}
+	})
+	camera := m.Camera("main")
+	camera.Detect.Since(time.Now())
+	camera.Frames.Inc()
+	m.CountEvent(event.Event{Camera: "main", Type: event.Known, Granted: true, Person: &event.Person{ID: "id-of-zoe", Name: "Zoë"}})
+	m.CountAlert()
+	m.CountReload(http.ErrServerClosed)
+
+	text := get(m, "/metrics").Body.String()
+	for _, line := range []string{
+		`facegate_stage_seconds_count{camera="main",stage="detect"} 1`,
+		`facegate_frames_total{camera="main"} 1`,
+		`facegate_events_total{camera="main",granted="true",reason="",type="known"} 1`,
+		`facegate_alerts_total 1`,
+		`facegate_reloads_total{result="failed"} 1`,
+		`facegate_camera_online{camera="main"} 1`,
+		`facegate_camera_online{camera="\"back\""} 0`,
+		`facegate_broker_connected 1`,
+		`facegate_people 3`,
+	} {
+		if !strings.Contains(text, line+"\n") {
+			t.Errorf("no line %s", line)
+		}
+	}
+	if strings.Contains(text, "Zoë") || strings.Contains(text, "id-of-zoe") {
+		t.Error("the metrics name a person")
+	}
+}
+
+func TestHealth(t *testing.T) {
+	for _, c := range []struct {
+		health metrics.Health
+		code   int
+		body   string
+	}{
+		{metrics.Health{Progressing: true, Cameras: map[string]bool{"main": true}, People: 2}, 200,
+			`{"status":"ok","progressing":true,"cameras":{"main":true},"broker":null,"people":2}`},
+		{metrics.Health{Progressing: true, Cameras: map[string]bool{"main": false}}, 503, `"degraded"`},
+		{metrics.Health{Progressing: true, Broker: new(false)}, 503, `"degraded"`},
+		{metrics.Health{}, 503, `"stuck"`},
+	} {
+		response := get(metrics.New(func() metrics.Health { return c.health }), "/health")
+		if response.Code != c.code || !strings.Contains(response.Body.String(), c.body) {
+			t.Errorf("%+v: %d %s", c.health, response.Code, response.Body)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package metrics
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// Config says where metrics and health are served.
+type Config struct {
+	// Listen is host:port, or empty for nowhere.
+	Listen string `yaml:"listen"`
+}
+
+// DefaultConfig serves this machine only.
+func DefaultConfig() Config { return Config{Listen: "127.0.0.1:8421"} }
+
+// Validate reports a setting that cannot work.
+func (c Config) Validate() error {
+	if c.Listen == "" {
+		return nil
+	}
+	_, port, err := net.SplitHostPort(c.Listen)
+	if err == nil {
+		_, err = net.LookupPort("tcp", port)
+	}
+	if err != nil || port == "" {
+		return fmt.Errorf("listen: %q is not an address and port, such as %q", c.Listen, DefaultConfig().Listen)
+	}
+	return nil
+}
+
+// Handler answers /metrics in Prometheus's format, and /health in JSON.
+func (m *Metrics) Handler() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
+	mux.HandleFunc("GET /health", func(response http.ResponseWriter, _ *http.Request) {
+		health := m.health()
+		response.Header().Set("Content-Type", "application/json")
+		if health.Status() != "ok" {
+			response.WriteHeader(http.StatusServiceUnavailable)
+		}
+		_ = json.NewEncoder(response).Encode(struct {
+			Status string `json:"status"`
+			Health
+		}{health.Status(), health})
+	})
+	return mux
+}
+
+// Serve runs Handler until ctx ends.
+func (m *Metrics) Serve(ctx context.Context, config Config) error {
+	if config.Listen == "" {
+		return nil
+	}
+	const patience = 10 * time.Second
+	server := &http.Server{Addr: config.Listen, Handler: m.Handler(), ReadTimeout: patience, WriteTimeout: patience}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	if err := server.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
