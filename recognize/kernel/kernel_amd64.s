@@ -1,0 +1,221 @@
+#include "go_asm.h"
+#include "textflag.h"
+
+// func dotsSIMD(dst *int32, rows, v *int8, count, length int)
+TEXT ·dotsSIMD(SB), NOSPLIT, $0-40
+	MOVQ     dst+0(FP), DI
+	MOVQ     rows+8(FP), SI
+	MOVQ     v+16(FP), DX
+	MOVQ     count+24(FP), CX
+	MOVQ     length+32(FP), BX
+	VPCMPEQW Y15, Y15, Y15
+	VPSRLW   $15, Y15, Y15
+
+row:
+	VPXOR Y0, Y0, Y0
+	XORQ  AX, AX
+
+chunk:
+	// One factor must be unsigned, so its sign moves to the other.
+	VMOVDQU    (DX)(AX*1), Y1
+	VMOVDQU    (SI)(AX*1), Y2
+	VPSIGNB    Y1, Y2, Y2
+	VPABSB     Y1, Y1
+	VPMADDUBSW Y2, Y1, Y1
+	VPMADDWD   Y15, Y1, Y1
+	VPADDD     Y1, Y0, Y0
+	ADDQ       $32, AX
+	CMPQ       AX, BX
+	JLT        chunk
+
+	VEXTRACTI128 $1, Y0, X1
+	VPADDD       X1, X0, X0
+	VPSHUFD      $0x4e, X0, X1
+	VPADDD       X1, X0, X0
+	VPSHUFD      $0xb1, X0, X1
+	VPADDD       X1, X0, X0
+	VMOVD        X0, (DI)
+	ADDQ         $4, DI
+	ADDQ         BX, SI
+	DECQ         CX
+	JNZ          row
+	VZEROUPPER
+	RET
+
+#define ADD_PAIR(inputs, low, high) \
+	VPBROADCASTD inputs, Y10    \
+	VPMADDWD     Y8, Y10, Y11   \
+	VPMADDWD     Y9, Y10, Y12   \
+	VPADDD       Y11, low, low  \
+	VPADDD       Y12, high, high
+
+#define STORE_PIXEL(low, high) \
+	VPSRAD    X14, low, low   \
+	VPSRAD    X14, high, high \
+	VPACKSSDW high, low, low  \
+	VPERMQ    $0xd8, low, low \
+	VPADDSW   (DI), low, low  \
+	VPMAXSW   Y15, low, low   \
+	VMOVDQU   low, (DI)       \
+	LEAQ      (DI)(R8*2), DI
+
+// func convolveSIMD(dst, src *int16, f *Filter, pairs int)
+TEXT ·convolveSIMD(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), DI
+	MOVQ    src+8(FP), SI
+	MOVQ    f+16(FP), BX
+	MOVQ    Filter_Weights(BX), DX
+	MOVQ    Filter_SrcPixel(BX), R8
+	ADDQ    R8, R8
+	LEAQ    (R8)(R8*2), R9
+	MOVQ    Filter_SrcRow(BX), R10
+	VMOVDQU Filter_Bias(BX), Y0
+	VMOVDQU (Filter_Bias+32)(BX), Y1
+	VMOVDQA Y0, Y2
+	VMOVDQA Y1, Y3
+	VMOVDQA Y0, Y4
+	VMOVDQA Y1, Y5
+	VMOVDQA Y0, Y6
+	VMOVDQA Y1, Y7
+	MOVQ    $3, R11
+
+row:
+	MOVQ SI, AX
+	MOVQ pairs+24(FP), CX
+	PCALIGN $32
+
+pair:
+	VMOVDQU (DX), Y8
+	VMOVDQU 32(DX), Y9
+	ADD_PAIR((AX), Y0, Y1)
+	ADD_PAIR((AX)(R8*1), Y2, Y3)
+	ADD_PAIR((AX)(R8*2), Y4, Y5)
+	ADD_PAIR((AX)(R9*1), Y6, Y7)
+	ADDQ    $64, DX
+	ADDQ    $4, AX
+	DECQ    CX
+	JNZ     pair
+	LEAQ    (SI)(R10*2), SI
+	DECQ    R11
+	JNZ     row
+
+	VMOVQ Filter_Shift(BX), X14
+	MOVQ  Filter_DstPixel(BX), R8
+	VPXOR Y15, Y15, Y15
+	STORE_PIXEL(Y0, Y1)
+	STORE_PIXEL(Y2, Y3)
+	STORE_PIXEL(Y4, Y5)
+	STORE_PIXEL(Y6, Y7)
+	VZEROUPPER
+	RET
+
+#define ADD_SHIFT(n, sum) \
+	VMOVDQU    (32*n)(BX), Y9 \
+	VPMADDUBSW Y8, Y9, Y9     \
+	VPADDW     Y9, sum, sum
+
+#define STORE_SHIFT(sum) \
+	VPSRAW  $2, sum, sum \
+	VMOVDQU sum, (DI)    \
+	ADDQ    $32, DI
+
+// func correlateSIMD(dst *Vector, probe *int8, stack *Stacked, start int, w *Window)
+TEXT ·correlateSIMD(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), DI
+	MOVQ         stack+16(FP), SI
+	MOVQ         start+24(FP), AX
+	VMOVQ        AX, X15
+	VPBROADCASTW X15, Y15
+	MOVQ         w+32(FP), AX
+	MOVQ         Window_Cell(AX), R8
+	MOVQ         Window_Shifts(AX), R9
+	MOVQ         Window_ProbeRow(AX), R10
+	MOVQ         Window_StackRow(AX), R11
+	SHLQ         $5, R11
+	MOVQ         R9, R12
+
+shiftRow:
+	VMOVDQA Y15, Y0
+	VMOVDQA Y15, Y1
+	VMOVDQA Y15, Y2
+	VMOVDQA Y15, Y3
+	VMOVDQA Y15, Y4
+	VMOVDQA Y15, Y5
+	VMOVDQA Y15, Y6
+	MOVQ    probe+8(FP), DX
+	MOVQ    SI, R13
+	MOVQ    R8, CX
+
+cellRow:
+	XORQ AX, AX
+	MOVQ R13, BX
+
+pixel:
+	VPBROADCASTW (DX)(AX*2), Y8
+	ADD_SHIFT(0, Y0)
+	ADD_SHIFT(1, Y1)
+	ADD_SHIFT(2, Y2)
+	ADD_SHIFT(3, Y3)
+	ADD_SHIFT(4, Y4)
+	CMPQ         R9, $5
+	JEQ          nextPixel
+	ADD_SHIFT(5, Y5)
+	ADD_SHIFT(6, Y6)
+
+nextPixel:
+	ADDQ $32, BX
+	INCQ AX
+	CMPQ AX, R8
+	JLT  pixel
+	LEAQ (DX)(R10*2), DX
+	ADDQ R11, R13
+	DECQ CX
+	JNZ  cellRow
+
+	STORE_SHIFT(Y0)
+	STORE_SHIFT(Y1)
+	STORE_SHIFT(Y2)
+	STORE_SHIFT(Y3)
+	STORE_SHIFT(Y4)
+	CMPQ R9, $5
+	JEQ  nextShiftRow
+	STORE_SHIFT(Y5)
+	STORE_SHIFT(Y6)
+
+nextShiftRow:
+	ADDQ R11, SI
+	DECQ R12
+	JNZ  shiftRow
+	VZEROUPPER
+	RET
+
+// func findPeakSIMD(dst *Peak, upper, lower *Vector, shifts int)
+TEXT ·findPeakSIMD(SB), NOSPLIT, $0-32
+	MOVQ     dst+0(FP), DI
+	MOVQ     upper+8(FP), SI
+	MOVQ     lower+16(FP), DX
+	MOVQ     shifts+24(FP), CX
+	MOVQ     CX, BX
+	SHLQ     $5, BX
+	VPCMPEQW Y15, Y15, Y15
+	VPSLLW   $15, Y15, Y0
+	VPXOR    Y1, Y1, Y1
+	VPXOR    Y2, Y2, Y2
+
+shift:
+	VMOVDQU   (SI), Y3
+	VPADDW    (SI)(BX*1), Y3, Y3
+	VPADDW    (DX), Y3, Y3
+	VPADDW    (DX)(BX*1), Y3, Y3
+	VPCMPGTW  Y0, Y3, Y4
+	VPMAXSW   Y3, Y0, Y0
+	VPBLENDVB Y4, Y2, Y1, Y1
+	VPSUBW    Y15, Y2, Y2
+	ADDQ      $32, SI
+	ADDQ      $32, DX
+	DECQ      CX
+	JNZ       shift
+	VMOVDQU   Y0, Peak_Value(DI)
+	VMOVDQU   Y1, Peak_Index(DI)
+	VZEROUPPER
+	RET
