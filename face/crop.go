@@ -20,14 +20,20 @@ type Crop struct {
 	Guessed bool
 }
 
+// Tight maps a picture of this size, cut from brow to chin, to the canonical frame.
+func Tight(width, height int) Affine { return Similarity(tightMarks(width, height), Canonical) }
+
+func tightMarks(width, height int) Marks {
+	return Affine{XX: float64(width), YY: float64(height)}.Marks(tightFraming)
+}
+
 // tightFraming holds the marks of a face cut from brow to chin, as fractions of the picture.
 var tightFraming = Marks{{0.20, 0.23}, {0.79, 0.24}, {0.49, 0.53}, {0.22, 0.75}, {0.71, 0.76}}
 
 // Whole treats a picture as a face that somebody has cropped already.
 func Whole(img *image.Gray) Crop {
-	size := Affine{XX: float64(img.Rect.Dx()), YY: float64(img.Rect.Dy())}
-	return Crop{Image: img, Marks: size.Marks(tightFraming), Guessed: true}
+	return Crop{Image: img, Marks: tightMarks(img.Rect.Dx(), img.Rect.Dy()), Guessed: true}
 }
 
 // Pose maps the canonical frame to the crop's picture.
-func (c Crop) Pose() Affine { return Similarity(Canonical, c.Marks) }
+func (c Crop) Pose() Affine { return Similarity(c.Marks, Canonical).Inverse() }
