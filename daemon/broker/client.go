@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -143,14 +144,21 @@ func (c *Client) SubscribeBulk(filter string, handler func(Message)) (cancel fun
 }
 
 // OnConnect calls hook, on a goroutine of its own, after each connection, the
-// present one included. It may be called twice for one.
-func (c *Client) OnConnect(hook func()) {
-	box := newInbox(c.open, func(Message) { hook() })
+// present one included. It may be called twice for one, and no more after cancel.
+func (c *Client) OnConnect(hook func()) (cancel func()) {
+	ctx, stop := context.WithCancel(c.open)
+	box := newInbox(ctx, func(Message) { hook() })
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.onConnect = append(c.onConnect, box)
 	if c.Connected() {
 		box.put(Message{})
+	}
+	return func() {
+		stop()
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		c.onConnect = slices.DeleteFunc(c.onConnect, func(other *inbox) bool { return other == box })
 	}
 }
 

@@ -1,0 +1,183 @@
+// Package outlet is the daemon's one exit. It takes each event to the audit log
+// first, and then to standard output, the event topic and Home Assistant.
+package outlet
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"time"
+
+	"facegate/daemon/audit"
+	"facegate/daemon/broker"
+	"facegate/daemon/event"
+	"facegate/daemon/homeassistant"
+)
+
+// Options are an outlet's settings and destinations. Any destination may be nil.
+type Options struct {
+	Config        Config
+	Door          string
+	Cameras       []string // offline until CameraHealth says otherwise
+	HomeAssistant homeassistant.Config
+	Version       string // shown in Home Assistant
+
+	Stdout io.Writer
+	Audit  *audit.Log
+	Broker *broker.Client
+}
+
+// Outlet is safe for concurrent use. Only Flush ever blocks.
+type Outlet struct {
+	options Options
+	stop    context.CancelFunc
+
+	records, printing, snapshots *lane
+	mqtt                         *publisher // nil without a broker
+}
+
+// New starts an outlet. To end it, call Flush and Close, and then close the
+// broker and the audit log, which stay the caller's.
+func New(options Options) *Outlet {
+	options.Config = cmp.Or(options.Config, DefaultConfig())
+	ctx, stop := context.WithCancel(context.Background())
+	o := &Outlet{
+		options: options, stop: stop,
+		records: startLane(ctx, "audit log"), printing: startLane(ctx, "stdout"), snapshots: startLane(ctx, "snapshots"),
+	}
+	if options.Broker != nil {
+		o.mqtt = startPublisher(ctx, options)
+	}
+	return o
+}
+
+// WantsPicture reports whether Emit has any use for a picture of such an event.
+func (o *Outlet) WantsPicture(kind event.Type) bool {
+	return o.mqtt != nil && o.options.HomeAssistant.Picture || o.options.Audit != nil && o.options.Audit.WantsSnapshot(kind)
+}
+
+// Emit sends an event on its way, and returns it as sent: with Door and Expires
+// set, and ID and Time too unless they were. It keeps jpeg, which may be nil.
+func (o *Outlet) Emit(e event.Event, jpeg []byte) event.Event {
+	now := time.Now()
+	e.ID, e.Time = cmp.Or(e.ID, event.NewID()), cmp.Or(e.Time, now)
+	e.Door, e.Expires = o.options.Door, now.Add(o.options.Config.ExpiresAfter)
+	e = failShut(e)
+	if !o.WantsPicture(e.Type) {
+		jpeg = nil
+	}
+	o.records.add(func() {
+		seq := o.record(audit.Record{Event: &e})
+		payload, err := json.Marshal(e)
+		if err != nil {
+			slog.Error("cannot encode an event", "error", err)
+			return
+		}
+		if o.mqtt != nil {
+			o.mqtt.event(e, payload, jpeg)
+		}
+		if o.options.Stdout != nil {
+			o.printing.add(func() { o.print(payload) })
+		}
+		if o.options.Audit != nil {
+			o.snapshots.add(func() { o.keepSnapshot(seq, e, jpeg) })
+		}
+	})
+	return e
+}
+
+// failShut holds every event to the contract, whatever built it: only a known
+// event has a person, and only one with no reason against it is granted.
+func failShut(e event.Event) event.Event {
+	if e.Type == event.Known && e.Person == nil {
+		e.Type = event.Unknown
+	}
+	if e.Type != event.Known {
+		e.Person = nil
+	}
+	e.Granted = e.Granted && e.Type == event.Known && e.Reason == ""
+	if !e.Granted {
+		e.Reason = cmp.Or(e.Reason, event.ReasonNoMatch)
+	}
+	e.Liveness = cmp.Or(e.Liveness, event.LivenessUnchecked)
+	return e
+}
+
+// Alert sends an alert to the audit log, the alert topic and Home Assistant. It
+// sets Door, and ID, Time and Type unless they were.
+func (o *Outlet) Alert(a event.Alert) {
+	a.ID, a.Time = cmp.Or(a.ID, event.NewID()), cmp.Or(a.Time, time.Now())
+	a.Door, a.Type = o.options.Door, cmp.Or(a.Type, event.RepeatedRefusals)
+	o.records.add(func() {
+		o.record(audit.Record{Alert: &a})
+		if o.mqtt != nil {
+			o.mqtt.alert(a)
+		}
+	})
+}
+
+// CameraHealth publishes a camera's state, now and on each new connection.
+func (o *Outlet) CameraHealth(camera string, online bool) {
+	if o.mqtt != nil {
+		o.mqtt.camera(camera, online)
+	}
+}
+
+// record goes on if the disk is full: the log holds the record in memory, and says so.
+func (o *Outlet) record(record audit.Record) (seq uint64) {
+	if o.options.Audit == nil {
+		return 0
+	}
+	seq, _ = o.options.Audit.Append(record)
+	if o.mqtt != nil {
+		o.mqtt.forwarding.request()
+	}
+	return seq
+}
+
+func (o *Outlet) print(payload []byte) {
+	if _, err := fmt.Fprintf(o.options.Stdout, "%s\n", payload); err != nil {
+		o.printing.complain.Do(func() { slog.Error("cannot print events", "error", err) })
+	}
+}
+
+func (o *Outlet) keepSnapshot(seq uint64, e event.Event, jpeg []byte) {
+	if err := o.options.Audit.KeepSnapshot(seq, e, jpeg); err != nil {
+		o.snapshots.complain.Do(func() { slog.Error("cannot store snapshots", "error", err) })
+	}
+}
+
+// Stats counts since New.
+type Stats struct {
+	Published   uint64 // events that the broker acknowledged
+	Undelivered uint64 // events that it did not acknowledge before they expired
+}
+
+// Stats returns the counts so far.
+func (o *Outlet) Stats() Stats {
+	if o.mqtt == nil {
+		return Stats{}
+	}
+	return Stats{o.mqtt.published.Load(), o.mqtt.undelivered.Load() + o.mqtt.events.dropped.Load() + o.records.dropped.Load()}
+}
+
+// Flush waits until each event so far is stored, printed, and published or
+// expired; and while the broker is connected, until it has all else too. Stats
+// tells whether any expired. The error is ctx's.
+func (o *Outlet) Flush(ctx context.Context) error {
+	// Each stage is asked after the one that feeds it.
+	for !o.records.idle() || !o.printing.idle() || !o.snapshots.idle() || o.mqtt != nil && !o.mqtt.idle() {
+		select {
+		case <-time.After(2 * time.Millisecond):
+		case <-ctx.Done():
+			return fmt.Errorf("flushing the last events: %w", ctx.Err())
+		}
+	}
+	return nil
+}
+
+// Close drops whatever is still on its way.
+func (o *Outlet) Close() { o.stop() }
