@@ -1,0 +1,62 @@
+#include "video.h"
+
+#include <cstdio>
+#include <memory>
+#include <opencv2/imgcodecs.hpp>
+#include <opencv2/videoio.hpp>
+
+namespace {
+
+// An exception that reached Go would end the process, so it becomes a zero result.
+template <typename Call> auto guarded(Call call) -> decltype(call()) {
+    try {
+        return call();
+    } catch (const std::exception &error) {
+        std::fprintf(stderr, "%s\n", error.what());
+        return {};
+    }
+}
+
+cv::VideoCapture &of(void *capture) { return *static_cast<cv::VideoCapture *>(capture); }
+
+} // namespace
+
+void *video_open(const char *address, int backend) {
+    return guarded([&]() -> void * {
+        auto capture = std::make_unique<cv::VideoCapture>(address, backend);
+        return capture->isOpened() ? capture.release() : nullptr;
+    });
+}
+
+void video_close(void *capture) { delete &of(capture); }
+
+bool video_grab(void *capture) {
+    return guarded([&] { return of(capture).grab(); });
+}
+
+bool video_retrieve(void *capture, void *mat) {
+    return guarded([&] { return of(capture).retrieve(*static_cast<cv::Mat *>(mat)); });
+}
+
+bool video_retrieve_jpeg(void *capture, void *mat) {
+    return guarded([&] {
+        cv::Mat packet;
+        if (!of(capture).retrieve(packet) || packet.empty()) {
+            return false;
+        }
+        // Decoding into the caller's Mat would leave the last frame in it when this one is damaged.
+        cv::Mat &picture = *static_cast<cv::Mat *>(mat);
+        picture = cv::imdecode(packet, cv::IMREAD_COLOR | cv::IMREAD_IGNORE_ORIENTATION);
+        return !picture.empty();
+    });
+}
+
+double video_get(void *capture, int property) {
+    return guarded([&] { return of(capture).get(property); });
+}
+
+bool video_set(void *capture, int property, double value) {
+    return guarded([&] { return of(capture).set(property, value); });
+}
+
+void video_unbuffer_stdout(void) { std::setvbuf(stdout, nullptr, _IONBF, 0); }

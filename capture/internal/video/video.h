@@ -1,0 +1,23 @@
+#ifndef FACEGATE_VIDEO_H
+#define FACEGATE_VIDEO_H
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+void *video_open(const char *address, int backend);
+void video_close(void *capture);
+bool video_grab(void *capture);
+bool video_retrieve(void *capture, void *mat);
+bool video_retrieve_jpeg(void *capture, void *mat);
+double video_get(void *capture, int property);
+bool video_set(void *capture, int property, double value);
+void video_unbuffer_stdout(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

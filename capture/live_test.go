@@ -1,0 +1,321 @@
+package capture
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"image/color"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"facegate/internal/fixture"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+var (
+	red  = color.RGBA{200, 30, 30, 255}
+	blue = color.RGBA{30, 30, 200, 255}
+)
+
+// patientTimeout keeps a loaded machine from restarting a reader that a test does not disturb.
+const patientTimeout = time.Minute
+
+// watched is a source with a record of its health.
+type watched struct {
+	Source
+	mutex  sync.Mutex
+	states []bool
+}
+
+func watch(t testing.TB, config Config) *watched {
+	t.Helper()
+	source := &watched{}
+	var err error
+	source.Source, err = Open(t.Context(), config, func(online bool) {
+		source.mutex.Lock()
+		defer source.mutex.Unlock()
+		source.states = append(source.states, online)
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { source.Close() })
+	return source
+}
+
+func (w *watched) history() []bool {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return slices.Clone(w.states)
+}
+
+func (w *watched) await(t *testing.T, online bool) {
+	t.Helper()
+	fixture.Eventually(t, fmt.Sprint("online = ", online), func() bool {
+		states := w.history()
+		return len(states) > 0 && states[len(states)-1] == online
+	})
+}
+
+func next(t testing.TB, source Source, notBefore time.Duration) Frame {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	frame, err := source.Next(ctx, notBefore)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return frame
+}
+
+func shows(frame Frame, at image.Point, want color.RGBA) bool {
+	got := frame.Image.GetVecbAt(at.Y, at.X)
+	for i, level := range []uint8{want.B, want.G, want.R} {
+		if max(got[i], level)-min(got[i], level) > 8 {
+			return false
+		}
+	}
+	return true
+}
+
+var corner = image.Pt(4, 4)
+
+func awaitColour(t *testing.T, source Source, want color.RGBA) {
+	t.Helper()
+	fixture.Eventually(t, fmt.Sprint("a frame of ", want), func() bool { return shows(next(t, source, 0), corner, want) })
+}
+
+func children(t *testing.T) (pids []int) {
+	t.Helper()
+	stats, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, path := range stats {
+		stat, _ := os.ReadFile(path)
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		if len(fields) > 1 && fields[1] == strconv.Itoa(os.Getpid()) {
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path)))
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func onlyChild(t *testing.T) int {
+	t.Helper()
+	pids := children(t)
+	if len(pids) != 1 {
+		t.Fatalf("children: %v, want one", pids)
+	}
+	return pids[0]
+}
+
+func startCamera(t testing.TB) *fixture.Camera {
+	return fixture.StartCamera(t, 25, fixture.PlainFrame(t, 160, 120, red))
+}
+
+func writeFile(t testing.TB, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestCameraFollowsSceneAndSize(t *testing.T) {
+	camera := startCamera(t)
+	source := watch(t, Config{Source: camera.URL, Rotate: 90, Timeout: patientTimeout})
+	frame := next(t, source, 0)
+	if size := sizeOf(frame.Image); size != image.Pt(120, 160) || !shows(frame, corner, red) {
+		t.Fatalf("got %v of %v", size, frame.Image.GetVecbAt(4, 4))
+	}
+	if later := frame.At + 300*time.Millisecond; next(t, source, later).At < later {
+		t.Error("a frame came before its time")
+	}
+	camera.Show(fixture.PlainFrame(t, 320, 200, blue))
+	awaitColour(t, source, blue)
+	if size := sizeOf(next(t, source, 0).Image); size != image.Pt(200, 320) {
+		t.Errorf("got %v after the camera changed its size", size)
+	}
+	source.Close()
+	if got := source.history(); !slices.Equal(got, []bool{true}) {
+		t.Errorf("health: %v", got)
+	}
+	if pids := children(t); len(pids) > 0 {
+		t.Errorf("children after Close: %v", pids)
+	}
+	if _, err := source.Next(t.Context(), 0); !errors.Is(err, os.ErrClosed) {
+		t.Errorf("Next after Close: %v", err)
+	}
+}
+
+func TestSlowConsumerKeepsItsFrameThenGetsTheNewest(t *testing.T) {
+	camera := startCamera(t)
+	source := watch(t, Config{Source: camera.URL, Timeout: patientTimeout})
+	held := next(t, source, 0)
+	time.Sleep(time.Second)
+	camera.Show(fixture.PlainFrame(t, 160, 120, blue))
+	time.Sleep(2 * time.Second)
+	if !shows(held, corner, red) {
+		t.Error("the frame changed while it was held")
+	}
+	if !shows(next(t, source, 0), corner, blue) {
+		t.Error("got a frame from the backlog")
+	}
+}
+
+func TestFrameForAnAbandonedCallGoesStale(t *testing.T) {
+	source := watch(t, Config{Source: startCamera(t).URL, Timeout: patientTimeout})
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := source.Next(ended, 0); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	source.await(t, true)
+	time.Sleep(maxAge + 200*time.Millisecond)
+	asked := Now()
+	if age := asked - next(t, source, 0).At; age > maxAge {
+		t.Errorf("the frame is %v old", age)
+	}
+}
+
+func TestCameraRecovers(t *testing.T) {
+	signal := func(signal syscall.Signal) func(*testing.T, *fixture.Camera) {
+		return func(t *testing.T, _ *fixture.Camera) {
+			if err := syscall.Kill(onlyChild(t), signal); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	for name, disturb := range map[string]func(*testing.T, *fixture.Camera){
+		"stall":         func(_ *testing.T, camera *fixture.Camera) { camera.Stall() },
+		"disconnection": func(_ *testing.T, camera *fixture.Camera) { camera.Disconnect() },
+		"killed reader": signal(syscall.SIGKILL),
+		"frozen reader": signal(syscall.SIGSTOP),
+	} {
+		t.Run(name, func(t *testing.T) {
+			camera := startCamera(t)
+			source := watch(t, Config{Source: camera.URL, Timeout: 1500 * time.Millisecond})
+			next(t, source, 0)
+			before := len(source.history())
+			disturb(t, camera)
+			fixture.Eventually(t, "offline", func() bool { return slices.Contains(source.history()[before:], false) })
+			camera.Show(fixture.PlainFrame(t, 160, 120, blue))
+			camera.Resume()
+			awaitColour(t, source, blue)
+			source.await(t, true)
+			onlyChild(t)
+		})
+	}
+}
+
+func TestStalledCameraStopsWithItsContext(t *testing.T) {
+	camera := startCamera(t)
+	camera.Stall()
+	ctx, cancel := context.WithCancel(t.Context())
+	source, err := Open(ctx, Config{Source: camera.URL, Timeout: time.Hour}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer source.Close()
+	fixture.Eventually(t, "a connection", func() bool { return camera.Connections() > 0 })
+	cancel()
+	if _, err := source.Next(t.Context(), 0); !errors.Is(err, context.Canceled) {
+		t.Errorf("Next: %v", err)
+	}
+	fixture.Eventually(t, "the reader's end", func() bool { return len(children(t)) == 0 })
+}
+
+func TestDamagedJPEGIsSkipped(t *testing.T) {
+	camera := startCamera(t)
+	source := watch(t, Config{Source: camera.URL, Timeout: patientTimeout})
+	next(t, source, 0)
+	camera.Show([]byte("\xff\xd8\xff\xe0 not a picture"), fixture.PlainFrame(t, 160, 120, blue))
+	awaitColour(t, source, blue)
+	for range 5 {
+		if !shows(next(t, source, 0), corner, blue) {
+			t.Fatal("got a damaged frame")
+		}
+	}
+	if got := source.history(); !slices.Equal(got, []bool{true}) {
+		t.Errorf("health: %v", got)
+	}
+}
+
+const awkwardPassword = `s3cr3t p@ss:/#?%+&"é\`
+
+func TestPasswordReachesOnlyTheCamera(t *testing.T) {
+	var log bytes.Buffer
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+
+	camera := startCamera(t)
+	camera.RequireLogin("door", "another")
+	source := watch(t, Config{
+		Source:       strings.Replace(camera.URL, "://", "://door@", 1),
+		PasswordFile: writeFile(t, "password", awkwardPassword+"\r\n"),
+		Timeout:      patientTimeout,
+	})
+	source.await(t, false)
+	camera.RequireLogin("door", awkwardPassword)
+	awaitColour(t, source, red)
+	for _, name := range []string{"cmdline", "environ"} {
+		visible, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", onlyChild(t), name))
+		if err != nil || bytes.Contains(visible, []byte("s3cr3t")) {
+			t.Errorf("the reader's %s shows the password, or: %v", name, err)
+		}
+	}
+	source.Close()
+	if text := log.String(); strings.Contains(text, "s3cr3t") || !strings.Contains(text, "401") {
+		t.Errorf("the log must name the refusal and not the password:\n%s", text)
+	}
+}
+
+func TestGStreamerPipeline(t *testing.T) {
+	// The colour stands in for a password: it must arrive as one quoted value.
+	config := Config{
+		Source:       "videotestsrc is-live=true pattern={password} ! video/x-raw,width=160,height=120",
+		PasswordFile: writeFile(t, "password", "solid-color"),
+		Timeout:      patientTimeout,
+	}
+	if _, err := Probe(t.Context(), config); err != nil && strings.Contains(err.Error(), "no element") {
+		fixture.Missing(t, "gstreamer1.0-plugins-base", err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	awaitColour(t, watch(t, config), color.RGBA{255, 255, 255, 255})
+}
+
+func TestProbe(t *testing.T) {
+	camera := startCamera(t)
+	if size, err := Probe(t.Context(), Config{Source: camera.URL, Timeout: patientTimeout}); err != nil || size != image.Pt(160, 120) {
+		t.Errorf("got %v, %v", size, err)
+	}
+	camera.RequireLogin("door", "right")
+	t.Setenv("PATH", t.TempDir())
+	for source, want := range map[string]string{
+		strings.Replace(camera.URL, "://", "://door:s3cr3t@", 1): "401",
+		"/dev/no-such-camera": "no such file",
+		"/dev/null":           "not a V4L2 camera",
+		"rpicam":              "install rpicam-apps-lite",
+		"nosuchsrc location=rtsp://door:s3cr3t@127.0.0.1/ ! queue": "nosuchsrc",
+	} {
+		_, err := Probe(t.Context(), Config{Source: source})
+		t.Log(err)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
+			t.Errorf("%s: got %v, want %q and no password", source, err, want)
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package capture
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gocv.io/x/gocv"
+)
+
+// rpicam-vid pads each row and does not say by how much; rows of a multiple of this need none.
+const ribbonAlignment = 128
+
+// ribbonOwnOptions decide the layout of rpicam-vid's output.
+var ribbonOwnOptions = []string{"--width", "--height", "--framerate", "--codec", "-o", "--output", "-t", "--timeout"}
+
+func (c Config) ribbonOptions() []string { return strings.Fields(c.Source)[1:] }
+
+func (c Config) validateRibbon() error {
+	if c.Width%ribbonAlignment != 0 {
+		return fmt.Errorf("width: a ribbon camera needs a multiple of %d, such as 640 or 1280, not %d", ribbonAlignment, c.Width)
+	}
+	if c.Height%2 != 0 {
+		return fmt.Errorf("height: a ribbon camera needs an even number, not %d", c.Height)
+	}
+	for _, option := range c.ribbonOptions() {
+		if name, _, _ := strings.Cut(option, "="); slices.Contains(ribbonOwnOptions, name) {
+			return fmt.Errorf("source: facegate sets %s itself; size and rate are the keys width, height and fps", name)
+		}
+	}
+	return nil
+}
+
+// runRibbon reads a Pi's ribbon camera, until that fails or ctx ends. rpicam-vid
+// is the killable child here, so there is no reader process to pay for.
+func (c *camera) runRibbon(ctx context.Context, send func(report) error) error {
+	// The pump runs beside Next, so it needs a view of its own.
+	mailbox := c.mailbox.share()
+	defer mailbox.view.Close()
+	command := exec.Command("rpicam-vid", append([]string{
+		"--timeout", "0", "--nopreview", "--verbose", "0", "--codec", "yuv420", "--flush", "--output", "-",
+		"--width", strconv.Itoa(c.config.Width), "--height", strconv.Itoa(c.config.Height), "--framerate", strconv.Itoa(c.config.FPS),
+	}, c.config.ribbonOptions()...)...)
+	if command.Err != nil {
+		return fmt.Errorf("%w; install rpicam-apps-lite", command.Err)
+	}
+	return runChild(ctx, command, func(pipe *os.File) { command.Stdout = pipe }, func(frames io.Reader) error {
+		feed := newYUVFeed(frames, image.Pt(c.config.Width, c.config.Height))
+		defer feed.close()
+		return pump(feed, mailbox, c.config, send)
+	})
+}
+
+// yuvFeed reads planar YUV 4:2:0 frames in JPEG's full range. OpenCV's own
+// conversion assumes television range, and would turn the shadows black.
+type yuvFeed struct {
+	frames          io.Reader
+	size            image.Point
+	raw             []byte
+	luma, blue, red gocv.Mat
+	wideBlue        gocv.Mat
+	wideRed, merged gocv.Mat
+}
+
+func newYUVFeed(frames io.Reader, size image.Point) *yuvFeed {
+	area := size.X * size.Y
+	raw := make([]byte, area*3/2)
+	plane := func(size image.Point, pixels []byte) gocv.Mat {
+		mat, _ := gocv.NewMatFromBytes(size.Y, size.X, gocv.MatTypeCV8UC1, pixels) // It fails only without pixels.
+		return mat
+	}
+	return &yuvFeed{
+		frames: frames, size: size, raw: raw,
+		luma: plane(size, raw), blue: plane(size.Div(2), raw[area:]), red: plane(size.Div(2), raw[area*5/4:]),
+		wideBlue: gocv.NewMat(), wideRed: gocv.NewMat(), merged: gocv.NewMat(),
+	}
+}
+
+func (f *yuvFeed) grab() error {
+	_, err := io.ReadFull(f.frames, f.raw)
+	return err
+}
+
+func (f *yuvFeed) retrieve(into *gocv.Mat) bool {
+	gocv.Resize(f.blue, &f.wideBlue, f.size, 0, 0, gocv.InterpolationLinear)
+	gocv.Resize(f.red, &f.wideRed, f.size, 0, 0, gocv.InterpolationLinear)
+	gocv.Merge([]gocv.Mat{f.luma, f.wideRed, f.wideBlue}, &f.merged)
+	gocv.CvtColor(f.merged, into, gocv.ColorYCrCbToBGR)
+	return true
+}
+
+func (f *yuvFeed) close() {
+	for _, mat := range []*gocv.Mat{&f.luma, &f.blue, &f.red, &f.wideBlue, &f.wideRed, &f.merged} {
+		mat.Close()
+	}
+}
