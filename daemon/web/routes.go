@@ -1,0 +1,83 @@
+package web
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"time"
+
+	"facegate/daemon/web/login"
+	"facegate/enrol"
+)
+
+//go:embed page
+var embedded embed.FS
+
+// The page needs no inline script or style, and never turns a string into markup.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; " +
+	"form-action 'none'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+
+type server struct {
+	Deps
+	gate       *login.Gate
+	uploads    slots
+	thumbnails thumbnails
+}
+
+func newServer(deps Deps) *server {
+	return &server{Deps: deps, gate: login.NewGate(privateDir(deps.StateDir), time.Now), uploads: make(slots, 2)}
+}
+
+func (s *server) routes() map[string]endpoint {
+	return map[string]endpoint{
+		"GET /api/session":                      s.session,
+		"DELETE /api/session":                   s.logOut,
+		"GET /api/people":                       s.listPeople,
+		"POST /api/people":                      s.editing(s.addPerson),
+		"GET /api/people/{id}":                  s.getPerson,
+		"PATCH /api/people/{id}":                s.editing(s.changePerson),
+		"DELETE /api/people/{id}":               s.editing(s.removePerson),
+		"POST /api/people/{id}/photos":          s.editing(s.addPhotos),
+		"GET /api/people/{id}/photos/{file}":    s.getPhoto,
+		"DELETE /api/people/{id}/photos/{file}": s.editing(s.removePhoto),
+		"GET /api/cameras/{camera}/view":        s.view,
+		"GET /api/visits":                       s.listVisits,
+		"GET /api/visits/{visit}/picture":       s.getVisitPicture,
+	}
+}
+
+// api asks for no login: it is for the socket, and for site to wrap.
+func (s *server) api() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, handler := range s.routes() {
+		mux.Handle(pattern, handler)
+	}
+	mux.Handle("/", endpoint(func(_ http.ResponseWriter, r *http.Request) (any, error) {
+		return nil, fmt.Errorf("the route %s %q: %w", r.Method, r.URL.Path, enrol.ErrNotFound)
+	}))
+	return mux
+}
+
+// site is all that the network can reach.
+func (s *server) site() http.Handler {
+	page, _ := fs.Sub(embedded, "page") // fails only for a malformed name
+	mux := http.NewServeMux()
+	mux.Handle("/api/", s.requireLogin(s.api()))
+	mux.Handle("POST /login", endpoint(s.logIn))
+	mux.Handle("GET /{$}", http.FileServerFS(page))
+	mux.Handle("GET /{file}", http.FileServerFS(page))
+
+	sameOrigin := http.NewCrossOriginProtection()
+	sameOrigin.SetDenyHandler(endpoint(func(http.ResponseWriter, *http.Request) (any, error) { return nil, errCrossOrigin }))
+	guarded := sameOrigin.Handler(mux)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		header := w.Header()
+		header.Set("Content-Security-Policy", contentPolicy)
+		header.Set("Cross-Origin-Resource-Policy", "same-origin")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store") // no face stays behind on a phone
+		guarded.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,154 @@
+package web
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	"facegate/daemon/web/login"
+	"facegate/enrol"
+)
+
+// Deps is what the page and the API work on.
+type Deps struct {
+	Library   *enrol.Library // nil on a door whose people come from elsewhere
+	Cameras   Cameras        // nil where no daemon runs
+	AuditDir  string         // empty without an audit log
+	StateDir  string         // its folder "web" holds the password, the certificate and the socket
+	ModelsDir string         // of the ONNX files; empty for the default folders
+	Door      string
+}
+
+const (
+	maxConnections = 128 // so that a flood leaves the door its memory and descriptors
+	listenRetry    = 5 * time.Second
+)
+
+func privateDir(stateDir string) string { return filepath.Join(stateDir, "web") }
+
+// SetPassword sets the page's password, whether or not a daemon runs, and ends every session.
+func SetPassword(stateDir, password string) error {
+	return login.SetPassword(privateDir(stateDir), password)
+}
+
+// Serve serves the page, and the socket for commands, until ctx ends. A door must work without
+// its page, so what cannot be opened is logged and tried again. Only a bad Config is an error.
+func Serve(ctx context.Context, config Config, deps Deps) error {
+	if err := config.Validate(); err != nil {
+		return err
+	}
+	s := newServer(deps)
+	var both sync.WaitGroup
+	both.Go(func() {
+		keepServing(ctx, "the socket for commands", s.api(), func() (net.Listener, error) { return listenSocket(deps.StateDir) })
+	})
+	if config.Listen != "" {
+		both.Go(func() {
+			keepServing(ctx, "the page", s.site(), func() (net.Listener, error) { return config.listen(deps.StateDir) })
+		})
+	}
+	both.Wait()
+	return nil
+}
+
+func keepServing(ctx context.Context, what string, handler http.Handler, listen func() (net.Listener, error)) {
+	for logged := ""; ctx.Err() == nil; {
+		listener, err := listen()
+		if err == nil {
+			err = serve(ctx, listener, handler)
+		}
+		if err != nil && err.Error() != logged {
+			logged = err.Error()
+			slog.Error("cannot serve "+what+"; will keep trying", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(listenRetry):
+		}
+	}
+}
+
+func serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{
+		Handler:           handler,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       20 * time.Second,
+		WriteTimeout:      2 * time.Minute,
+		IdleTimeout:       30 * time.Second,
+		MaxHeaderBytes:    32 << 10,
+		ErrorLog:          log.New(serverLog{}, "", 0),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return errors.Join(err, server.Close())
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		_ = server.Close()
+	}
+	<-failed
+	return nil
+}
+
+// serverLog leaves out failed handshakes: browsers cause many with a self-signed certificate,
+// and anybody could fill the journal with them.
+type serverLog struct{}
+
+func (serverLog) Write(line []byte) (int, error) {
+	if text := strings.TrimSpace(string(line)); !strings.HasPrefix(text, "http: TLS handshake error") {
+		slog.Error(text)
+	}
+	return len(line), nil
+}
+
+func (c Config) listen(stateDir string) (net.Listener, error) {
+	var certificate tls.Certificate
+	var err error
+	if c.encrypted() {
+		if certificate, err = c.certificate(stateDir, time.Now()); err != nil {
+			return nil, fmt.Errorf("certificate: %w", err)
+		}
+	}
+	listener, err := net.Listen("tcp", c.Listen)
+	if err != nil {
+		return nil, err
+	}
+	listener = netutil.LimitListener(listener, maxConnections)
+	c.Listen = listener.Addr().String()
+	details := []any{"url", c.URL()}
+	if c.encrypted() {
+		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12})
+		details = append(details, "certificate_sha256", fingerprint(certificate))
+	}
+	slog.Info("the page is up", details...)
+	return listener, nil
+}
+
+// URL is the address to open in a browser.
+func (c Config) URL() string {
+	host, port, _ := net.SplitHostPort(c.Listen)
+	if addr, _ := netip.ParseAddr(host); host == "" || addr.IsUnspecified() {
+		host = networkName()
+	}
+	if c.encrypted() {
+		return "https://" + net.JoinHostPort(host, port)
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}

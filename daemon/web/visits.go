@@ -1,0 +1,84 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"slices"
+
+	"facegate/daemon/audit"
+	"facegate/daemon/event"
+	"facegate/daemon/web/api"
+	"facegate/enrol"
+)
+
+const maxVisits = 30
+
+// recent returns the last event of each recent visit, newest first.
+func (s *server) recent() ([]event.Event, error) {
+	if s.AuditDir == "" {
+		return nil, nil
+	}
+	records, err := audit.Read(s.AuditDir, audit.Filter{Limit: 3 * maxVisits})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var events []event.Event
+	for _, record := range slices.Backward(records) {
+		if e := record.Event; e != nil && !slices.ContainsFunc(events, func(later event.Event) bool { return later.Visit == e.Visit }) {
+			events = append(events, *e)
+		}
+	}
+	return events, nil
+}
+
+func (s *server) visit(id string) (event.Event, error) {
+	events, err := s.recent()
+	if err != nil {
+		return event.Event{}, err
+	}
+	i := slices.IndexFunc(events, func(e event.Event) bool { return e.Visit == id })
+	if i < 0 {
+		return event.Event{}, fmt.Errorf("recent visit %q: %w", id, enrol.ErrNotFound)
+	}
+	return events[i], nil
+}
+
+// visitPicture is nil once the picture is no longer kept, or its person has been removed.
+func (s *server) visitPicture(e event.Event) photo {
+	if e.Person != nil && s.readOnly() == nil {
+		if _, err := s.person(e.Person.ID); err != nil {
+			return nil
+		}
+	}
+	if s.Cameras != nil {
+		if jpeg, kept := s.Cameras.VisitPicture(e.Visit); kept {
+			return jpeg
+		}
+	}
+	return nil
+}
+
+func (s *server) listVisits(http.ResponseWriter, *http.Request) (any, error) {
+	events, err := s.recent()
+	if err != nil {
+		return nil, err
+	}
+	visits := []api.Visit{}
+	for _, e := range events[:min(len(events), maxVisits)] {
+		visits = append(visits, api.Visit{Event: e, Picture: s.visitPicture(e) != nil})
+	}
+	return api.Visits{Visits: visits}, nil
+}
+
+func (s *server) getVisitPicture(_ http.ResponseWriter, r *http.Request) (any, error) {
+	e, err := s.visit(r.PathValue("visit"))
+	if err != nil {
+		return nil, err
+	}
+	if jpeg := s.visitPicture(e); jpeg != nil {
+		return jpeg, nil
+	}
+	return nil, fmt.Errorf("the visit's picture: %w", enrol.ErrNotFound)
+}
