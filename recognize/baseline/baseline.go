@@ -3,6 +3,7 @@
 package baseline
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,7 +31,8 @@ type Classifier interface {
 type scorer func(*pixels) (class int, score float64)
 
 type method struct {
-	name string
+	name   string
+	blocks int // as published; zero if the method has no local dictionaries
 	// learn fills in the parts of a state that are slow to compute, and may call progress once per face.
 	learn func(s *state, progress func()) error
 	// open checks those parts and derives the rest.
@@ -38,11 +40,15 @@ type method struct {
 }
 
 var methods = []method{
-	{"src", nil, openSRC},
-	{"eigen-ns", learnEigenfaces, openNearestSubspace},
-	{"eigen-svm", withSVM(learnEigenfaces), openProjectedSVM},
-	{"fisher-ns", learnFisherfaces, openNearestSubspace},
-	{"fisher-svm", withSVM(learnFisherfaces), openProjectedSVM},
+	{"lsgm-paper", regions, learnPaper, openPaper},
+	{"vote", everyBlock, nil, openFusion(votes)},
+	{"lhml", everyBlock, nil, openFusion(likelihoods)},
+	{"meta", regions, learnMeta, openMeta},
+	{"src", 0, nil, openSRC},
+	{"eigen-ns", 0, learnEigenfaces, openNearestSubspace},
+	{"eigen-svm", 0, withSVM(learnEigenfaces), openProjectedSVM},
+	{"fisher-ns", 0, learnFisherfaces, openNearestSubspace},
+	{"fisher-svm", 0, withSVM(learnFisherfaces), openProjectedSVM},
 }
 
 // Names lists the methods.
@@ -62,14 +68,32 @@ func find(name string) (method, error) {
 	return methods[i], nil
 }
 
+// HasBlocks tells whether TrainBlocks can vary a method's number of blocks.
+func HasBlocks(name string) bool {
+	m, _ := find(name)
+	return m.blocks > 0
+}
+
+func (m method) takes(blocks int) bool {
+	return blocks == m.blocks || m.blocks > 0 && layouts[blocks] != nil
+}
+
 // Train learns a method from each person's faces. A person without any is never the nearest.
 // If progress is not nil, a training that succeeds calls it once per face.
 func Train(name string, people [][]face.Crop, progress func()) (Classifier, error) {
+	return TrainBlocks(name, 0, people, progress)
+}
+
+// TrainBlocks is Train with one of BlockCounts in place of the published number of blocks. Zero keeps that.
+func TrainBlocks(name string, blocks int, people [][]face.Crop, progress func()) (Classifier, error) {
 	m, err := find(name)
 	if err != nil {
 		return nil, err
 	}
 	s := newState(name, people)
+	if s.Blocks = cmp.Or(blocks, m.blocks); !m.takes(s.Blocks) {
+		return nil, fmt.Errorf("%s cannot divide a face into %d blocks", name, blocks)
+	}
 	if err := s.check(); err != nil {
 		return nil, err
 	}

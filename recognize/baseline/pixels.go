@@ -2,6 +2,8 @@ package baseline
 
 import (
 	"image"
+	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -27,20 +29,27 @@ func cut(crop face.Crop) *pixels {
 	return p
 }
 
-// vector is a part of the face, scaled to unit length unless it is black.
-func (p *pixels) vector(part image.Rectangle) []float64 {
-	v := make([]float64, 0, part.Dx()*part.Dy())
+// offset is the index of a pixel. Beyond the border it is that of the nearest one.
+func offset(x, y int) int { return min(max(y, 0), height-1)*width + min(max(x, 0), width-1) }
+
+func (p *pixels) at(x, y int) float64 { return float64(p[offset(x, y)]) }
+
+func (p *pixels) appendGreys(dst []float64, part image.Rectangle) []float64 {
+	dst = slices.Grow(dst, part.Dx()*part.Dy())
 	for y := part.Min.Y; y < part.Max.Y; y++ {
-		for _, grey := range p[y*width:][part.Min.X:part.Max.X] {
-			v = append(v, float64(grey))
+		for x := part.Min.X; x < part.Max.X; x++ {
+			dst = append(dst, p.at(x, y))
 		}
 	}
-	return unit(v)
+	return dst
 }
+
+// vector is a part of the face, scaled to unit length unless it is black.
+func (p *pixels) vector(part image.Rectangle) []float64 { return unit(p.appendGreys(nil, part)) }
 
 // unit scales v to unit length in place, unless it is zero.
 func unit(v []float64) []float64 {
-	if length := floats.Norm(v, 2); length > 0 {
+	if length := math.Sqrt(floats.Dot(v, v)); length > 0 {
 		floats.Scale(1/length, v)
 	}
 	return v

@@ -30,12 +30,12 @@ func learnFisherfaces(s *state, progress func()) error {
 		return err
 	}
 	features := s.features()
-	count, size := features.Dims()
+	_, size := features.Dims()
 	centre(features, everyRow(features))
 	ridge := fisherRidge * math.Pow(mat.Norm(features, 2), 2) / float64(size)
 	means := mat.NewDense(len(s.Persons), size, nil)
 	for class, members := range s.members() {
-		floats.ScaleTo(means.RawRowView(class), math.Sqrt(float64(len(members))/float64(count)), centre(features, members))
+		floats.ScaleTo(means.RawRowView(class), math.Sqrt(float64(len(members))/float64(len(s.Faces))), centre(features, members))
 	}
 
 	// With the scatter within people as L Lᵀ, the inverse of L whitens it, and what is left is a principal component analysis.
@@ -105,12 +105,15 @@ func centre(data *mat.Dense, rows []int) []float64 {
 	return mean
 }
 
-func everyRow(data *mat.Dense) []int {
-	rows := make([]int, data.RawMatrix().Rows)
-	for i := range rows {
-		rows[i] = i
+func everyRow(data *mat.Dense) []int { return count(0, data.RawMatrix().Rows) }
+
+// count lists n consecutive numbers.
+func count(first, n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = first + i
 	}
-	return rows
+	return numbers
 }
 
 func product(factors ...mat.Matrix) *mat.Dense {

@@ -7,15 +7,16 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"facegate/recognize/baseline/l1"
 )
 
-var (
-	srcPenalty  = 0.01
-	partPenalty = 0.01
-	// doubtfulSCI is the concentration below which the whole face's code is not trusted.
-	doubtfulSCI = 0.2
+const (
+	srcPenalty = 0.003
+	srcParts   = 8
+	// doubtfulSCI is the concentration below which the whole face's code is not trusted alone.
+	doubtfulSCI = 0.25
 )
 
 // openSRC codes the whole face, with corrupted pixels allowed for, and scores it by the code's concentration.
@@ -23,19 +24,19 @@ var (
 func openSRC(s *state) (scorer, error) {
 	whole := newPartCoder(s, wholeFace)
 	partition := sync.OnceValue(func() (parts []partCoder) {
-		for _, part := range grid(image.Pt(width/2, height/4), 2, 4) {
+		for _, part := range layouts[srcParts] {
 			parts = append(parts, newPartCoder(s, part))
 		}
 		return parts
 	})
 	return func(p *pixels) (int, float64) {
-		residuals, sci := whole.code(p, srcPenalty)
+		residuals, sci := whole.code(p)
 		if sci >= doubtfulSCI {
 			return floats.MinIdx(residuals), sci
 		}
 		all := [][]float64{residuals}
 		for _, part := range partition() {
-			residuals, _ := part.code(p, partPenalty)
+			residuals, _ := part.code(p)
 			all = append(all, residuals)
 		}
 		class, _ := highest(votes(all))
@@ -44,6 +45,7 @@ func openSRC(s *state) (scorer, error) {
 }
 
 // A partCoder codes one part of a face over the same part of the training faces.
+// Its last atom is a plain grey that belongs to nobody: random pixels raise the mean of a dark face.
 type partCoder struct {
 	part       image.Rectangle
 	dictionary *l1.Dictionary
@@ -51,14 +53,18 @@ type partCoder struct {
 }
 
 func newPartCoder(s *state, part image.Rectangle) partCoder {
-	return partCoder{part, l1.NewDictionary(vectors(s.Faces, part)), s.members()}
+	size := part.Dx() * part.Dy()
+	var atoms mat.Dense
+	atoms.Stack(vectors(s.Faces, part), mat.NewDense(1, size, unit(slices.Repeat([]float64{1}, size))))
+	return partCoder{part, l1.NewDictionary(&atoms), s.members()}
 }
 
 // code gives each class's residual, and the sparsity concentration index.
-func (c partCoder) code(p *pixels, penalty float64) (residuals []float64, sci float64) {
+func (c partCoder) code(p *pixels) (residuals []float64, sci float64) {
 	y := p.vector(c.part)
-	x, corruption := c.dictionary.SolveRobust(y, penalty)
+	x, corruption := c.dictionary.SolveRobust(y, srcPenalty)
 	floats.Sub(y, corruption)
+	floats.AddScaled(y, -x[len(x)-1], c.dictionary.Atom(len(x)-1))
 	residuals, masses := make([]float64, len(c.members)), make([]float64, len(c.members))
 	rest := make([]float64, len(y))
 	for class, members := range c.members {

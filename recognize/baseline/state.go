@@ -13,6 +13,7 @@ import (
 
 	"facegate/face"
 	"facegate/recognize/baseline/svm"
+	"facegate/recognize/graph"
 )
 
 const stateVersion = 1
@@ -26,8 +27,11 @@ type state struct {
 	Faces   []pixels
 	Classes []int // the class of each face
 
-	Axes *mat.Dense // eigenfaces or fisherfaces, one to a row
-	SVM  *svm.Machine
+	Blocks int // a key of layouts, or zero for a method that has none
+
+	Graphs []graph.Graph // one for each class
+	Axes   *mat.Dense    // eigenfaces or fisherfaces, one to a row
+	SVM    *svm.Machine
 }
 
 var errDamaged = errors.New("the method's stored state is damaged: train the model again")
@@ -82,7 +86,13 @@ func Encode(c Classifier) []byte {
 }
 
 // Decode undoes Encode.
-func Decode(name string, data []byte) (Classifier, error) {
+func Decode(name string, data []byte) (c Classifier, err error) {
+	// gonum panics on a stored matrix whose size overflows.
+	defer func() {
+		if recover() != nil {
+			c, err = nil, errDamaged
+		}
+	}()
 	m, err := find(name)
 	if err != nil {
 		return nil, err
@@ -95,7 +105,8 @@ func Decode(name string, data []byte) (Classifier, error) {
 		return nil, fmt.Errorf("the method's stored state has version %d, from a newer release", data[0])
 	}
 	var s state
-	if gob.NewDecoder(bytes.NewReader(data[1:end])).Decode(&s) != nil || s.Method != name || s.check() != nil {
+	if gob.NewDecoder(bytes.NewReader(data[1:end])).Decode(&s) != nil || s.Method != name || s.check() != nil ||
+		!m.takes(s.Blocks) {
 		return nil, errDamaged
 	}
 	return m.classifier(&s)

@@ -10,7 +10,7 @@ import (
 const (
 	// subspaceSize is nine because a matte face under any distant light lies near a space of nine dimensions.
 	subspaceSize = 9
-	linearCost   = 1
+	linearCost   = 10
 )
 
 // openNearestSubspace scores a class by the cosine between the face and the span of that class's faces.
