@@ -1,0 +1,146 @@
+// Package config reads the one YAML file that sets up a door, and fills in what it leaves out.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+
+	"facegate/capture"
+	"facegate/daemon/audit"
+	"facegate/daemon/broker"
+	"facegate/daemon/event"
+	"facegate/daemon/homeassistant"
+	"facegate/daemon/metrics"
+	"facegate/daemon/outlet"
+	"facegate/daemon/visit"
+	"facegate/daemon/web"
+	"facegate/detect"
+	"facegate/enrol"
+)
+
+const maxCameras = 16
+
+// Config is every setting. Once loaded, it has a door id and all its paths.
+type Config struct {
+	// File is where the settings came from, and empty if no file was read.
+	File string `yaml:"-"`
+
+	Door    string `yaml:"door"`
+	DataDir string `yaml:"data_dir"`
+	Gallery string `yaml:"gallery"` // once loaded, empty if the model is used alone
+	Model   string `yaml:"model"`
+	Models  string `yaml:"models"` // empty: the default folders
+
+	Cameras       []Camera             `yaml:"cameras"`
+	Visits        visit.Config         `yaml:",inline"`
+	Events        outlet.Config        `yaml:",inline"`
+	Broker        broker.Config        `yaml:"broker"`
+	HomeAssistant homeassistant.Config `yaml:"home_assistant"`
+	Audit         audit.Config         `yaml:"audit"`
+	Web           web.Config           `yaml:"web"`
+	Metrics       metrics.Config       `yaml:"metrics"`
+}
+
+// Camera is one of the door's cameras.
+type Camera struct {
+	Name    string         `yaml:"name"`
+	Capture capture.Config `yaml:",inline"`
+	Zone    detect.Zone    `yaml:"zone"`
+}
+
+// Default is what an empty file means, before Load fills in the door id and the paths.
+func Default() Config {
+	return Config{
+		Cameras:       []Camera{defaultCamera()},
+		Visits:        visit.DefaultConfig(),
+		Events:        outlet.DefaultConfig(),
+		Broker:        broker.DefaultConfig(),
+		HomeAssistant: homeassistant.DefaultConfig(),
+		Audit:         audit.DefaultConfig(),
+		Web:           web.DefaultConfig(),
+		Metrics:       metrics.DefaultConfig(),
+	}
+}
+
+func defaultCamera() Camera {
+	camera := Camera{Name: "main", Capture: capture.DefaultConfig(), Zone: detect.WholeFrame}
+	camera.Capture.Source = "/dev/video0"
+	return camera
+}
+
+// UnmarshalYAML gives each camera in the list its defaults.
+func (c *Camera) UnmarshalYAML(decode func(any) error) error {
+	type fields Camera
+	*c = defaultCamera()
+	return decode((*fields)(c))
+}
+
+// Library says where the people are kept.
+func (c Config) Library() enrol.Config {
+	return enrol.Config{Gallery: c.Gallery, Model: c.Model, Models: c.Models}
+}
+
+// Recording reports whether the source is a video file and not a camera.
+func (c Config) Recording() bool {
+	return len(c.Cameras) == 1 && capture.IsFile(c.Cameras[0].Capture.Source)
+}
+
+// Validate reports the first setting that cannot work, by its path in the file.
+func (c Config) Validate() error {
+	return cmp.Or(
+		under("door", event.CheckDoor(c.Door)),
+		c.validateCameras(),
+		c.Visits.Validate(),
+		c.Events.Validate(),
+		under("broker", c.Broker.Validate()),
+		under("home_assistant", c.HomeAssistant.Validate()),
+		under("audit", c.Audit.Validate()),
+		under("web", c.Web.Validate()),
+		under("metrics", c.Metrics.Validate()),
+	)
+}
+
+func (c Config) validateCameras() error {
+	if len(c.Cameras) == 0 || len(c.Cameras) > maxCameras {
+		return fmt.Errorf("cameras: list between 1 and %d", maxCameras)
+	}
+	for i, camera := range c.Cameras {
+		err := camera.validate()
+		if len(c.Cameras) > 1 && capture.IsFile(camera.Capture.Source) {
+			err = cmp.Or(err, errors.New("source: a video file must be the only camera"))
+		}
+		for _, earlier := range c.Cameras[:i] {
+			if earlier.Name == camera.Name {
+				err = cmp.Or(err, fmt.Errorf("name: two cameras are called %q", camera.Name))
+			}
+		}
+		if err != nil {
+			return under(fmt.Sprintf("cameras[%d]", i), err)
+		}
+	}
+	return nil
+}
+
+var cameraName = regexp.MustCompile(`^\PC{1,64}$`)
+
+func (c Camera) validate() error {
+	if !cameraName.MatchString(c.Name) {
+		return errors.New("name: must be 1 to 64 printable characters")
+	}
+	return cmp.Or(c.Capture.Validate(), under("zone", c.Zone.Validate()))
+}
+
+var startsWithKey = regexp.MustCompile(`^[a-z_.]+: `)
+
+// under puts a section's name before the error of its settings.
+func under(section string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case startsWithKey.MatchString(err.Error()):
+		return fmt.Errorf("%s.%w", section, err)
+	}
+	return fmt.Errorf("%s: %w", section, err)
+}
