@@ -51,8 +51,8 @@ func DefaultFolders() []string {
 	return []string{localFolder, packageFolder}
 }
 
-// DownloadFolder is the default folder to download into. Root's serves the whole machine.
-func DownloadFolder() string {
+// downloadFolder is the default folder to download into. Root's serves the whole machine.
+func downloadFolder() string {
 	if os.Geteuid() == 0 {
 		return localFolder
 	}
@@ -72,23 +72,29 @@ func userFolder() string {
 // Locate returns the path of an intact copy of the file in dir, or in the
 // default folders if dir is empty. The error is fs.ErrNotExist if there is no copy at all.
 func Locate(dir string, file File) (string, error) {
+	path, err := file.find(dir)
+	if err != nil {
+		return "", err
+	}
+	return path, nil
+}
+
+// find returns the first copy, intact or not.
+func (f File) find(dir string) (string, error) {
 	folders := []string{dir}
 	if dir == "" {
 		folders = DefaultFolders()
 	}
 	for _, folder := range folders {
-		path := filepath.Join(folder, file.Name)
-		err := file.check(path)
+		path := filepath.Join(folder, f.Name)
+		err := f.check(path)
 		// The service's sandbox closes home folders.
 		if errors.Is(err, fs.ErrNotExist) || dir == "" && folder == userFolder() && errors.Is(err, fs.ErrPermission) {
 			continue
 		}
-		if err != nil {
-			return "", err
-		}
-		return path, nil
+		return path, err
 	}
-	return "", absentError{file.Name, folders}
+	return "", absentError{f.Name, folders}
 }
 
 type absentError struct {

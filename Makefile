@@ -1,0 +1,51 @@
+VERSION := 0.1.0
+BINARY ?= bin/facegate
+ARCH ?= $(shell dpkg --print-architecture)
+
+SHELL := /bin/bash
+# The first is where scripts/setup puts a Go if the machine's own is too old.
+export PATH := /usr/local/lib/facegate/go/bin:$(PATH):/usr/local/go/bin
+export VERSION
+
+.PHONY: build setup models demo test test-neon lint bench install uninstall deb clean
+
+build:
+	@command -v go >/dev/null || { echo "There is no Go; run scripts/setup" >&2; exit 1; }
+	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $(BINARY) ./cmd/facegate
+
+setup:
+	scripts/setup
+
+models: build
+	@$(BINARY) models fetch || echo "Going on without them: faces are found with the cascade, and liveness is unchecked." >&2
+
+demo: models
+	scripts/demo
+
+test:
+	go test -timeout 30m ./...
+
+test-neon:
+	GOARCH=arm64 CGO_ENABLED=0 go test -exec 'qemu-aarch64 -cpu cortex-a72' ./recognize/kernel/... ./recognize/descriptor/...
+
+lint:
+	scripts/lint
+
+bench: build
+	bench/run
+
+install: build
+	scripts/install
+
+uninstall:
+	scripts/install --remove
+
+deb: build
+	$(foreach arch,$(ARCH),scripts/deb $(arch) &&) true
+
+# Slow checks of the ways to install; docs/install.md describes them.
+check-%:
+	scripts/check/$*
+
+clean:
+	rm -rf bin dist
