@@ -1,0 +1,67 @@
+// Package fleet keeps many doors in step through the site's MQTT broker.
+//
+// A publisher leaves two things on the broker, each signed and encrypted: a small, numbered access
+// list, and the model in parts. The list names each part by its hash, so the newest list also
+// says which model is the newest, and a door fetches only the parts that it lacks.
+package fleet
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"facegate/daemon/event"
+)
+
+// The reasons that a fleet adds to those of the access rules.
+const (
+	// ReasonRevoked refuses somebody whom the access list does not hold.
+	ReasonRevoked = "revoked"
+	// ReasonListStale refuses everybody, as the door has no access list or one that is too old.
+	ReasonListStale = "list_stale"
+)
+
+const listTopic = "facegate-fleet/access"
+
+func partTopic(index int) string { return "facegate-fleet/model/" + strconv.Itoa(index) }
+
+func reportTopic(door string) string { return event.Topics(door).Under("fleet") }
+
+// The bounds of Config.MaxListAge.
+const (
+	shortestListAge = time.Minute
+	longestListAge  = 90 * 24 * time.Hour
+)
+
+// Config makes a door part of a fleet.
+type Config struct {
+	KeyFile string `yaml:"key_file"` // empty: the door is in no fleet
+	// MaxListAge bounds how long a door that is cut off honours somebody who has been revoked.
+	MaxListAge time.Duration `yaml:"max_list_age"`
+}
+
+// DefaultConfig is in no fleet. Its list age lets a publisher be down over a weekend.
+func DefaultConfig() Config { return Config{MaxListAge: 72 * time.Hour} }
+
+// Enabled reports whether the door is in a fleet.
+func (c Config) Enabled() bool { return c.KeyFile != "" }
+
+// Validate checks the settings. It reads no file.
+func (c Config) Validate() error {
+	if c.MaxListAge < shortestListAge || c.MaxListAge > longestListAge {
+		return fmt.Errorf("max_list_age must be from 1m to %.0fh", longestListAge.Hours())
+	}
+	return nil
+}
+
+// A signal wakes one goroutine. Wakings that it has not yet taken count as one.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) wake() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}

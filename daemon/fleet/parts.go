@@ -1,0 +1,53 @@
+package fleet
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+
+	"facegate/models"
+)
+
+const (
+	// photosPerPart keeps the mean part under 300 KB, which any broker passes.
+	photosPerPart = 64
+	maxParts      = 4096
+)
+
+// split deals a model's people into small models by their ids, so that a change to one person
+// changes one part. The number of parts changes only when the gallery doubles or halves.
+//
+// Doors get ids, names and templates, and nothing else. Rules travel in the access list alone.
+func split(model *models.Model) (manifest, [][]byte) {
+	count := 1
+	for photos := model.PhotoCount(); count*photosPerPart < photos && count < maxParts; {
+		count *= 2
+	}
+	groups := make([][]models.Person, count)
+	for _, person := range model.People {
+		bare := models.Person{ID: person.ID, Name: person.Name}
+		for _, photo := range person.Photos {
+			bare.Photos = append(bare.Photos, models.Photo{Template: photo.Template})
+		}
+		tag := tagOf(person.ID)
+		i := int(binary.BigEndian.Uint16(tag[:])) % count
+		groups[i] = append(groups[i], bare)
+	}
+	names, parts := manifest{fingerprint: model.Fingerprint}, make([][]byte, count)
+	for i, people := range groups {
+		slices.SortFunc(people, func(a, b models.Person) int { return cmp.Compare(a.ID, b.ID) })
+		parts[i] = (&models.Model{Method: model.Method, Fingerprint: model.Fingerprint, People: people}).Encode()
+		names.parts = append(names.parts, sha256.Sum256(parts[i]))
+	}
+	return names, parts
+}
+
+// join reverses split.
+func join(names manifest, parts map[digest]*models.Model) *models.Model {
+	model := &models.Model{Method: models.LSGM, Fingerprint: names.fingerprint}
+	for _, name := range names.parts {
+		model.People = append(model.People, parts[name].People...)
+	}
+	return model
+}
