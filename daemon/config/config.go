@@ -82,6 +82,15 @@ func (c Config) Library() enrol.Config {
 	return enrol.Config{Gallery: c.Gallery, Model: c.Model, Models: c.Models}
 }
 
+// CameraNames lists the cameras in order.
+func (c Config) CameraNames() []string {
+	names := make([]string, len(c.Cameras))
+	for i, camera := range c.Cameras {
+		names[i] = camera.Name
+	}
+	return names
+}
+
 // Recording reports whether the source is a video file and not a camera.
 func (c Config) Recording() bool {
 	return len(c.Cameras) == 1 && capture.IsFile(c.Cameras[0].Capture.Source)
