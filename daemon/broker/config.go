@@ -41,7 +41,8 @@ func (c Config) Validate() error {
 type endpoint struct {
 	address            string
 	username, password string
-	tls                *tls.Config // nil: plain TCP
+	tls                *tls.Config     // nil: plain TCP
+	certificate        tls.Certificate // the client's, or empty
 }
 
 var errBadURL = errors.New("url must look like mqtt://host:1883 or mqtts://user:password@host:8883; " +
@@ -118,11 +119,9 @@ func (c Config) load() (endpoint, error) {
 		}
 	}
 	if c.CertFile != "" {
-		certificate, err := tls.LoadX509KeyPair(secret.Path(c.CertFile), secret.Path(c.KeyFile))
-		if err != nil {
+		if e.certificate, err = tls.LoadX509KeyPair(secret.Path(c.CertFile), secret.Path(c.KeyFile)); err != nil {
 			return endpoint{}, fmt.Errorf("cert_file and key_file: %w", err)
 		}
-		e.tls.Certificates = []tls.Certificate{certificate}
 	}
 	return e, nil
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"net"
-	"strings"
 	"syscall"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
@@ -24,7 +23,8 @@ var (
 	// ErrClosed means that the client was closed.
 	ErrClosed = errors.New("the broker connection was closed")
 
-	errRefused = errors.New("the broker refused the subscription")
+	errRefused            = errors.New("the broker refused the subscription")
+	errCertificateRefused = errors.New("the broker asked for a client certificate, and then hung up")
 )
 
 // notConnected names both why the waiting ended and what was in the way.
@@ -55,7 +55,7 @@ func Advice(err error) string {
 		return "set this device's clock, or renew the broker's certificate"
 	case has[tls.RecordHeaderError](err):
 		return "this port does not speak TLS: use mqtt://, or the broker's TLS port"
-	case strings.Contains(err.Error(), "remote error: tls"): // crypto/tls keeps the alert's type private
+	case errors.Is(err, errCertificateRefused):
 		return "set cert_file and key_file to a certificate that the broker trusts"
 	case errors.Is(err, ErrNoAnswer), errors.Is(err, context.DeadlineExceeded):
 		return "check the network and any firewall, and that the broker is not hung"

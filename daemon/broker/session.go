@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	mqtt "github.com/eclipse/paho.mqtt.golang"
+	"github.com/eclipse/paho.mqtt.golang/packets"
 )
 
 const (
@@ -50,7 +52,12 @@ func dial(ctx context.Context, config Config, options *mqtt.ClientOptions) (*ses
 		_ = tcp.SetLinger(0)
 	}
 	conn := socket
+	var certificateAsked atomic.Bool
 	if target.tls != nil {
+		target.tls.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			certificateAsked.Store(true)
+			return &target.certificate, nil
+		}
 		conn = tls.Client(socket, target.tls)
 	}
 
@@ -71,6 +78,10 @@ func dial(ctx context.Context, config Config, options *mqtt.ClientOptions) (*ses
 	})
 	if err := s.await(ctx, func() mqtt.Token { return connected }); err != nil {
 		s.abort(err)
+		// TLS 1.3 refuses a client after the handshake, often by a bare reset.
+		if certificateAsked.Load() && errors.Is(err, packets.ErrorNetworkError) {
+			err = fmt.Errorf("%w: %w", errCertificateRefused, err)
+		}
 		return nil, fmt.Errorf("%s: %w", target.address, err)
 	}
 	return s, nil

@@ -98,6 +98,9 @@ func failShut(e event.Event) event.Event {
 	if e.Type != event.Known {
 		e.Person = nil
 	}
+	if e.Type == event.Spoof || e.Liveness == event.LivenessSpoof {
+		e.Reason = cmp.Or(e.Reason, event.ReasonSpoof)
+	}
 	e.Granted = e.Granted && e.Type == event.Known && e.Reason == ""
 	if !e.Granted {
 		e.Reason = cmp.Or(e.Reason, event.ReasonNoMatch)

@@ -1,0 +1,115 @@
+package broker_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"facegate/daemon/broker"
+	"facegate/internal/mosquitto"
+	"facegate/internal/secret"
+)
+
+func TestURLsAsPeopleTypeThem(t *testing.T) {
+	for _, url := range []string{
+		"", "broker.local", "broker:1883", " mqtt://broker/ ", "tcp://[::1]:1883", "MQTTS://broker", "ssl://u:p%2Fw@broker", "mqtt://u:p@w0rd@broker",
+	} {
+		if err := (broker.Config{URL: url}).Validate(); err != nil {
+			t.Errorf("%q: %v", url, err)
+		}
+	}
+}
+
+func TestBadSettingsNameTheCauseAndNotThePassword(t *testing.T) {
+	for _, c := range []struct {
+		config broker.Config
+		want   string
+	}{
+		{broker.Config{URL: "http://u:hunter2@broker"}, "must start with mqtt://"},
+		{broker.Config{URL: "mqtt://"}, "must look like"},
+		{broker.Config{URL: "mqtt://u:hunter2#x@broker"}, "goes in password_file"},
+		{broker.Config{URL: "mqtt://u:123/hunter2@broker"}, "goes in password_file"},
+		{broker.Config{URL: "mqtt://u:123?hunter2@broker"}, "goes in password_file"},
+		{broker.Config{URL: "mqtt://u:hunter2%@broker"}, "goes in password_file"},
+		{broker.Config{URL: "mqtt://broker:99999"}, "from 1 to 65535"},
+		{broker.Config{URL: "mqtt://broker", CAFile: "ca.crt"}, "need a url that starts with mqtts://"},
+		{broker.Config{URL: "mqtts://broker", CertFile: "door.crt"}, "must be given together"},
+		{broker.Config{URL: "mqtt://a@broker", Username: "b"}, "username differs"},
+		{broker.Config{URL: "mqtt://a:hunter2@broker", PasswordFile: "p"}, "give it once"},
+		{broker.Config{URL: "mqtt://broker", PasswordFile: "p"}, "needs a username"},
+		{broker.Config{URL: "mqtt://a@broker", PasswordFile: "absent"}, "password_file: open absent"},
+		{broker.Config{URL: "mqtts://broker", CAFile: "config_test.go"}, "no certificate in PEM format"},
+	} {
+		client, err := broker.Connect(t.Context(), c.config, "front")
+		if err == nil {
+			client.Close()
+			t.Errorf("%+v was accepted", c.config)
+		} else if !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%+v: %q, want %q", c.config, err, c.want)
+		}
+	}
+}
+
+// expect connects, and wants success, or else a failure with the given advice.
+func expect(t *testing.T, config broker.Config, advice string) {
+	t.Helper()
+	err := broker.Check(t.Context(), config)
+	if (err == nil) != (advice == "") {
+		t.Errorf("%+v: error %v, want advice %q", config, err, advice)
+	} else if err != nil && !strings.Contains(broker.Advice(err), advice) {
+		t.Errorf("%+v: %v: advice %q, want %q", config, err, broker.Advice(err), advice)
+	}
+}
+
+func TestPasswords(t *testing.T) {
+	server := mosquitto.Start(t, mosquitto.Users("front", "back"))
+	expect(t, broker.Config{URL: server.URL, Username: "front", PasswordFile: server.PasswordFile("front")}, "")
+	expect(t, broker.Config{URL: server.URL, Username: "back", PasswordFile: server.PasswordFile("front")}, "check username")
+	expect(t, broker.Config{URL: server.URL}, "check username")
+
+	expect(t, broker.Config{URL: "mqtt://back:" + mosquitto.Password("back") + "@" + server.Address}, "")
+	if shown := secret.Mask("oops " + mosquitto.Password("back")); strings.Contains(shown, mosquitto.Password("back")) {
+		t.Errorf("a password from the URL would be logged as %q", shown)
+	}
+
+	t.Setenv("CREDENTIALS_DIRECTORY", filepath.Dir(server.PasswordFile("front")))
+	expect(t, broker.Config{URL: server.URL, Username: "front", PasswordFile: "front.password"}, "")
+}
+
+func TestAChangedPasswordFileIsReadAgain(t *testing.T) {
+	t.Parallel()
+	server := mosquitto.Start(t, mosquitto.Users("front"))
+	path := filepath.Join(t.TempDir(), "password")
+	if err := os.WriteFile(path, []byte("the old one"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	client := start(t, broker.Config{URL: server.URL, Username: "front", PasswordFile: path}, "front")
+	if err := os.Rename(server.PasswordFile("front"), path); err != nil {
+		t.Fatal(err)
+	}
+	awaitConnection(t, client)
+}
+
+func TestTLS(t *testing.T) {
+	t.Parallel()
+	server, plain := mosquitto.Start(t, mosquitto.TLS()), mosquitto.Start(t)
+	expect(t, broker.Config{URL: server.URL, CAFile: server.CAFile}, "")
+	expect(t, broker.Config{URL: server.URL}, "set ca_file")
+	expect(t, broker.Config{URL: strings.Replace(server.URL, "127.0.0.1", "localhost", 1), CAFile: server.CAFile}, "subjectAltName")
+	expect(t, broker.Config{URL: "mqtt://" + server.Address}, "speaks TLS")
+	expect(t, broker.Config{URL: "mqtts://" + plain.Address}, "TLS")
+}
+
+func TestClientCertificates(t *testing.T) {
+	t.Parallel()
+	server, other := mosquitto.Start(t, mosquitto.MutualTLS()), mosquitto.Start(t, mosquitto.TLS())
+	config := broker.Config{URL: server.URL, CAFile: server.CAFile}
+	expect(t, config, "cert_file")
+	config.CertFile, config.KeyFile = other.ClientCertificate("front")
+	expect(t, config, "cert_file")
+
+	config.CertFile, config.KeyFile = server.ClientCertificate("front")
+	start(t, config, "front")
+	server.Subscribe(t, status).Await(t, "online")
+}
