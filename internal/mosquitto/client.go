@@ -59,15 +59,15 @@ func (u User) Subscribe(t testing.TB, filter string) *Subscriber {
 // Publish sends a message, and returns once the broker has it or has dropped it.
 func (u User) Publish(t testing.TB, topic string, payload []byte, retain bool) {
 	t.Helper()
-	client := u.connect(t)
+	client := u.connect(t, mqtt.NewMemoryStore())
 	defer client.Disconnect(1000)
 	await(t, "publishing on "+topic, client.Publish(topic, 1, retain, payload))
 }
 
-func (u User) connect(t testing.TB) mqtt.Client {
+func (u User) connect(t testing.TB, store mqtt.Store) mqtt.Client {
 	t.Helper()
 	options := mqtt.NewClientOptions().AddBroker(u.broker.URL).SetClientID("test-" + rand.Text()).
-		SetAutoReconnect(false).SetKeepAlive(time.Hour) // sits out any freeze
+		SetStore(store).SetAutoReconnect(false).SetKeepAlive(time.Hour) // sits out any freeze
 	if u.broker.passwords {
 		options.SetUsername(u.name).SetPassword(Password(u.name))
 	}
@@ -94,6 +94,7 @@ type Subscriber struct {
 	user   User
 	filter string
 	client mqtt.Client
+	store  mqtt.Store
 
 	mutex    sync.Mutex
 	messages []Message
@@ -102,7 +103,8 @@ type Subscriber struct {
 
 func (s *Subscriber) connect(t testing.TB) {
 	t.Helper()
-	s.client = s.user.connect(t)
+	s.store = mqtt.NewMemoryStore()
+	s.client = s.user.connect(t, s.store)
 	await(t, "subscribing to "+s.filter, s.client.Subscribe(s.filter, 1, func(_ mqtt.Client, m mqtt.Message) {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
@@ -118,11 +120,14 @@ func (s *Subscriber) Messages() []Message {
 }
 
 // Settled is Messages after a round trip to the broker, so that it includes what
-// the broker had sent by then. Use it to show that something did not arrive.
+// the broker had sent by then at QoS 1. Use it to show that something did not arrive.
 func (s *Subscriber) Settled(t testing.TB) []Message {
 	t.Helper()
-	for range 2 { // the first answer may overtake the last message inside the client
-		await(t, "asking the broker", s.client.Unsubscribe("nothing"))
+	await(t, "asking the broker", s.client.Unsubscribe("nothing"))
+	// Inside paho the answer overtakes messages on their way to the handler. Its
+	// store holds each until the handler has returned.
+	for deadline := time.Now().Add(patience); len(s.store.All()) > 0 && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
 	}
 	return s.Messages()
 }

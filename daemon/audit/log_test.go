@@ -1,0 +1,257 @@
+package audit
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"facegate/daemon/event"
+	"facegate/internal/fixture"
+)
+
+var noon = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func openIn(t testing.TB, dir string) *Log {
+	t.Helper()
+	log, err := Open(Config{Dir: dir, MaxMB: 1, Snapshots: true, SnapshotsMaxMB: 1})
+	check(t, err)
+	t.Cleanup(func() { _ = log.Close() })
+	return log
+}
+
+func stranger(at time.Time) Record {
+	return Record{Event: &event.Event{
+		ID: event.NewID(), Visit: event.NewID(), Time: at, Expires: at.Add(5 * time.Second), Door: "front", Camera: "main",
+		Type: event.Unknown, Reason: event.ReasonNoMatch, Score: -3.5, Frames: 9, Liveness: event.LivenessUnchecked,
+	}}
+}
+
+func fill(t testing.TB, log *Log, count int) {
+	t.Helper()
+	for range count {
+		_, err := log.Append(stranger(noon))
+		check(t, err)
+	}
+}
+
+// expectRun wants the log to hold every record from first to last, in order.
+func expectRun(t *testing.T, dir string, first, last uint64) {
+	t.Helper()
+	records := must(Read(dir, Filter{}))
+	if len(records) != int(last-first+1) {
+		t.Fatalf("%d records, want %d to %d", len(records), first, last)
+	}
+	for i, record := range records {
+		if record.Seq != first+uint64(i) {
+			t.Fatalf("record %d has number %d", i, record.Seq)
+		}
+	}
+}
+
+// sizeOf also checks that everything in dir is private.
+func sizeOf(t *testing.T, dir string) (total int64) {
+	t.Helper()
+	check(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s has mode %s", path, info.Mode())
+		}
+		if err == nil && !info.IsDir() {
+			total += info.Size()
+		}
+		return err
+	}))
+	return total
+}
+
+func TestTheCapDropsOnlyTheOldest(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "audit")
+	log := openIn(t, dir)
+	for range 100 {
+		fill(t, log, 100)
+		if size := sizeOf(t, dir); size > megabyte {
+			t.Fatalf("%d bytes", size)
+		}
+	}
+	if size := sizeOf(t, dir); size < megabyte*7/8 {
+		t.Errorf("kept only %d bytes", size)
+	}
+	expectRun(t, dir, must(Read(dir, Filter{}))[0].Seq, 10_000)
+}
+
+func TestClockJumpsPurgeAndReorderNothing(t *testing.T) {
+	dir := t.TempDir()
+	for _, at := range []time.Time{noon, noon.Add(-time.Hour), noon.AddDate(1, 0, 0), time.Unix(0, 0)} {
+		log := openIn(t, dir)
+		for range 300 {
+			must(log.Append(stranger(at)))
+		}
+		check(t, log.Close())
+		for _, s := range must(listSegments(dir)) {
+			check(t, os.Chtimes(s.path, at, at))
+		}
+	}
+	expectRun(t, dir, 1, 1200)
+}
+
+func TestOnlyOneWriter(t *testing.T) {
+	log := openIn(t, t.TempDir())
+	if _, err := Open(log.config); !errors.Is(err, ErrInUse) {
+		t.Errorf("a second writer: %v", err)
+	}
+}
+
+func TestACutOffLineIsDroppedAndADamagedOneSkipped(t *testing.T) {
+	dir := t.TempDir()
+	log := openIn(t, dir)
+	fill(t, log, 2)
+	check(t, log.Close())
+	path := must(listSegments(dir))[0].path
+	check(t, os.WriteFile(path, []byte("\x00\x00\x00\n{}\n"+string(must(os.ReadFile(path)))+`{"seq":3,"version":1,"ev`), 0o600))
+	expectRun(t, dir, 1, 2)
+
+	log = openIn(t, dir)
+	fill(t, log, 1)
+	expectRun(t, dir, 1, 3)
+	if lines := must(log.Unforwarded()); len(lines) != 3 {
+		t.Errorf("%d lines to forward", len(lines))
+	}
+}
+
+func TestANewerFormatIsNamed(t *testing.T) {
+	dir := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(dir, "1.jsonl"), []byte(`{"seq":1,"version":2,"event":[]}`+"\n"), 0o600))
+	if _, err := Read(dir, Filter{}); err == nil || !strings.Contains(err.Error(), "newer release") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestGoesOnAfterItsFolderIsDeleted(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "audit")
+	log := openIn(t, dir)
+	fill(t, log, 2)
+	check(t, os.RemoveAll(dir))
+	fill(t, log, 2)
+	expectRun(t, dir, 3, 4)
+}
+
+const childDir = "AUDIT_TEST_CHILD_DIR"
+
+// inChild runs the same test in a process of its own, which finds dir in childDir.
+func inChild(t *testing.T, dir string) *exec.Cmd {
+	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+	child.Env = append(os.Environ(), childDir+"="+dir)
+	return child
+}
+
+func TestSurvivesBeingKilled(t *testing.T) {
+	if dir := os.Getenv(childDir); dir != "" {
+		log := openIn(t, dir)
+		for range 5000 {
+			fmt.Println(must(log.Append(stranger(noon))))
+		}
+		time.Sleep(time.Minute)
+	}
+	dir := t.TempDir()
+	for round := range 10 {
+		child := inChild(t, dir)
+		output := bufio.NewScanner(must(child.StdoutPipe()))
+		check(t, child.Start())
+		var confirmed uint64
+		for lines := 0; output.Scan(); lines++ {
+			confirmed = must(strconv.ParseUint(output.Text(), 10, 64))
+			if lines == 100*round {
+				check(t, child.Process.Kill())
+			}
+		}
+		_ = child.Wait()
+		records := must(Read(dir, Filter{}))
+		expectRun(t, dir, records[0].Seq, max(confirmed, records[len(records)-1].Seq))
+	}
+}
+
+func TestAFullDiskLosesNothingOnceThereIsRoom(t *testing.T) {
+	dir := os.Getenv(childDir)
+	if dir == "" { // the limit below holds for a whole process
+		if output, err := inChild(t, t.TempDir()).CombinedOutput(); err != nil {
+			t.Errorf("%v:\n%s", err, output)
+		}
+		return
+	}
+	log := openIn(t, dir)
+	fill(t, log, 3)
+
+	// A limit on the size of files cuts a write short and then refuses, as a full disk does.
+	var limit syscall.Rlimit
+	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+	free := func() { check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit)) }
+	defer free()
+	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: uint64(log.writer.size) + 100, Max: limit.Max}))
+	for range 2 {
+		if _, err := log.Append(stranger(noon)); err == nil || log.Fault() == nil {
+			t.Error("the failed write was not reported")
+		}
+	}
+	expectRun(t, dir, 1, 3)
+	if got := forwardAll(t, log); len(got) != 5 {
+		t.Errorf("forwarded %v", got)
+	}
+
+	free()
+	fixture.Eventually(t, "the retry", func() bool { return log.Fault() == nil })
+	expectRun(t, dir, 1, 5)
+}
+
+func forwardAll(t *testing.T, log *Log) (numbers []uint64) {
+	for lines := must(log.Unforwarded()); len(lines) > 0; lines = must(log.Unforwarded()) {
+		for _, line := range lines {
+			numbers = append(numbers, must(decode(line.JSON)).Seq)
+		}
+		check(t, log.MarkForwarded(lines[len(lines)-1].Seq))
+	}
+	return numbers
+}
+
+func TestForwardingResumesWhereItWasMarked(t *testing.T) {
+	dir := t.TempDir()
+	log := openIn(t, dir)
+	fill(t, log, 1000)
+	must(log.Unforwarded()) // reading is not marking
+	check(t, log.MarkForwarded(10))
+	check(t, log.Close())
+
+	log = openIn(t, dir)
+	got := forwardAll(t, log)
+	fill(t, log, 500)
+	got = append(got, forwardAll(t, log)...)
+	if len(got) != 1490 {
+		t.Fatalf("forwarded %d records", len(got))
+	}
+	for i, seq := range got {
+		if seq != uint64(11+i) {
+			t.Fatalf("number %d came at place %d", seq, i)
+		}
+	}
+}
