@@ -105,3 +105,12 @@ func (n *Net) project(memory []int16) (vector Vector) {
 	}
 	return vector
 }
+
+// Length is the vector's Euclidean length. It is shorter for a face that the network sees badly.
+func (v *Vector) Length() float32 {
+	var sum float32
+	for _, x := range v {
+		sum += x * x
+	}
+	return float32(math.Sqrt(float64(sum)))
+}

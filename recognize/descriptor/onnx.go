@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"facegate/internal/wire"
 )
 
 // Field numbers of the ONNX messages.
@@ -34,19 +36,14 @@ func (t tensor) largest(first, count int) float32 {
 	return math.Float32frombits(bits)
 }
 
-// fields lists the length-delimited fields of a message that have the given number, up to any damage.
+// fields lists the fields of a message that have the given number.
 func fields(message []byte, wanted protowire.Number) (values [][]byte) {
-	for len(message) > 0 {
-		number, kind, length := protowire.ConsumeField(message)
-		if length < 0 {
-			break
+	_ = wire.Each(message, func(f wire.Field) error { // Load reports whatever damage leaves out
+		if f.Number == wanted {
+			values = append(values, f.Bytes)
 		}
-		if number == wanted && kind == protowire.BytesType {
-			value, _ := protowire.ConsumeBytes(message[protowire.SizeTag(number):])
-			values = append(values, value)
-		}
-		message = message[length:]
-	}
+		return nil
+	})
 	return values
 }
 

@@ -23,13 +23,18 @@ func (c *Coarse) Average(maps ...*Map) {
 			}
 		}
 	}
+	stretch(c[:], sums[:])
+}
+
+// stretch scales summed maps so that the longest pixel just fits.
+func stretch(dst []int8, sums []int32) {
 	longest := 1
 	for i := 0; i < len(sums); i += 2 {
 		longest = max(longest, int(sums[i])*int(sums[i])+int(sums[i+1])*int(sums[i+1]))
 	}
 	scale := float32(1 / math.Sqrt(float64(longest)))
-	for i, sum := range &sums {
-		c[i] = quantise(float32(sum) * scale)
+	for i, sum := range sums {
+		dst[i] = quantise(float32(sum) * scale)
 	}
 }
 

@@ -140,3 +140,14 @@ func (m *Map) Mirror(src *Map) {
 		}
 	}
 }
+
+// Average fills m with the mean of the maps, scaled up to use its whole range.
+func (m *Map) Average(maps ...*Map) {
+	var sums [len(m)]int32
+	for _, other := range maps {
+		for i, v := range other {
+			sums[i] += int32(v)
+		}
+	}
+	stretch(m[:], sums[:])
+}

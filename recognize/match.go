@@ -1,0 +1,147 @@
+package recognize
+
+import (
+	"cmp"
+	"image"
+	"slices"
+	"sync"
+
+	"facegate/face"
+	"facegate/recognize/despeckle"
+	"facegate/recognize/gradient"
+)
+
+// A Match says whom a face resembles most.
+type Match struct {
+	Person int     // -1 if nobody is enrolled
+	Score  float64 // log-likelihood ratio of "this person" to "anyone else"
+	Margin float64 // over the next person
+	Look   Look
+	// Candidates are the people who were scored, best first.
+	Candidates []Candidate
+}
+
+// A Candidate is one person's standing.
+type Candidate struct {
+	Person   int
+	Score    float64
+	Inputs   Inputs
+	Evidence Evidence
+}
+
+// Inputs are what the graph fuses, and its first trees, each as a score of its own.
+type Inputs struct{ Gradient, Descriptor, LHML, Trees float64 }
+
+// Clears reports whether the face is that of m.Person, at a threshold from Gallery.Threshold.
+func (m Match) Clears(threshold float64) bool {
+	// Two people who both clear the threshold leave it open which of them is there.
+	const leastMargin = 2
+	return m.Person >= 0 && m.Score > threshold && m.Margin > leastMargin
+}
+
+const (
+	// Only the people who lead by descriptor or by coarse map are coded.
+	leadersByLook, leadersByMap = 3, 3
+	mostCandidates              = leadersByLook + leadersByMap
+
+	// Between these cosines the descriptor is in doubt, and worth running again on the mirrored face.
+	leastDoubtful, mostDoubtful = 0.5, 0.8
+)
+
+// A sighting is the work on one face. Its memory is reused.
+type sighting struct {
+	gallery   *Gallery
+	img       *image.Gray
+	pose      face.Affine
+	gradients gradient.Map
+	look      Look
+	clarity   float32
+
+	cosines, resemblances, spare []float32 // the first two per member
+	leaders                      []int     // members
+	coarse                       gradient.Coarse
+	matches                      gradient.Matches
+	coder                        coder
+}
+
+var sightings = sync.Pool{New: func() any { return new(sighting) }}
+
+// Match scores a face against the enrolled people.
+func (g *Gallery) Match(crop face.Crop) Match {
+	s := sightings.Get().(*sighting)
+	defer s.release()
+	return s.match(g, crop)
+}
+
+func (s *sighting) release() {
+	s.gallery, s.img = nil, nil
+	sightings.Put(s)
+}
+
+func (s *sighting) match(g *Gallery, crop face.Crop) Match {
+	s.gallery, s.img, s.pose = g, despeckle.Clean(crop), crop.Pose()
+	s.survey()
+	if crop.Guessed && len(g.members) > 0 {
+		s.realign()
+	}
+	s.describe()
+	if len(g.members) == 0 {
+		return Match{Person: -1, Look: s.look}
+	}
+	s.shortlist()
+	s.coder.code(g, s.leaders, &s.gradients)
+	candidates := s.weigh()
+	slices.SortStableFunc(candidates, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	best := &candidates[0]
+	m := Match{Person: best.Person, Score: g.params.Judge.bound(best), Look: s.look, Candidates: candidates}
+	m.Margin = best.Score
+	if len(candidates) > 1 {
+		m.Margin -= candidates[1].Score
+	}
+	return m
+}
+
+// survey extracts the gradient map at the present pose and compares it coarsely with every member.
+func (s *sighting) survey() {
+	s.gradients.Extract(s.img, s.pose)
+	s.coarse.Average(&s.gradients)
+	s.resemblances = s.resemble(s.resemblances, s.gallery.means)
+}
+
+// resemble reuses dst for the mean correlation of s.coarse with each map in stacks.
+func (s *sighting) resemble(dst []float32, stacks []gradient.Stack) []float32 {
+	probe, dst := s.coarse.Probe(), dst[:0]
+	for i := range stacks {
+		s.matches.Search(&probe, &stacks[i])
+		means := s.matches.Means()
+		dst = append(dst, means[:stacks[i].Len()]...)
+	}
+	return dst
+}
+
+func (s *sighting) describe() {
+	p := s.gallery.params
+	vector := p.Net.Describe(s.img, s.pose)
+	s.look, s.clarity = NewLook(&vector), vector.Length()
+	s.cosines = s.gallery.looks.cosines(s.cosines, &s.look)
+	if len(s.cosines) == 0 {
+		return
+	}
+	if best := slices.Max(s.cosines); best > leastDoubtful && best < mostDoubtful {
+		s.look = p.withMirror(s.look, s.img, s.pose)
+		s.cosines = s.gallery.looks.cosines(s.cosines, &s.look)
+	}
+}
+
+func (s *sighting) shortlist() {
+	var best [mostCandidates]ranked
+	s.leaders = s.leaders[:0]
+	for _, r := range top(best[:leadersByLook], s.cosines) {
+		s.leaders = append(s.leaders, r.index)
+	}
+	for _, r := range top(best[:], s.resemblances) {
+		if len(s.leaders) < mostCandidates && !slices.Contains(s.leaders, r.index) {
+			s.leaders = append(s.leaders, r.index)
+		}
+	}
+}
