@@ -12,12 +12,6 @@ import (
 	"facegate/models/gallery"
 )
 
-// The detectors that a model's Framing can name.
-const (
-	framedByYuNet   = "yunet"
-	framedByCascade = "cascade"
-)
-
 // A memory holds what was made of photos before, so that only new and changed ones are read.
 type memory map[photoKey]models.Photo
 

@@ -53,6 +53,12 @@ type state struct {
 	unread   int
 }
 
+// OpenLibrary loads the model and brings it in step with the gallery. Where there is no model
+// yet it makes one, and the gallery's folder if need be.
+func OpenLibrary(ctx context.Context, config Config) (*Library, error) {
+	return open(ctx, config, newEngine(config.Models))
+}
+
 func open(ctx context.Context, config Config, e engine) (*Library, error) {
 	l := &Library{config: config, engine: e, changed: make(chan struct{}, 1)}
 	l.current.Store(&state{})

@@ -1,9 +1,12 @@
 package enrol
 
 import (
+	"fmt"
 	"path/filepath"
 
+	"facegate/internal/terminal"
 	"facegate/models"
+	"facegate/recognize"
 )
 
 // A Note is something about a gallery that its owner should know.
@@ -37,4 +40,49 @@ func notesOf(model *models.Model) []Note {
 		}
 	}
 	return notes
+}
+
+// String is the note as one line that is safe to print.
+func (n Note) String() string {
+	return fmt.Sprintf("%s %s: %s", n.Kind, terminal.Inert(n.Path), terminal.Inert(n.Reason))
+}
+
+// Review names what makes a model less safe or less useful than its owner expects.
+func Review(model *models.Model) []Note {
+	var notes []Note
+	folders := map[string]string{}
+	for _, person := range model.People {
+		if len(person.Photos) == 0 {
+			notes = append(notes, Note{Doubtful, person.Folder, "no usable photo, so this person is never recognised"})
+		}
+		if other, taken := folders[person.Name]; taken {
+			notes = append(notes, Note{Doubtful, person.Folder, fmt.Sprintf("the folder %q has the same display name", other)})
+		}
+		folders[person.Name] = person.Folder
+	}
+	if model.Check() != nil {
+		return notes
+	}
+	for _, finding := range model.Gallery().Review() {
+		notes = append(notes, describe(model, finding))
+	}
+	return notes
+}
+
+func describe(model *models.Model, finding recognize.Finding) Note {
+	person := model.People[finding.Person]
+	note := Note{Kind: Doubtful, Path: person.Folder}
+	switch finding.Kind {
+	case recognize.WrongPerson:
+		note.Path = filepath.Join(person.Folder, person.Photos[finding.Photo].File.Name)
+		note.Reason = fmt.Sprintf("seems not to be %q", person.Name)
+		if finding.Other >= 0 {
+			note.Reason += fmt.Sprintf(", and is more like %q", model.People[finding.Other].Name)
+		}
+	case recognize.SamePerson:
+		note.Reason = fmt.Sprintf("%q and %q seem to be the same person; removing or limiting one leaves the other", person.Name, model.People[finding.Other].Name)
+	case recognize.LookAlike:
+		note.Reason = fmt.Sprintf("%q and %q look alike; more photos of both will help to tell them apart", person.Name, model.People[finding.Other].Name)
+	}
+	return note
 }

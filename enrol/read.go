@@ -17,24 +17,6 @@ import (
 	"facegate/models/gallery"
 )
 
-// An engine turns pictures into templates.
-type engine struct {
-	fingerprint string
-	framing     string
-	// openFinder is called once per worker, as detectors are not for concurrent use.
-	openFinder func(cropped bool) (finder, error)
-	// template is nil for methods that learn from the faces themselves.
-	template func(face.Crop) []byte
-	// check refuses a model that cannot be used as it is.
-	check func(*models.Model) error
-}
-
-// A finder cuts the person's face out of a picture file's content, or says why it cannot.
-type finder interface {
-	find(data []byte) (face.Crop, error)
-	close()
-}
-
 // A job is one picture to read, from path or else from data, and its outcome.
 type job struct {
 	path string

@@ -155,7 +155,7 @@ func compiledFrom(model *models.Model, source models.Source, listing gallery.Lis
 }
 
 func (l *Library) useAlone(model *models.Model) error {
-	if err := l.engine.check(model); err != nil {
+	if err := model.Check(); err != nil {
 		return fmt.Errorf("%s: %w", l.config.Model, err)
 	}
 	why := fmt.Errorf("%w: the model %s is used without a gallery", ErrReadOnly, l.config.Model)

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"golang.org/x/term"
+
+	"facegate/identify"
+	"facegate/internal/progress"
+	"facegate/recognize"
+)
+
+func init() { register("identify", "Name the faces in pictures.", &identifyCmd{}) }
+
+type identifyCmd struct {
+	Model       string   `required:"" placeholder:"MODEL" help:"A model file from train."`
+	JSON        bool     `help:"Print one line of JSON for each picture."`
+	Cropped     bool     `help:"Each picture is a face already, framed like the gallery's: skip detection."`
+	Models      string   `placeholder:"DIR" help:"The only folder in which to look for ONNX files."`
+	FalseAccept float64  `placeholder:"RATE" help:"The most often that a stranger may be named. Default: as at a door."`
+	Paths       []string `arg:"" name:"file-or-dir" help:"Pictures, or folders to search for them."`
+}
+
+func (c *identifyCmd) Run(ctx context.Context) error {
+	files, err := identify.Pictures(c.Paths)
+	if err != nil {
+		return err
+	}
+	identifier, err := identify.Open(c.Model, identify.Options{
+		Cropped: c.Cropped, Models: c.Models, FalseAccept: cmp.Or(c.FalseAccept, recognize.DefaultFalseAccept),
+	})
+	if err != nil {
+		return err
+	}
+	defer identifier.Close()
+	write := identify.Result.WriteText
+	if c.JSON {
+		write = identify.Result.WriteJSON
+	}
+	var bar *progress.Bar
+	if !term.IsTerminal(int(os.Stdout.Fd())) { // on a terminal the lines show the progress
+		bar = progress.New("Identifying", len(files))
+		defer bar.Close()
+	}
+	return identifier.Files(ctx, files, bar, func(result identify.Result) error { return write(result, os.Stdout) })
+}

@@ -1,0 +1,73 @@
+package fleet
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"facegate/internal/terminal"
+)
+
+// WriteTable shows the status to a person.
+func (s Status) WriteTable(w io.Writer) error {
+	var text strings.Builder
+	if s.Sequence == 0 {
+		fmt.Fprintf(&text, "Nothing has been published yet. The key is %s.\n", s.Key)
+	} else {
+		fmt.Fprintf(&text, "Access list %d of %s, key %s: acknowledged by %d of %d doors.\n",
+			s.Sequence, s.Issued.Local().Format(time.DateTime), s.Key, s.Acknowledged(), len(s.Doors))
+	}
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for i, door := range s.Doors {
+		if i == 0 {
+			fmt.Fprintln(table, "\nDOOR\tLINK\tLIST\tMODEL\tKEY\tNOTES")
+		}
+		link := "offline"
+		if door.Online {
+			link = "online"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", terminal.Inert(door.Door), link, s.listState(door),
+			terminal.Inert(string(door.Model)), terminal.Inert(door.Key), terminal.Inert(strings.Join(s.notes(door), "; ")))
+	}
+	_ = table.Flush() // a builder cannot fail
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func (s Status) listState(door DoorStatus) string {
+	switch {
+	case door.Sequence == 0:
+		return "none"
+	case door.Stale:
+		return "stale"
+	case door.Sequence < s.Sequence:
+		return "behind"
+	case door.Sequence > s.Sequence:
+		return "foreign"
+	}
+	return "current"
+}
+
+func (s Status) notes(door DoorStatus) []string {
+	var notes, names []string
+	for _, person := range door.Honours {
+		names = append(names, strconv.Quote(person.Name))
+	}
+	if len(names) > 0 {
+		notes = append(notes, "STILL HONOURS "+strings.Join(names, ", "))
+	}
+	if door.Stale {
+		notes = append(notes, "grants nobody")
+	}
+	if door.Key != s.Key && door.Key != "" {
+		notes = append(notes, "not the newest key")
+	}
+	if door.Problem != "" {
+		notes = append(notes, door.Problem)
+	}
+	return notes
+}
+
