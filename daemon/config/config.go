@@ -11,6 +11,7 @@ import (
 	"facegate/daemon/audit"
 	"facegate/daemon/broker"
 	"facegate/daemon/event"
+	"facegate/daemon/fleet"
 	"facegate/daemon/homeassistant"
 	"facegate/daemon/metrics"
 	"facegate/daemon/outlet"
@@ -41,6 +42,7 @@ type Config struct {
 	Audit         audit.Config         `yaml:"audit"`
 	Web           web.Config           `yaml:"web"`
 	Metrics       metrics.Config       `yaml:"metrics"`
+	Fleet         fleet.Config         `yaml:"fleet"`
 }
 
 // Camera is one of the door's cameras.
@@ -61,6 +63,7 @@ func Default() Config {
 		Audit:         audit.DefaultConfig(),
 		Web:           web.DefaultConfig(),
 		Metrics:       metrics.DefaultConfig(),
+		Fleet:         fleet.DefaultConfig(),
 	}
 }
 
@@ -108,7 +111,15 @@ func (c Config) Validate() error {
 		under("audit", c.Audit.Validate()),
 		under("web", c.Web.Validate()),
 		under("metrics", c.Metrics.Validate()),
+		under("fleet", c.validateFleet()),
 	)
+}
+
+func (c Config) validateFleet() error {
+	if c.Fleet.Enabled() && c.Broker.URL == "" {
+		return errors.New("key_file: a fleet needs broker.url")
+	}
+	return c.Fleet.Validate()
 }
 
 func (c Config) validateCameras() error {

@@ -146,6 +146,7 @@ func TestBadConfigs(t *testing.T) {
 		"audit: {max_mb: 0}":                       "max_mb",
 		"metrics: {listen: 8421}":                  `metrics.listen: "8421" is not an address and port`,
 		"web: {cert_file: a}":                      "web: cert_file and key_file must be given together",
+		"fleet: {key_file: door.key}":              "fleet.key_file: a fleet needs broker.url",
 		"gallery: ~/faces":                         `write "~/faces" in full`,
 		"liveness: required\nliveness: off":        "line 2: ",
 		"broker: {url: 'http://me:hunter2@host/'}": "mqtt:// or mqtts://",

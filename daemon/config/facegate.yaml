@@ -74,6 +74,12 @@ metrics:
   # /metrics and /health, with no login. Empty: neither.
   listen: 127.0.0.1:8421
 
+fleet:
+  # The key that `facegate fleet` makes for doors. With it, people come from the fleet and not from the gallery.
+  key_file: ""
+  # A door that has had no access list for this long lets nobody in.
+  max_list_age: 72h
+
 # Empty: /var/lib/facegate for the service, ~/.local/share/facegate otherwise.
 data_dir: ""
 # One folder of photos for each person. Empty: gallery in data_dir.
