@@ -1,7 +1,6 @@
 package detect
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -15,9 +14,6 @@ import (
 )
 
 const cascadeFile = "opencv4/haarcascades/haarcascade_frontalface_alt2.xml"
-
-// boxMarks are where the marks lie in the cascade's box on average, in box sides from its middle.
-var boxMarks = face.Marks{{X: -0.19, Y: -0.11}, {X: 0.19, Y: -0.11}, {X: 0, Y: 0.1}, {X: -0.16, Y: 0.28}, {X: 0.16, Y: 0.28}}
 
 // cascade finds faces with the Haar cascade that comes with OpenCV.
 type cascade struct {
@@ -45,20 +41,50 @@ func (c *cascade) close() {
 	opencv.Free(&c.input)
 }
 
+// scan looks at a larger picture than YuNet would, as the cascade's window is 20 pixels. The cascade knows only
+// upright faces, so any but a coarse scan also tries the picture tilted.
 func (c *cascade) scan(picture *pyramid, side int) ([]spot, error) {
-	toPicture := picture.reduce(&c.input, min(2*side, picture.longSide()))
-	hits, err := c.haar.Run(c.input, 1.1, 20, 0)
+	const tilt, tiltedSide = 22, 192
+	long := picture.longSide()
+	// At more than half size it would add only faces that are too small to recognise.
+	spots, err := c.run(picture.reduce(&c.input, min(side*3/2, max(long/2, coarseSide))))
+	if err != nil || side <= coarseSide {
+		return spots, err
+	}
+	middle := face.Point{X: float64(picture.bounds.Dx()) / 2, Y: float64(picture.bounds.Dy()) / 2}
+	zoom := float64(long) / tiltedSide
+	for _, degrees := range []float64{-tilt, tilt} {
+		toPicture := face.Shift(middle.X-tiltedSide/2, middle.Y-tiltedSide/2).Then(face.About(middle, zoom, zoom, degrees))
+		picture.warp(&c.input, tiltedSide, toPicture, gocv.BorderConstant)
+		tilted, err := c.run(toPicture)
+		if err != nil {
+			return nil, err
+		}
+		spots = append(spots, tilted...)
+	}
+	return spots, nil
+}
+
+// run returns the faces in the cascade's input, surest first.
+func (c *cascade) run(toPicture face.Affine) ([]spot, error) {
+	hits, err := c.haar.Run(c.input, 1.15)
+	slices.SortStableFunc(hits, func(a, b opencv.Hit) int { return b.Neighbours - a.Neighbours })
 	spots := make([]spot, len(hits))
 	for i, hit := range hits {
 		side := float64(hit.Box.Dx())
-		centre := face.Point{X: float64(hit.Box.Min.X) + (side-1)/2, Y: float64(hit.Box.Min.Y) + (side-1)/2}
-		s := spot{width: 1, height: 1, marks: boxMarks, score: float64(hit.Neighbours) / float64(hit.Neighbours+3)}
-		spots[i] = s.mapped(face.Affine{XX: side, X: centre.X, YY: side, Y: centre.Y}.Then(toPicture))
+		toBox := face.Affine{XX: side, X: float64(hit.Box.Min.X) - 0.5, YY: side, Y: float64(hit.Box.Min.Y) - 0.5}
+		spots[i] = spotAt(toBox.Then(toPicture).Marks(boxMarks), 0)
 	}
-	slices.SortFunc(spots, func(a, b spot) int { return cmp.Compare(b.score, a.score) })
 	return spots, err
 }
 
-func (c *cascade) examine(_ *pyramid, near spot) (spot, bool, error) {
-	return near, near.score > 0.5, nil
+// boxMarks are where the marks lie in the cascade's box on average, as fractions of its side.
+var boxMarks = face.Marks{{X: 0.31, Y: 0.40}, {X: 0.69, Y: 0.40}, {X: 0.5, Y: 0.62}, {X: 0.34, Y: 0.78}, {X: 0.66, Y: 0.78}}
+
+// examine leaves the verdict to the regressor, whose second run starts from its first one's marks.
+func (c *cascade) examine(picture *pyramid, near spot) (spot, bool, error) {
+	const minChance = 0.95
+	marks, _ := polish(picture, near.marks)
+	found := spotAt(polish(picture, marks))
+	return found, found.score > minChance && found.overlap(near) > 0.25, nil
 }

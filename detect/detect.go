@@ -5,7 +5,6 @@
 package detect
 
 import (
-	"cmp"
 	"errors"
 	"image"
 	"io/fs"
@@ -99,7 +98,7 @@ func (d *Detector) Find(img gocv.Mat) ([]Face, error) {
 			return nil, err
 		}
 	}
-	slices.SortStableFunc(spots, func(a, b spot) int { return cmp.Compare(b.area(), a.area()) })
+	slices.SortStableFunc(spots, largestFirst)
 	faces := make([]Face, len(spots))
 	for i, s := range spots {
 		faces[i] = d.picture.cut(s)

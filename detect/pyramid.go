@@ -87,8 +87,8 @@ func (p *pyramid) reduce(dst *gocv.Mat, side int) face.Affine {
 	return toLevel.Then(resizing(picture.Bounds(img).Size(), size)).Inverse()
 }
 
-// warp fills a square of the given side with the picture as seen through toPicture. Beyond its edge is black.
-func (p *pyramid) warp(dst *gocv.Mat, side int, toPicture face.Affine) {
+// warp fills a square of the given side with the picture as seen through toPicture.
+func (p *pyramid) warp(dst *gocv.Mat, side int, toPicture face.Affine, border gocv.BorderType) {
 	img, toLevel := p.level(toPicture.Scale() * 1.2)
 	a := toPicture.Then(toLevel)
 	// OpenCV warps only pictures of under 32,768 pixels a side, so it gets just the part in view.
@@ -101,14 +101,14 @@ func (p *pyramid) warp(dst *gocv.Mat, side int, toPicture face.Affine) {
 	}
 	const inverseMap = 16 // cv::WARP_INVERSE_MAP, which gocv lacks
 	gocv.WarpAffineWithParams(part, dst, matrix, image.Pt(side, side), gocv.InterpolationLinear|inverseMap,
-		gocv.BorderConstant, color.RGBA{})
+		border, color.RGBA{})
 }
 
 // cut makes the Face at a spot within the picture.
 func (p *pyramid) cut(s spot) Face {
 	crop := p.crop(s.marks)
-	size := face.Similarity(face.Canonical, s.marks).Scale()
-	return Face{Box: s.box().Intersect(p.bounds), Confidence: s.score, Crop: crop, Flaw: flawOf(crop, size)}
+	flaw := flawOf(crop, face.Similarity(face.Canonical, s.marks).Scale(), s.turn)
+	return Face{Box: s.box().Intersect(p.bounds), Confidence: s.score, Crop: crop, Flaw: flaw}
 }
 
 // crop cuts out the canonical frame around some marks, with a margin, in grey.

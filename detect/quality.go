@@ -28,11 +28,11 @@ const (
 // Cropped is the Face of a picture that somebody has cropped to a face already.
 func Cropped(img *image.Gray) Face {
 	crop := face.Whole(img)
-	return Face{Box: img.Rect, Confidence: 1, Crop: crop, Flaw: flawOf(crop, crop.Pose().Scale())}
+	return Face{Box: img.Rect, Confidence: 1, Crop: crop, Flaw: flawOf(crop, crop.Pose().Scale(), 0)}
 }
 
 // flawOf judges a crop whose face had scale pixels, in the original picture, to each canonical one.
-func flawOf(crop face.Crop, scale float64) Flaw {
+func flawOf(crop face.Crop, scale, turn float64) Flaw {
 	if !(scale*distance(face.Canonical[0], face.Canonical[1]) >= minEyeDistance) {
 		return TooSmall
 	}
@@ -40,7 +40,7 @@ func flawOf(crop face.Crop, scale float64) Flaw {
 	switch {
 	case highlight(inner) < minHighlight:
 		return TooDark
-	case turn(crop) > maxTurn:
+	case turn > maxTurn:
 		return TurnedAway
 	case sharpness(inner) < minSharpness:
 		return Blurred
@@ -94,9 +94,8 @@ func sharpness(inner *image.Gray) float64 {
 	return min(along(1), along(inner.Stride))
 }
 
-// turn is how far the nose lies to one side of the face's midline, in frontal eye distances.
-func turn(crop face.Crop) float64 {
-	m := crop.Marks
+// turnOf is how far the nose lies to one side of the face's midline, in eye distances.
+func turnOf(m face.Marks) float64 {
 	eyes := face.Point{X: (m[0].X + m[1].X) / 2, Y: (m[0].Y + m[1].Y) / 2}
 	mouth := face.Point{X: (m[3].X + m[4].X) / 2, Y: (m[3].Y + m[4].Y) / 2}
 	aside := ((m[2].X-eyes.X)*(mouth.Y-eyes.Y) - (m[2].Y-eyes.Y)*(mouth.X-eyes.X)) / distance(eyes, mouth)

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"image"
 	"math"
 
@@ -13,6 +14,7 @@ type spot struct {
 	width, height float64
 	marks         face.Marks
 	score         float64
+	turn          float64 // see turnOf; set by a close look
 }
 
 func (s spot) area() float64 { return s.width * s.height }
@@ -32,7 +34,8 @@ func (s spot) within(area image.Rectangle) bool {
 
 // mapped is the spot in another picture's coordinates. Its box stays upright.
 func (s spot) mapped(to face.Affine) spot {
-	return spot{to.Apply(s.centre), s.width * to.Scale(), s.height * to.Scale(), to.Marks(s.marks), s.score}
+	s.centre, s.width, s.height, s.marks = to.Apply(s.centre), s.width*to.Scale(), s.height*to.Scale(), to.Marks(s.marks)
+	return s
 }
 
 // shared is the area that two spots both cover.
@@ -60,6 +63,12 @@ func (s spot) roll() float64 {
 	return math.Atan2(pose.YX, pose.XX) * 180 / math.Pi
 }
 
+// view maps a square of the given side to the picture, so that it shows the face centred, upright and size pixels large.
+func (s spot) view(side int, size float64) face.Affine {
+	middle, zoom := float64(side-1)/2, s.size()/size
+	return face.Shift(s.centre.X-middle, s.centre.Y-middle).Then(face.About(s.centre, zoom, zoom, s.roll()))
+}
+
 // blend moves the spot towards another by a share of the way. It keeps its score.
 func (s spot) blend(o spot, share float64) spot {
 	mix := func(a, b float64) float64 { return a + share*(b-a) }
@@ -72,3 +81,11 @@ func (s spot) blend(o spot, share float64) spot {
 }
 
 func distance(a, b face.Point) float64 { return math.Hypot(a.X-b.X, a.Y-b.Y) }
+
+func largestFirst(a, b spot) int { return cmp.Compare(b.area(), a.area()) }
+
+// spotAt puts around some marks the box that YuNet would, on average.
+func spotAt(marks face.Marks, score float64) spot {
+	pose := face.Similarity(face.Canonical, marks)
+	return spot{pose.Apply(face.Point{X: 31.8, Y: 36.4}), 53.5 * pose.Scale(), 70.4 * pose.Scale(), marks, score, turnOf(marks)}
+}

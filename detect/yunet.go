@@ -14,18 +14,15 @@ import (
 	"facegate/internal/opencv"
 )
 
-var (
+const (
 	// A scan proposes places on little evidence, as it sees small faces badly. The close look decides.
 	proposeScore = 0.4
 	confirmScore = 0.7
+	doubtScore   = 0.85 // needed where the regressor sees no face
 	// The close look sees a square of closeSide pixels, with the face upright and closeFace pixels in size.
-	closeSide     = 96
-	closeFace     = 56.0
-	relookOverlap = 0.6
-	relookRoll    = 15.0
-)
+	closeSide = 64
+	closeFace = 44
 
-const (
 	maxProposals = 64
 	maxShapes    = 5
 )
@@ -98,18 +95,26 @@ func (y *yunet) scan(picture *pyramid, side int) ([]spot, error) {
 }
 
 func (y *yunet) examine(picture *pyramid, near spot) (spot, bool, error) {
-	found, ok, err := y.look(picture, near)
-	// Marks are exact only where the face was centred, upright and of the standard size.
-	if ok && (found.overlap(near) < relookOverlap || math.Abs(found.roll()-near.roll()) > relookRoll) {
-		found, ok, err = y.look(picture, found)
+	found, ok, err := y.look(picture, near, closeSide, near.view(closeSide, closeFace))
+	if ok && found.overlap(near) < 0.6 { // it was partly out of view
+		found, ok, err = y.look(picture, found, closeSide, found.view(closeSide, closeFace))
 	}
-	return found, ok && found.score >= confirmScore, err
+	if !ok || found.score < confirmScore {
+		return spot{}, false, err
+	}
+	// The regressor's marks are steadier than YuNet's, but it knows neither profiles nor covered faces.
+	found.turn = turnOf(found.marks)
+	if marks, chance := polish(picture, found.marks); chance > 0.5 {
+		found.marks = marks
+	} else if found.score < doubtScore {
+		return spot{}, false, nil
+	}
+	return found, true, nil
 }
 
-func (y *yunet) look(picture *pyramid, near spot) (spot, bool, error) {
-	middle, zoom := float64(closeSide-1)/2, near.size()/closeFace
-	toPicture := face.Shift(near.centre.X-middle, near.centre.Y-middle).Then(face.About(near.centre, zoom, zoom, near.roll()))
-	picture.warp(&y.input, closeSide, toPicture)
+// look returns the face that best overlaps near, in a square view of the picture.
+func (y *yunet) look(picture *pyramid, near spot, side int, toPicture face.Affine) (spot, bool, error) {
+	picture.warp(&y.input, side, toPicture, gocv.BorderConstant)
 	spots, err := y.run(y.input)
 	var best spot
 	bestOverlap := 0.2

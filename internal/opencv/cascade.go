@@ -34,12 +34,11 @@ func LoadCascade(path string) (*Cascade, error) {
 	return &Cascade{cascade: cascade}, nil
 }
 
-// Run searches with square windows that grow from minSide to maxSide by the factor step.
+// Run searches with windows that grow by the factor step.
 // It keeps the objects on which at least two windows agree.
-func (c *Cascade) Run(img gocv.Mat, step float64, minSide, maxSide int) ([]Hit, error) {
+func (c *Cascade) Run(img gocv.Mat, step float64) ([]Hit, error) {
 	count := C.int(len(c.hits))
-	err := failure(C.shim_cascade_run(c.cascade, unsafe.Pointer(img.Ptr()), C.double(step), 1,
-		C.int(minSide), C.int(maxSide), &c.hits[0], &count))
+	err := failure(C.shim_cascade_run(c.cascade, unsafe.Pointer(img.Ptr()), C.double(step), &c.hits[0], &count))
 	if err != nil {
 		return nil, err
 	}

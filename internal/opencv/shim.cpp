@@ -64,7 +64,7 @@ char* shim_net_run(void* net, void* mat, shim_output* outputs) {
             n.planes.at(c).convertTo(plane, CV_32F);
         }
         n.net.setInput(n.blob);
-        if (n.names.empty()) n.names = n.net.getUnconnectedOutLayersNames(), n.names.resize(1);
+        if (n.names.empty()) n.names.push_back(n.net.getUnconnectedOutLayersNames().at(0));
         n.net.forward(n.outputs, n.names);
         for (size_t i = 0; i < n.names.size(); i++) {
             outputs[i] = {n.outputs.at(i).ptr<float>(), n.outputs.at(i).total()};
@@ -82,13 +82,11 @@ char* shim_cascade_load(const char* path, void** cascade) {
     });
 }
 
-char* shim_cascade_run(void* cascade, void* mat, double step, int neighbours, int min_side, int max_side,
-                       shim_hit* hits, int* count) {
+char* shim_cascade_run(void* cascade, void* mat, double step, shim_hit* hits, int* count) {
     return guarded([&] {
         std::vector<cv::Rect> boxes;
         std::vector<int> votes;
-        static_cast<cv::CascadeClassifier*>(cascade)->detectMultiScale(
-            *static_cast<cv::Mat*>(mat), boxes, votes, step, neighbours, 0, {min_side, min_side}, {max_side, max_side});
+        static_cast<cv::CascadeClassifier*>(cascade)->detectMultiScale(*static_cast<cv::Mat*>(mat), boxes, votes, step, 1);
         *count = std::min(*count, static_cast<int>(boxes.size()));
         for (int i = 0; i < *count; i++) {
             hits[i] = {boxes[i].x, boxes[i].y, boxes[i].width, boxes[i].height, votes.at(i)};

@@ -18,8 +18,7 @@ char* shim_net_run(void* net, void* mat, shim_output* outputs);
 void shim_net_free(void* net);
 
 char* shim_cascade_load(const char* path, void** cascade);
-char* shim_cascade_run(void* cascade, void* mat, double step, int neighbours, int min_side, int max_side,
-                       shim_hit* hits, int* count);
+char* shim_cascade_run(void* cascade, void* mat, double step, shim_hit* hits, int* count);
 void shim_cascade_free(void* cascade);
 
 #ifdef __cplusplus
