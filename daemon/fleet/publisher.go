@@ -120,4 +120,3 @@ func (p *Publisher) sendList(ctx context.Context, envelope []byte) error {
 		}
 	}
 }
-

@@ -70,4 +70,3 @@ func (s Status) notes(door DoorStatus) []string {
 	}
 	return notes
 }
-

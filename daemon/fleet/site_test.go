@@ -1,0 +1,182 @@
+package fleet
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"facegate/daemon/broker"
+	"facegate/internal/fixture"
+	"facegate/internal/mosquitto"
+	"facegate/models"
+	"facegate/models/builtin"
+	"facegate/recognize"
+)
+
+func TestMain(m *testing.M) {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	m.Run()
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// crowd is a model of people with the ids p0, p1 and so on, and made-up templates.
+func crowd(people, photos int) *models.Model {
+	model := &models.Model{Method: models.LSGM, Fingerprint: builtin.Fingerprint()}
+	for i := range people {
+		person := models.Person{ID: fmt.Sprint("p", i), Name: fmt.Sprint("person ", i)}
+		for n := range photos {
+			pattern := fmt.Appendf(nil, "<template %d.%d>", i, n)
+			template := bytes.Repeat(pattern, recognize.TemplateSize/len(pattern)+1)[:recognize.TemplateSize]
+			person.Photos = append(person.Photos, models.Photo{Template: template})
+		}
+		model.People = append(model.People, person)
+	}
+	return model
+}
+
+func without(model *models.Model, id string) *models.Model {
+	changed := *model
+	changed.People = slices.DeleteFunc(slices.Clone(model.People), func(p models.Person) bool { return p.ID == id })
+	return &changed
+}
+
+// A site is a real Mosquitto with the shipped ACL, a publisher, and room for the doors d0, d1 and so on.
+type site struct {
+	t         testing.TB
+	broker    *mosquitto.Broker
+	dir       string
+	publisher *Publisher
+}
+
+func newSite(t testing.TB, doors int) *site {
+	users := []string{"fleet"}
+	for i := range doors {
+		users = append(users, fmt.Sprint("d", i))
+	}
+	s := &site{t: t, dir: t.TempDir()}
+	s.broker = mosquitto.Start(t, mosquitto.Users(users...), mosquitto.ACL(fixture.Root(t, "contrib", "mosquitto", "facegate.acl")))
+	_, err := CreateKeys(t.Context(), s.dir)
+	must(t, err)
+	s.publisher = s.newPublisher("fleet")
+	return s
+}
+
+func (s *site) connect(user, door string) *broker.Client {
+	config := broker.Config{URL: s.broker.URL, Username: user, PasswordFile: s.broker.PasswordFile(user)}
+	client, err := broker.Connect(context.Background(), config, door)
+	must(s.t, err)
+	s.t.Cleanup(client.Close)
+	must(s.t, client.WaitConnected(s.t.Context()))
+	return client
+}
+
+func (s *site) newPublisher(user string) *Publisher {
+	publisher, err := NewPublisher(s.dir, s.connect(user, ""))
+	must(s.t, err)
+	return publisher
+}
+
+func (s *site) publish(model *models.Model) Publication {
+	s.t.Helper()
+	done, err := s.publisher.Publish(s.t.Context(), model)
+	must(s.t, err)
+	return done
+}
+
+// awaitStatus waits until the publisher sees what done looks for.
+func (s *site) awaitStatus(what string, done func(Status) bool) (status Status) {
+	s.t.Helper()
+	fixture.Eventually(s.t, what, func() bool {
+		var err error
+		status, err = s.publisher.Status(s.t.Context(), 0)
+		must(s.t, err)
+		return done(status)
+	})
+	return status
+}
+
+// retained returns what the broker holds on one of the publisher's topics.
+func (s *site) retained(topic string) []byte {
+	return s.broker.As("fleet").Subscribe(s.t, topic).Next(s.t).Payload
+}
+
+// plant publishes with the publisher's login, but without its keys.
+func (s *site) plant(topic string, payload []byte) {
+	s.broker.As("fleet").Publish(s.t, topic, payload, true)
+}
+
+// A testDoor is a door's disk, and the Door that runs on it.
+type testDoor struct {
+	*Door
+	site        *site
+	name, state string
+	adjust      func(*Door)
+	delivered   atomic.Pointer[models.Model]
+	stop        func()
+}
+
+func (s *site) door(number int, adjust func(*Door)) *testDoor {
+	d := &testDoor{site: s, name: fmt.Sprint("d", number), state: s.t.TempDir(), adjust: adjust}
+	d.installKey()
+	d.start()
+	return d
+}
+
+func (d *testDoor) installKey() {
+	_, err := InstallKey(filepath.Join(d.site.dir, DoorKeyFile), filepath.Join(d.state, DoorKeyFile))
+	must(d.site.t, err)
+}
+
+func (d *testDoor) start() {
+	config := DefaultConfig()
+	config.KeyFile = filepath.Join(d.state, DoorKeyFile)
+	client := d.site.connect(d.name, d.name)
+	d.delivered.Store(&models.Model{})
+	door, err := NewDoor(config, client, d.name, d.state, d.delivered.Store)
+	must(d.site.t, err)
+	if d.Door = door; d.adjust != nil {
+		d.adjust(door)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { door.Run(ctx) })
+	d.stop = func() {
+		cancel()
+		running.Wait()
+		client.Close()
+	}
+	d.site.t.Cleanup(d.stop)
+}
+
+func (d *testDoor) verdict(id string) string { return d.Refusal(id, time.Now(), true) }
+
+func (d *testDoor) awaitVerdict(id, want string) {
+	d.site.t.Helper()
+	fixture.Eventually(d.site.t, fmt.Sprintf("%s answers %q for %s", d.name, want, id), func() bool { return d.verdict(id) == want })
+}
+
+func (d *testDoor) awaitPeople(count int) {
+	d.site.t.Helper()
+	fixture.Eventually(d.site.t, fmt.Sprintf("%s has a model of %d", d.name, count), func() bool {
+		return len(d.delivered.Load().People) == count && d.standing().Model == ModelCurrent
+	})
+}
+
+func (d *testDoor) awaitProblem(part string) {
+	d.site.t.Helper()
+	fixture.Eventually(d.site.t, "the problem "+part, func() bool { return strings.Contains(d.standing().Problem, part) })
+}
