@@ -24,11 +24,28 @@ func Read(dir string, filter Filter) ([]Record, error) {
 
 // Each is Read for a log too large to hold in memory. It stops at visit's first error.
 func Each(dir string, filter Filter, visit func(Record) error) error {
+	return (&reader[Record]{decode: decode, visit: visit}).read(dir, filter)
+}
+
+// EachPayload is Each for the JSON of the event or alert, as it was published.
+// That keeps fields that a later release added, and is several times faster.
+func EachPayload(dir string, filter Filter, visit func([]byte) error) error {
+	return (&reader[[]byte]{decode: payloadOf, visit: visit}).read(dir, filter)
+}
+
+type reader[T any] struct {
+	decode  func(line []byte) (T, error)
+	visit   func(T) error
+	matcher *matcher
+	damaged int
+}
+
+func (r *reader[T]) read(dir string, filter Filter) error {
 	segments, err := listSegments(dir)
 	if err != nil {
 		return err
 	}
-	r := &reader{matcher: newMatcher(filter), visit: visit}
+	r.matcher = newMatcher(filter)
 	if filter.Limit > 0 {
 		err = r.newest(segments, filter.Limit)
 	} else {
@@ -40,23 +57,17 @@ func Each(dir string, filter Filter, visit func(Record) error) error {
 	return err
 }
 
-type reader struct {
-	matcher *matcher
-	visit   func(Record) error
-	damaged int
-}
-
-func (r *reader) all(segments []segment) error {
+func (r *reader[T]) all(segments []segment) error {
 	for _, s := range segments {
 		lines, err := r.matchingLines(s)
 		if err != nil {
 			return err
 		}
-		records, err := r.decodeAll(lines)
+		values, err := r.decodeAll(lines)
 		if err != nil {
 			return err
 		}
-		if err := r.visitAll(records); err != nil {
+		if err := r.visitAll(values); err != nil {
 			return err
 		}
 	}
@@ -64,26 +75,28 @@ func (r *reader) all(segments []segment) error {
 }
 
 // newest reads backwards, and no further than it must.
-func (r *reader) newest(segments []segment, limit int) error {
-	var found []Record
-	for i := len(segments) - 1; i >= 0 && len(found) < limit; i-- {
+func (r *reader[T]) newest(segments []segment, limit int) error {
+	var batches [][]T
+	missing := limit
+	for i := len(segments) - 1; i >= 0 && missing > 0; i-- {
 		lines, err := r.matchingLines(segments[i])
 		if err != nil {
 			return err
 		}
-		for len(lines) > 0 && len(found) < limit {
-			cut := max(0, len(lines)-(limit-len(found)))
-			records, err := r.decodeAll(lines[cut:])
+		for len(lines) > 0 && missing > 0 {
+			cut := max(0, len(lines)-missing)
+			values, err := r.decodeAll(lines[cut:])
 			if err != nil {
 				return err
 			}
-			found, lines = append(records, found...), lines[:cut]
+			batches, lines, missing = append(batches, values), lines[:cut], missing-len(values)
 		}
 	}
-	return r.visitAll(found)
+	slices.Reverse(batches)
+	return r.visitAll(slices.Concat(batches...))
 }
 
-func (r *reader) matchingLines(s segment) ([][]byte, error) {
+func (r *reader[T]) matchingLines(s segment) ([][]byte, error) {
 	content, err := os.ReadFile(s.path)
 	if errors.Is(err, fs.ErrNotExist) { // the cap has just removed it
 		return nil, nil
@@ -98,35 +111,35 @@ func (r *reader) matchingLines(s segment) ([][]byte, error) {
 }
 
 // decodeAll uses every core, since decoding is most of an export's time.
-func (r *reader) decodeAll(lines [][]byte) ([]Record, error) {
-	records, faults := make([]Record, len(lines)), make([]error, len(lines))
+func (r *reader[T]) decodeAll(lines [][]byte) ([]T, error) {
+	values, faults := make([]T, len(lines)), make([]error, len(lines))
 	workers := runtime.GOMAXPROCS(0)
 	var group sync.WaitGroup
 	for worker := range workers {
 		group.Go(func() {
 			for i := worker * len(lines) / workers; i < (worker+1)*len(lines)/workers; i++ {
-				records[i], faults[i] = decode(lines[i])
+				values[i], faults[i] = r.decode(lines[i])
 			}
 		})
 	}
 	group.Wait()
-	sound := records[:0]
+	sound := values[:0]
 	for i, fault := range faults {
 		switch {
 		case fault == nil:
-			sound = append(sound, records[i])
+			sound = append(sound, values[i])
 		case errors.Is(fault, errDamaged):
 			r.damaged++
 		default:
 			return nil, fault
 		}
 	}
-	return slices.Clip(sound), nil
+	return sound, nil
 }
 
-func (r *reader) visitAll(records []Record) error {
-	for _, record := range records {
-		if err := r.visit(record); err != nil {
+func (r *reader[T]) visitAll(values []T) error {
+	for _, value := range values {
+		if err := r.visit(value); err != nil {
 			return err
 		}
 	}

@@ -2,9 +2,11 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -43,6 +45,19 @@ func decode(line []byte) (Record, error) {
 		return r, errDamaged
 	}
 	return r, nil
+}
+
+var envelope = regexp.MustCompile(fmt.Sprintf(`^\{"seq":\d+,"version":%d,"(?:event|alert)":`, Version))
+
+// payloadOf cuts the event or alert out of a line.
+func payloadOf(line []byte) ([]byte, error) {
+	start := len(envelope.Find(line))
+	payload, closed := bytes.CutSuffix(line[start:], []byte("}\n"))
+	if start > 0 && closed && json.Valid(payload) {
+		return payload, nil
+	}
+	_, err := decode(line) // tells a newer format from damage
+	return nil, cmp.Or(err, errDamaged)
 }
 
 // seqOf reads the number that starts a line, without decoding the rest.

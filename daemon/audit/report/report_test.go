@@ -1,0 +1,138 @@
+package report
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"facegate/daemon/audit"
+	"facegate/daemon/event"
+)
+
+var (
+	noon   = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
+	berlin = time.FixedZone("CET", 3600)
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func logOf(t *testing.T, records ...audit.Record) string {
+	config := audit.DefaultConfig()
+	config.Dir = t.TempDir()
+	log, err := audit.Open(config)
+	check(t, err)
+	for _, record := range records {
+		_, err := log.Append(record)
+		check(t, err)
+	}
+	check(t, log.Close())
+	return config.Dir
+}
+
+func grantTo(name string) audit.Record {
+	return audit.Record{Event: &event.Event{
+		ID: "e1", Visit: "v1", Time: noon, Expires: noon, Door: "front", Camera: "main", Type: event.Known,
+		Person: &event.Person{ID: "p1", Name: name}, Granted: true, Score: 14.2, Frames: 3, Liveness: event.LivenessLive,
+	}}
+}
+
+func TestEachFormat(t *testing.T) {
+	stranger := event.Event{ID: "e2", Visit: "v2", Time: noon, Expires: noon, Door: "front", Camera: "porch", Type: event.Unknown, Reason: "no_match", Score: -3.5, Frames: 9, Liveness: "unchecked"}
+	alert := event.Alert{ID: "a1", Time: noon, Door: "front", Camera: "porch", Type: event.RepeatedRefusals, Visits: 5, Seconds: 120}
+	dir := logOf(t, grantTo("Zoë"), audit.Record{Event: &stranger}, audit.Record{Alert: &alert})
+	check(t, os.WriteFile(filepath.Join(dir, "0.jsonl"), []byte("{}\n7}\n"+`{"seq":0,"version":1,"event":{"i}`+"\n"), 0o600))
+
+	var got bytes.Buffer
+	_, err := Table(&got, dir, audit.Filter{}, berlin)
+	check(t, err)
+	check(t, CSV(&got, dir, audit.Filter{}))
+	check(t, JSON(&got, dir, audit.Filter{}))
+	want := `TIME                 CAMERA  TYPE     RESULT             SCORE  PERSON
+2027-01-02 13:00:00  main    known    granted            14.2   Zoë
+2027-01-02 13:00:00  porch   unknown  no_match           -3.5   -
+2027-01-02 13:00:00  porch   alert    5 refused in 120s  -      -
+` + "\ufeff" + `seq,time,door,camera,type,name,granted,reason,score,frames,liveness,person_id,visit,id
+1,2027-01-02T12:00:00.000Z,front,main,known,Zoë,true,,14.2,3,live,p1,v1,e1
+2,2027-01-02T12:00:00.000Z,front,porch,unknown,,false,no_match,-3.5,9,unchecked,,v2,e2
+3,2027-01-02T12:00:00.000Z,front,porch,alert,,,repeated_refusals,,,,,,a1
+`
+	for _, published := range []any{grantTo("Zoë").Event, stranger, alert} {
+		line, err := json.Marshal(published)
+		check(t, err)
+		want += string(line) + "\n"
+	}
+	if diff := cmp.Diff(want, got.String()); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestNamesAreIntactAndInert(t *testing.T) {
+	for _, c := range []struct{ name, inTable, inCSV string }{
+		{name: "C.G.B. Doe"}, {name: "Zoé"}, {name: "李明"}, {name: "a/b"}, {name: "#"}, {name: ".."}, {name: "unknown"},
+		{name: "<b>x</b>"}, {name: "Anne-Marie"}, {name: `Doe, "Jo"`}, {name: "علی\u200cرضا"},
+		{name: "=1+1", inCSV: "'=1+1"},
+		{name: "+", inCSV: "'+"},
+		{name: "-2", inCSV: "'-2"},
+		{name: " @SUM(A1)", inCSV: "' @SUM(A1)"},
+		{name: "x;=1+1", inCSV: "x;'=1+1"},
+		{"\x1b[2J\u009b\u202e\x7f", `\u001b[2J\u009b\u202e\u007f`, `\u001b[2J\u009b\u202e\u007f`},
+		{"\t=1\r\n\U000e0001", `\u0009=1\u000d\u000a\udb40\udc01`, `\u0009=1\u000d\u000a\udb40\udc01`},
+	} {
+		if c.inTable == "" {
+			c.inTable = c.name
+		}
+		if c.inCSV == "" {
+			c.inCSV = c.name
+		}
+		dir := logOf(t, grantTo(c.name))
+		var table, sheet, line bytes.Buffer
+		_, err := Table(&table, dir, audit.Filter{}, berlin)
+		check(t, err)
+		if !strings.HasSuffix(table.String(), "  "+c.inTable+"\n") {
+			t.Errorf("%q in a table: %q", c.name, &table)
+		}
+		check(t, CSV(&sheet, dir, audit.Filter{}))
+		if rows, err := csv.NewReader(&sheet).ReadAll(); err != nil || rows[1][5] != c.inCSV {
+			t.Errorf("%q in CSV: %q, %v", c.name, rows, err)
+		}
+		check(t, JSON(&line, dir, audit.Filter{}))
+		var e event.Event
+		if err := json.Unmarshal(line.Bytes(), &e); err != nil || e.Person.Name != c.name || strings.ContainsAny(line.String(), "\x1b\u009b\u202e\x7f") {
+			t.Errorf("%q in JSON: %q, %v", c.name, &line, err)
+		}
+	}
+}
+
+func TestParsePeriod(t *testing.T) {
+	now := noon.In(berlin)
+	for text, want := range map[string][2]time.Duration{
+		"90m":                  {-90 * time.Minute, -90 * time.Minute},
+		" 2d ":                 {-48 * time.Hour, -48 * time.Hour},
+		"2027-01-02":           {-13 * time.Hour, 11 * time.Hour},
+		"2027-01-02 12:00":     {-time.Hour, -time.Hour},
+		"2027-01-02T13:00:01":  {time.Second, time.Second},
+		"2027-01-02T12:00:00Z": {0, 0},
+	} {
+		start, end, err := ParsePeriod(text, now)
+		if got := [2]time.Duration{start.Sub(now), end.Sub(now)}; err != nil || got != want {
+			t.Errorf("%q: %v, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"02/01/2027", "7", "-1h", "d", "2027-02-30"} {
+		if _, _, err := ParsePeriod(text, now); err == nil {
+			t.Errorf("%q was accepted", text)
+		}
+	}
+}
