@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"facegate/recognize"
 )
 
 // The values of Config.Liveness.
@@ -34,7 +36,7 @@ type AlertConfig struct {
 // DefaultConfig needs no tuning to be safe.
 func DefaultConfig() Config {
 	return Config{
-		FalseAccept: 1e-3,
+		FalseAccept: recognize.DefaultFalseAccept,
 		Liveness:    LivenessRequired,
 		CoolDown:    10 * time.Second,
 		Alert:       AlertConfig{Visits: 5, Within: 2 * time.Minute, Lasts: 5 * time.Minute},

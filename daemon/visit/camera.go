@@ -1,0 +1,124 @@
+package visit
+
+import (
+	"image"
+	"slices"
+	"time"
+
+	"facegate/daemon/event"
+	"facegate/recognize"
+)
+
+// A Sighting is one face in one frame.
+type Sighting struct {
+	Track int
+	Box   image.Rectangle
+	// Flaw says why the face is not good enough to be compared. If it is empty, Match holds the comparison.
+	Flaw  string
+	Match recognize.Match
+}
+
+// A Judge answers questions about one frame and the gallery that its faces were compared with.
+type Judge interface {
+	// Threshold is the score that one look at a stranger exceeds with the given probability.
+	Threshold(falseAccept float64) float64
+	// Person says who Match.Person is.
+	Person(index int) event.Person
+	// Refusal says why that person may not enter now, and is empty if they may.
+	Refusal(index int) string
+	// Liveness is the probability that the face in the box is no picture. It is costly, and asked only on the way to a grant.
+	Liveness(box image.Rectangle) (live float64, checked bool)
+}
+
+// A Verdict is the state of a visit. It is zero while the visit is undecided.
+type Verdict struct {
+	Type    event.Type
+	Name    string
+	Granted bool
+	Reason  string
+}
+
+// A Face tells what became of a sighting.
+type Face struct {
+	Visit string
+	Verdict
+	// BestPicture is set if the visit has had no sighting nearly as good.
+	BestPicture bool
+}
+
+// An Outcome is what one frame, or the passing of time, has decided. It is valid until the camera's next call.
+type Outcome struct {
+	Faces []Face // one for each sighting
+	// Events lack their id, times, door and camera.
+	Events []event.Event
+	Alerts []Alert
+}
+
+// A Camera follows the visits in one camera's frames. It is not safe for concurrent use.
+type Camera struct {
+	door    *Door
+	visits  []*visit
+	outcome Outcome
+
+	faces []followed // of the current frame
+	ties  []tie
+}
+
+type followed struct {
+	visit  *visit
+	person event.Person // zero unless the face cleared the threshold
+}
+
+// NewCamera returns a camera at this door.
+func (d *Door) NewCamera() *Camera { return &Camera{door: d} }
+
+// Observe takes the faces of a frame. With none, it only lets time pass and judge may be nil.
+func (c *Camera) Observe(at time.Duration, sightings []Sighting, judge Judge) *Outcome {
+	c.outcome = Outcome{c.outcome.Faces[:0], c.outcome.Events[:0], c.outcome.Alerts[:0]}
+	c.visits = slices.DeleteFunc(c.visits, func(v *visit) bool {
+		gone := at-v.lastSeen >= goneAfter
+		if gone {
+			c.giveUp(v, at)
+		}
+		return gone
+	})
+	if len(sightings) > 0 {
+		c.examine(at, sightings, judge)
+	}
+	for _, v := range c.visits {
+		if at-v.arrived >= patience {
+			c.giveUp(v, at)
+		}
+	}
+	for i := range c.outcome.Faces {
+		c.outcome.Faces[i].Verdict = c.faces[i].visit.verdict
+	}
+	return &c.outcome
+}
+
+// Close ends every visit, for there will be no more frames after the one at the given time.
+func (c *Camera) Close(at time.Duration) *Outcome { return c.Observe(at+goneAfter, nil, nil) }
+
+// Eager reports whether the next frames are likely to decide something, and so are worth a closer watch.
+func (c *Camera) Eager() bool { return slices.ContainsFunc(c.visits, (*visit).eager) }
+
+func (c *Camera) examine(at time.Duration, sightings []Sighting, judge Judge) {
+	policy := c.door.policy(at)
+	threshold := judge.Threshold(policy.falseAccept)
+	c.faces = c.faces[:0]
+	for i := range sightings {
+		var face followed
+		if s := &sightings[i]; s.Flaw == "" && s.Match.Clears(threshold) {
+			face.person = judge.Person(s.Match.Person)
+		}
+		c.faces = append(c.faces, face)
+	}
+	c.follow(at, sightings)
+	for i, face := range c.faces {
+		best := face.visit.see(at, &sightings[i])
+		c.outcome.Faces = append(c.outcome.Faces, Face{Visit: face.visit.id, BestPicture: best})
+		if face.person.ID != "" && !face.visit.closed {
+			c.weigh(face, at, &sightings[i], policy, judge)
+		}
+	}
+}

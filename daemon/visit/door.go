@@ -1,0 +1,115 @@
+// Package visit turns the faces in a camera's frames into decisions, one for each visit.
+// It reads no clock and does no input or output: every time is an argument, on one monotonic scale.
+package visit
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// An alert divides the false accept rate by firstTightening, and each further try by as much again, up to fullTightening.
+	firstTightening = 10
+	fullTightening  = 100
+)
+
+// A Door remembers what its cameras share: recent grants and refusals. It is safe for concurrent use.
+type Door struct {
+	mutex      sync.Mutex
+	config     Config
+	grants     map[string]time.Duration // by person id
+	refusals   []refusal                // those that may still add up to an alert
+	alertUntil time.Duration
+	tightening float64
+}
+
+type refusal struct {
+	visit string
+	at    time.Duration
+}
+
+// An Alert tells of repeated unknown or spoof visits.
+type Alert struct {
+	Visits        int
+	Within, Lasts time.Duration
+}
+
+// A policy is what the door asks of a face at one moment.
+type policy struct {
+	falseAccept   float64
+	checkLiveness bool
+	onAlert       bool
+}
+
+// NewDoor returns a door that has had no visits.
+func NewDoor(config Config) *Door {
+	return &Door{config: config, grants: map[string]time.Duration{}}
+}
+
+// Configure changes the settings. Cool-downs and an alert carry on.
+func (d *Door) Configure(config Config) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.config = config
+}
+
+func (d *Door) policy(at time.Duration) policy {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	p := policy{falseAccept: d.config.FalseAccept, checkLiveness: d.config.Liveness != LivenessOff, onAlert: at < d.alertUntil}
+	if p.onAlert {
+		p.falseAccept /= d.tightening
+	}
+	return p
+}
+
+// coolingDown reports whether a visit that began at arrived falls under the person's last grant.
+func (d *Door) coolingDown(person string, arrived time.Duration) bool {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.covered(person, arrived)
+}
+
+func (d *Door) covered(person string, arrived time.Duration) bool {
+	granted, ok := d.grants[person]
+	return ok && arrived < granted+d.config.CoolDown
+}
+
+// grant records a grant and reports true, unless another camera has just made it.
+func (d *Door) grant(v *visit, person string, at time.Duration) bool {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if d.covered(person, v.arrived) {
+		return false
+	}
+	maps.DeleteFunc(d.grants, func(_ string, granted time.Duration) bool { return at-granted > d.config.CoolDown+time.Hour })
+	d.grants[person] = at
+	// An early doubt about somebody who was then let in is no sign of an intruder.
+	d.refusals = slices.DeleteFunc(d.refusals, func(r refusal) bool { return r.visit == v.id })
+	return true
+}
+
+// refuse counts an unknown or spoof visit, and returns the alert that it raises, if any.
+// Only a face that was good enough to be compared has had a try; others cannot prolong an alert.
+func (d *Door) refuse(v *visit, at time.Duration) *Alert {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	alert := d.config.Alert
+	if at < d.alertUntil {
+		if v.looks > 0 {
+			d.alertUntil = at + alert.Lasts
+			d.tightening = min(d.tightening+firstTightening, fullTightening)
+		}
+		return nil
+	}
+	d.refusals = slices.DeleteFunc(d.refusals, func(r refusal) bool { return at-r.at > alert.Within })
+	d.refusals = append(d.refusals, refusal{v.id, at})
+	visits := len(d.refusals)
+	if visits < alert.Visits {
+		return nil
+	}
+	d.refusals, d.alertUntil, d.tightening = nil, at+alert.Lasts, firstTightening
+	return &Alert{Visits: visits, Within: alert.Within, Lasts: alert.Lasts}
+}

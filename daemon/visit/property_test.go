@@ -1,0 +1,117 @@
+package visit_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"facegate/daemon/event"
+	"facegate/daemon/visit"
+)
+
+// A stranger's score is part their own and part the moment's, which drifts. Each look is standard normal.
+func TestStandingThereGivesAStrangerNoBetterOddsThanOneLook(t *testing.T) {
+	const visits, looks, falseAccept = 1000, 300, 0.05
+	for _, scores := range []struct{ own, drift float64 }{{0, 0}, {0.5, 0}, {0.9, 0}, {1, 0}, {0.7, 0.9}, {0, 0.9}} {
+		random := rand.New(rand.NewPCG(1, 2))
+		granted, lucky := 0, 0
+		for range visits {
+			s := newStage(func(c *visit.Config) { c.FalseAccept = falseAccept })
+			own, moment, best := random.NormFloat64(), random.NormFloat64(), math.Inf(-1)
+			faces := []visit.Sighting{stranger(1, 0)}
+			for range looks {
+				moment = scores.drift*moment + math.Sqrt(1-scores.drift*scores.drift)*random.NormFloat64()
+				faces[0].Match.Score = math.Sqrt(scores.own)*own + math.Sqrt(1-scores.own)*moment
+				best = max(best, faces[0].Match.Score)
+				s.frame(faces...)
+			}
+			if s.events[len(s.events)-1].Granted {
+				granted++
+			}
+			if best > s.Threshold(falseAccept) {
+				lucky++
+			}
+		}
+		t.Logf("%+v: of %d, %d had a look that cleared and %d were granted", scores, visits, lucky, granted)
+		if limit := 1.4 * falseAccept * visits; float64(granted) > limit {
+			t.Errorf("%+v: %d strangers granted, more than %.0f", scores, granted, limit)
+		}
+	}
+}
+
+// crowd makes a frame in which some of six faces, three of them enrolled, show on tracks that keep getting mixed up.
+func crowd(random *rand.Rand, present []bool, tracks []int) (faces []visit.Sighting) {
+	if random.IntN(10) == 0 {
+		i, j := random.IntN(len(tracks)), random.IntN(len(tracks))
+		tracks[i], tracks[j] = tracks[j], tracks[i]
+	}
+	for face := range present {
+		if random.IntN(25) == 0 {
+			present[face] = !present[face]
+		}
+		if !present[face] {
+			continue
+		}
+		s := stranger(tracks[face], face)
+		if face < len(names) {
+			s = scoring(sure*random.Float64()+2, resident(tracks[face], face))
+		}
+		if random.IntN(6) == 0 {
+			s = flawed(event.ReasonBlurred, s)
+		}
+		faces = append(faces, s)
+	}
+	return faces
+}
+
+func TestCrowdsKeepTheContract(t *testing.T) {
+	grants := 0
+	for seed := range uint64(100) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		s := newStage()
+		s.live = func() (float64, bool) { return 1 - random.Float64()*random.Float64(), random.IntN(10) > 0 }
+		present, tracks := make([]bool, 6), []int{0, 1, 2, 3, 4, 5}
+		for range 600 {
+			faces := crowd(random, present, tracks)
+			outcome := s.frame(faces...)
+			for _, e := range outcome.Events {
+				if e.Person == nil {
+					continue
+				}
+				i := slices.IndexFunc(outcome.Faces, func(f visit.Face) bool { return f.Visit == e.Visit })
+				if i < 0 || faces[i].Flaw != "" || faces[i].Match.Look[slices.Index(names, e.Person.Name)] != 1 {
+					t.Fatalf("seed %d: %+v names a face that is not theirs, or not in the frame", seed, e)
+				}
+			}
+		}
+		s.record(s.camera.Close(s.now))
+		grants += checkContract(t, seed, s.events)
+	}
+	if grants < 500 {
+		t.Errorf("only %d grants", grants)
+	}
+}
+
+func checkContract(t *testing.T, seed uint64, events []timedEvent) (grants int) {
+	t.Helper()
+	earlier := map[string]timedEvent{}
+	lastGrant := map[string]timedEvent{}
+	for _, e := range events {
+		if first, ok := earlier[e.Visit]; ok && (first.Granted || !e.Granted) {
+			t.Fatalf("seed %d: %+v follows %+v", seed, e, first)
+		}
+		earlier[e.Visit] = e
+		if (e.Person != nil) != (e.Type == event.Known) || e.Granted != (e.Reason == "") || e.Granted != (e.Liveness == event.LivenessLive) {
+			t.Fatalf("seed %d: inconsistent %+v", seed, e)
+		}
+		if e.Granted {
+			if last, ok := lastGrant[e.Person.ID]; ok && e.at-last.at < visit.DefaultConfig().CoolDown {
+				t.Fatalf("seed %d: %+v is within the cool-down of %+v", seed, e, last)
+			}
+			lastGrant[e.Person.ID] = e
+			grants++
+		}
+	}
+	return grants
+}
