@@ -94,8 +94,9 @@ func (c Config) validateAddress() error {
 func parseURL(source string) (*url.URL, error) {
 	parsed, err := url.Parse(source)
 	switch {
-	case err != nil || parsed.Hostname() == "" || parsed.Fragment != "":
-		return nil, errors.New("source: not a valid URL; a password with characters such as # / ? % or a space belongs in password_file")
+	// With a / or ? in a password that starts with digits, the user's name would be taken for the host.
+	case err != nil || parsed.Hostname() == "" || parsed.Fragment != "" || parsed.User == nil && parsed.Port() != "" && strings.Contains(source, "@"):
+		return nil, errors.New("source: not a valid URL; a password with characters such as # / ? % or a space belongs in password_file, and an @ after the host is written %40")
 	case !slices.Contains(schemes, parsed.Scheme):
 		return nil, fmt.Errorf("source: %s:// is not one of %s", parsed.Scheme, strings.Join(schemes, ", "))
 	}

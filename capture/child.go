@@ -7,16 +7,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"facegate/internal/secret"
 )
 
 const (
@@ -40,7 +35,9 @@ func runChild(ctx context.Context, command *exec.Cmd, attach func(pipe *os.File)
 	}
 	defer from.Close()
 	_, _ = unix.FcntlInt(to.Fd(), unix.F_SETPIPE_SZ, pipeSize) // The default size is only slower.
-	var output lastWords
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	output := lastWords{stop: stop}
 	command.Stdout, command.Stderr = &output, &output
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	command.WaitDelay = exitGrace
@@ -74,36 +71,4 @@ func runChild(ctx context.Context, command *exec.Cmd, attach func(pipe *os.File)
 		return err
 	}
 	return fmt.Errorf("%w (%s)", err, words)
-}
-
-// lastWords keeps the end of a child's output.
-type lastWords struct{ text []byte }
-
-const (
-	keptBytes = 8192
-	keptLines = 3
-)
-
-func (l *lastWords) Write(text []byte) (int, error) {
-	l.text = append(l.text, text...)
-	if excess := len(l.text) - keptBytes; excess > 0 {
-		// Half a line could hold half a password, which masking would miss.
-		_, rest, _ := strings.Cut(string(l.text[excess:]), "\n")
-		l.text = append(l.text[:0], rest...)
-	}
-	return len(text), nil
-}
-
-// decoration is the time, address and source position before a library's message.
-var decoration = regexp.MustCompile(`^(\[[^\]]*\] *)+(global \S+ \(\d+\) \S+ |global \S+:\d+ \S+ )?`)
-
-func (l *lastWords) String() string {
-	var lines []string
-	for line := range strings.Lines(secret.Mask(string(l.text))) {
-		line = strings.TrimSpace(decoration.ReplaceAllString(line, ""))
-		if line != "" && !slices.Contains(lines, line) {
-			lines = append(lines, line)
-		}
-	}
-	return strings.Join(lines[max(0, len(lines)-keptLines):], "; ")
 }

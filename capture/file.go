@@ -51,7 +51,7 @@ func openFile(config Config) (*file, error) {
 		fps = assumedFPS
 	}
 	return &file{
-		path: config.Source, video: opened, rotate: config.Rotate,
+		path: config.Source, video: opened, rotate: (opened.TakeOverRotation() + config.Rotate) % 360,
 		clock:   fileClock{step: time.Duration(float64(time.Second) / fps)},
 		decoded: gocv.NewMat(), turned: gocv.NewMat(),
 	}, nil

@@ -19,7 +19,9 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+	"gocv.io/x/gocv"
 
+	"facegate/capture/internal/video"
 	"facegate/internal/fixture"
 )
 
@@ -284,18 +286,16 @@ func TestPasswordReachesOnlyTheCamera(t *testing.T) {
 }
 
 func TestGStreamerPipeline(t *testing.T) {
-	// The colour stands in for a password: it must arrive as one quoted value.
-	config := Config{
-		Source:       "videotestsrc is-live=true pattern={password} ! video/x-raw,width=160,height=120",
-		PasswordFile: writeFile(t, "password", "solid-color"),
+	if !video.HasBackend(gocv.VideoCaptureGstreamer) {
+		t.Skip("this OpenCV is built without GStreamer")
+	}
+	// A file's name stands in for the password, which must arrive as one value.
+	picture := writeFile(t, `a b "c" \ ! d=e`, string(fixture.PlainFrame(t, 160, 120, red)))
+	awaitColour(t, watch(t, Config{
+		Source:       "filesrc location={password} ! jpegdec ! imagefreeze is-live=true",
+		PasswordFile: writeFile(t, "password", picture),
 		Timeout:      patientTimeout,
-	}
-	if _, err := Probe(t.Context(), config); err != nil && strings.Contains(err.Error(), "no element") {
-		fixture.Missing(t, "gstreamer1.0-plugins-base", err)
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	awaitColour(t, watch(t, config), color.RGBA{255, 255, 255, 255})
+	}), red)
 }
 
 func TestProbe(t *testing.T) {
@@ -310,10 +310,9 @@ func TestProbe(t *testing.T) {
 		"/dev/no-such-camera": "no such file",
 		"/dev/null":           "not a V4L2 camera",
 		"rpicam":              "install rpicam-apps-lite",
-		"nosuchsrc location=rtsp://door:s3cr3t@127.0.0.1/ ! queue": "nosuchsrc",
+		"filesrc location=/rtsp://door:s3cr3t@nowhere ! queue": "GStreamer",
 	} {
-		_, err := Probe(t.Context(), Config{Source: source})
-		t.Log(err)
+		_, err := Probe(t.Context(), Config{Source: source, Timeout: patientTimeout})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
 			t.Errorf("%s: got %v, want %q and no password", source, err, want)
 		}

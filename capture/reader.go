@@ -53,6 +53,7 @@ func serveReader() error {
 	if err != nil {
 		return err
 	}
+	fmt.Fprint(os.Stderr, newPage)
 	reports := os.NewFile(reportDescriptor, "reports")
 	return pump(stream, mailbox, job.Config, func(arrived report) error {
 		return binary.Write(reports, binary.NativeEndian, arrived)

@@ -28,6 +28,9 @@ func openStream(config Config, address string) (*stream, error) {
 	case device:
 		return openDevice(config, address)
 	case pipeline:
+		if !video.HasBackend(gocv.VideoCaptureGstreamer) {
+			return nil, errors.New("this OpenCV is built without GStreamer")
+		}
 		opened, ok := video.Open(address, gocv.VideoCaptureGstreamer)
 		if !ok {
 			return nil, errors.New("cannot start the GStreamer pipeline")

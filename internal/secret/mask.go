@@ -17,7 +17,7 @@ var (
 	// It runs to the last @, since people paste passwords into URLs unescaped.
 	urlPassword = regexp.MustCompile(`(://[^\s:/]*:)[^\s]*@`)
 	// Some cameras take the login in the query, and GStreamer as a property.
-	namedPassword = regexp.MustCompile(`(?i)\b(password|passwd|pass|pwd|token|user-pw|proxy-pw)=(\\?"[^"]*"|'[^']*'|[^\s&"]+)`)
+	namedPassword = regexp.MustCompile(`(?i)(password|passwd|\bpass|pwd|token|user-pw|proxy-pw)=("(?:\\.|[^"])*"|\\"[^"]*"|'[^']*'|[^\s&"]+)`)
 )
 
 var hidden struct {

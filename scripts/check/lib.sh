@@ -58,4 +58,5 @@ package() {
 	newest_package "$1"
 }
 
+# shellcheck disable=SC2034
 newest_package() { deb=$(printf '%s\n' dist/facegate_*".${suite}_$1.deb" | sort -V | tail -n 1); }

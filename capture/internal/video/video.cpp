@@ -4,6 +4,7 @@
 #include <memory>
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/videoio.hpp>
+#include <opencv2/videoio/registry.hpp>
 
 namespace {
 
@@ -20,6 +21,10 @@ template <typename Call> auto guarded(Call call) -> decltype(call()) {
 cv::VideoCapture &of(void *capture) { return *static_cast<cv::VideoCapture *>(capture); }
 
 } // namespace
+
+bool video_has_backend(int backend) {
+    return guarded([&] { return cv::videoio_registry::hasBackend(static_cast<cv::VideoCaptureAPIs>(backend)); });
+}
 
 void *video_open(const char *address, int backend) {
     return guarded([&]() -> void * {

@@ -11,6 +11,7 @@ package video
 import "C"
 
 import (
+	"strings"
 	"unsafe"
 
 	"gocv.io/x/gocv"
@@ -23,6 +24,9 @@ type Capture struct {
 	handle  unsafe.Pointer
 	rawJPEG bool
 }
+
+// HasBackend reports whether this OpenCV has the back end.
+func HasBackend(backend gocv.VideoCaptureAPI) bool { return bool(C.video_has_backend(C.int(backend))) }
 
 // Open opens the address with one back end. OpenCV tells why it failed only on stdout and stderr.
 func Open(address string, backend gocv.VideoCaptureAPI) (capture *Capture, ok bool) {
@@ -46,6 +50,18 @@ func (c *Capture) DeferJPEG() {
 	const untagged = 'm' | 'j'<<8 | 'p'<<16 | 'e'<<24
 	codec := c.Get(gocv.VideoCaptureFOURCC)
 	c.rawJPEG = (codec == MJPEG || codec == untagged) && c.Set(gocv.VideoCaptureFormat, undecoded)
+}
+
+// TakeOverRotation stops OpenCV from turning frames as the file asks, and returns
+// by how many degrees, clockwise, the caller is to turn them.
+func (c *Capture) TakeOverRotation() int {
+	const asked, automatic = 48, 49 // CAP_PROP_ORIENTATION_META and _AUTO, which gocv lacks.
+	c.Set(automatic, 0)
+	degrees := int(c.Get(asked))
+	if strings.HasPrefix(gocv.OpenCVVersion(), "4.6.") {
+		degrees = -degrees // That release has phones' videos upside down.
+	}
+	return (degrees%360 + 360) % 360
 }
 
 // MJPEG is that codec's FOURCC.

@@ -7,6 +7,7 @@
 extern "C" {
 #endif
 
+bool video_has_backend(int backend);
 void *video_open(const char *address, int backend);
 void video_close(void *capture);
 bool video_grab(void *capture);
