@@ -74,6 +74,8 @@ func (l *Liveness) dismiss() {
 	l.judges = nil
 }
 
+const settled = 0.98
+
 // Check gives the chance that the face in a box of an 8-bit BGR picture is live. It is not checked when the
 // networks are absent, or the picture has no colour there, as from a camera in its infrared night mode.
 func (l *Liveness) Check(img gocv.Mat, box image.Rectangle) (live float64, checked bool) {
@@ -92,6 +94,10 @@ func (l *Liveness) Check(img gocv.Mat, box image.Rectangle) (live float64, check
 		if err != nil {
 			slog.Error("liveness check failed", "error", err)
 			return 0, false
+		}
+		// The second network overrules a first one this sure only by being surer still of the opposite.
+		if i == 0 && (chance > settled || chance < 1-settled) {
+			return chance, true
 		}
 		live += chance
 	}
@@ -129,7 +135,8 @@ func surroundings(box image.Rectangle, factor float64, bounds image.Rectangle) i
 	return image.Rectangle{corner, corner.Add(size)}
 }
 
-var minColourfulness = 2.0
+// On grey frames the networks pass some prints and refuse most live faces.
+const minColourfulness = 4
 
 // colourfulness is the spread, in grey levels, of the colour that brightness does not explain.
 // So it is near zero for a tinted picture, as for a grey one.

@@ -18,11 +18,12 @@ const (
 	TurnedAway Flaw = "turned_away"
 )
 
+// Past the limits on size and blur, a face's descriptor soon drifts from that of a good picture of it.
 const (
-	minEyeDistance = 16 // pixels, were the face frontal
-	minHighlight   = 20 // grey level
-	minSharpness   = 0.1
-	maxTurn        = 0.75
+	minEyeDistance = 15    // pixels, were the face frontal
+	minHighlight   = 24    // grey level
+	minSharpness   = 0.148 // a Gaussian blur whose σ is a twentieth of the eye distance
+	maxTurn        = 0.65  // the nose tip has passed an eye
 )
 
 // Cropped is the Face of a picture that somebody has cropped to a face already.
@@ -52,10 +53,12 @@ func flawOf(crop face.Crop, scale, turn float64) Flaw {
 // Higher is sharper.
 func Sharpness(crop face.Crop) float64 { return sharpness(innerFace(crop)) }
 
+const innerWidth, innerHeight = 38, 40
+
 // innerFace is the part of the canonical frame from the brows to the mouth, which holds no hair or background.
 func innerFace(crop face.Crop) *image.Gray {
-	inner := image.NewGray(image.Rect(0, 0, 36, 38))
-	face.Sample(inner, crop.Image, face.Shift(14, 21).Then(crop.Pose()))
+	inner := image.NewGray(image.Rect(0, 0, innerWidth, innerHeight))
+	face.Sample(inner, crop.Image, face.Shift(13, 20).Then(crop.Pose()))
 	return inner
 }
 
@@ -73,25 +76,28 @@ func highlight(inner *image.Gray) int {
 	return level
 }
 
-// sharpness is the ratio of curvature over one pixel to that over three, in the direction where it is least,
-// so that a smear along either axis counts.
+// sharpness is the ratio of curvature over one pixel to that over three, along the axis where it is least,
+// so that a smear counts too.
 func sharpness(inner *image.Gray) float64 {
 	const far = 3
+	// Unsmoothed, sensor noise would pass for detail.
+	var smooth [innerWidth * innerHeight]int
+	across := func(at int) int { return int(inner.Pix[at-1]) + 2*int(inner.Pix[at]) + int(inner.Pix[at+1]) }
+	for at := innerWidth + 1; at < len(smooth)-innerWidth-1; at++ {
+		smooth[at] = across(at-innerWidth) + 2*across(at) + across(at+innerWidth)
+	}
 	along := func(step int) float64 {
-		var fine, coarse float64
-		for y := far; y < inner.Rect.Dy()-far; y++ {
-			for x := far; x < inner.Rect.Dx()-far; x++ {
-				at := y*inner.Stride + x
-				curve := func(reach int) float64 {
-					return float64(inner.Pix[at-reach]) + float64(inner.Pix[at+reach]) - 2*float64(inner.Pix[at])
-				}
-				fine += curve(step) * curve(step)
-				coarse += curve(far*step) * curve(far*step)
+		fine, coarse := 0, 1
+		for y := far + 1; y < innerHeight-far-1; y++ {
+			for at := y*innerWidth + far + 1; at < (y+1)*innerWidth-far-1; at++ {
+				near := smooth[at-step] + smooth[at+step] - 2*smooth[at]
+				wide := smooth[at-far*step] + smooth[at+far*step] - 2*smooth[at]
+				fine, coarse = fine+near*near, coarse+wide*wide
 			}
 		}
-		return math.Sqrt(fine / (coarse + 1))
+		return math.Sqrt(float64(fine) / float64(coarse))
 	}
-	return min(along(1), along(inner.Stride))
+	return min(along(1), along(innerWidth))
 }
 
 // turnOf is how far the nose lies to one side of the face's midline, in eye distances.

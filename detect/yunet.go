@@ -132,6 +132,7 @@ func (y *yunet) run(input gocv.Mat) ([]spot, error) {
 	if err != nil {
 		return nil, err
 	}
+	brighten(input)
 	outputs, err := net.Run(input)
 	if err != nil {
 		return nil, fmt.Errorf("running YuNet: %w", err)
@@ -157,6 +158,14 @@ func (y *yunet) run(input gocv.Mat) ([]spot, error) {
 		}
 	}
 	return merge(spots), nil
+}
+
+// brighten lets the network see a face at dusk or against the light.
+func brighten(input gocv.Mat) {
+	const dim, maxGain = 48, 8
+	if mean := input.Mean().Val2; mean < dim {
+		input.MultiplyFloat(float32(min(dim/(mean+1e-3), maxGain)))
+	}
 }
 
 // merge averages the cells that saw one face, which is steadier than keeping only the surest of them.
