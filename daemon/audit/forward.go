@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2"
 )
 
 const (
@@ -107,5 +106,11 @@ func (l *Log) MarkForwarded(seq uint64) error {
 	if err != nil {
 		return err
 	}
-	return renameio.WriteFile(filepath.Join(l.config.Dir, forwardedFile), content, 0o600, renameio.WithTempDir(l.config.Dir))
+	// One write of a fixed size, in place: a kill cannot split it, and a full disk still takes it.
+	file, err := os.OpenFile(filepath.Join(l.config.Dir, forwardedFile), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(file, "%-63s\n", content)
+	return errors.Join(err, file.Close())
 }

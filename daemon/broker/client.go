@@ -88,13 +88,19 @@ func Connect(ctx context.Context, config Config, door string) (*Client, error) {
 // 23 letters and digits.
 func newClientID() string { return "facegate" + rand.Text()[:15] }
 
-// Check connects once, leaves again, and returns what went wrong.
-func Check(ctx context.Context, config Config) error {
+// Check connects once, publishes any messages, leaves, and returns what went wrong.
+func Check(ctx context.Context, config Config, messages ...Message) error {
 	s, err := dial(ctx, config, mqtt.NewClientOptions().SetClientID(newClientID()))
-	if err == nil {
-		s.close()
+	if err != nil {
+		return err
 	}
-	return err
+	defer s.close()
+	for _, m := range messages {
+		if err := s.publish(ctx, m); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *Client) connected(s *session) {

@@ -37,6 +37,22 @@ func (c Config) Validate() error {
 	return err
 }
 
+// Anonymous is the same broker with no login and no client certificate.
+func (c Config) Anonymous() Config {
+	e, _ := c.parse()
+	if e.tls != nil {
+		return Config{URL: "mqtts://" + e.address, CAFile: c.CAFile}
+	}
+	return Config{URL: "mqtt://" + e.address}
+}
+
+// ExposesPassword reports whether a password would leave this machine unencrypted.
+func (c Config) ExposesPassword() bool {
+	e, _ := c.parse()
+	host, _, _ := net.SplitHostPort(e.address)
+	return e.tls == nil && c.PasswordFile+e.password != "" && host != "localhost" && !net.ParseIP(host).IsLoopback()
+}
+
 // endpoint is what one connection needs.
 type endpoint struct {
 	address            string

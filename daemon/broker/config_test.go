@@ -113,3 +113,14 @@ func TestClientCertificates(t *testing.T) {
 	start(t, config, "front")
 	server.Subscribe(t, status).Await(t, "online")
 }
+
+func TestExposesPassword(t *testing.T) {
+	for url, want := range map[string]bool{
+		"mqtt://u:hunter2@broker": true, "mqtts://u:hunter2@broker": false, "mqtt://u@broker": false,
+		"mqtt://u:hunter2@localhost": false, "mqtt://u:hunter2@[::1]": false,
+	} {
+		if got := (broker.Config{URL: url}).ExposesPassword(); got != want {
+			t.Errorf("%s: %t", url, got)
+		}
+	}
+}

@@ -11,13 +11,14 @@ const chorePause = time.Second
 // chore brings the broker up to date with something. Requests that pile up are
 // served by one run, and a run that fails is repeated.
 type chore struct {
-	wake            chan struct{}
+	wake, ended     chan struct{}
 	requested, done atomic.Uint64
 }
 
 func startChore(ctx context.Context, run func() error) *chore {
-	c := &chore{wake: make(chan struct{}, 1)}
+	c := &chore{wake: make(chan struct{}, 1), ended: make(chan struct{})}
 	go func() {
+		defer close(c.ended)
 		var retry <-chan time.Time
 		for {
 			select {

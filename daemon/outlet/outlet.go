@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"facegate/daemon/audit"
@@ -30,10 +31,12 @@ type Options struct {
 	Broker *broker.Client
 }
 
-// Outlet is safe for concurrent use. Only Flush ever blocks.
+// Outlet is safe for concurrent use. Only Flush and Close ever block.
 type Outlet struct {
 	options Options
+	open    context.Context
 	stop    context.CancelFunc
+	emitted atomic.Uint64
 
 	records, printing, snapshots *lane
 	mqtt                         *publisher // nil without a broker
@@ -45,7 +48,7 @@ func New(options Options) *Outlet {
 	options.Config = cmp.Or(options.Config, DefaultConfig())
 	ctx, stop := context.WithCancel(context.Background())
 	o := &Outlet{
-		options: options, stop: stop,
+		options: options, open: ctx, stop: stop,
 		records: startLane(ctx, "audit log"), printing: startLane(ctx, "stdout"), snapshots: startLane(ctx, "snapshots"),
 	}
 	if options.Broker != nil {
@@ -66,6 +69,7 @@ func (o *Outlet) Emit(e event.Event, jpeg []byte) event.Event {
 	e.ID, e.Time = cmp.Or(e.ID, event.NewID()), cmp.Or(e.Time, now)
 	e.Door, e.Expires = o.options.Door, now.Add(o.options.Config.ExpiresAfter)
 	e = failShut(e)
+	o.emitted.Add(1)
 	if !o.WantsPicture(e.Type) {
 		jpeg = nil
 	}
@@ -156,7 +160,7 @@ func (o *Outlet) keepSnapshot(seq uint64, e event.Event, jpeg []byte) {
 // Stats counts since New.
 type Stats struct {
 	Published   uint64 // events that the broker acknowledged
-	Undelivered uint64 // events that it did not acknowledge before they expired
+	Undelivered uint64 // events that it did not acknowledge before they expired, or before Close
 }
 
 // Stats returns the counts so far.
@@ -164,7 +168,11 @@ func (o *Outlet) Stats() Stats {
 	if o.mqtt == nil {
 		return Stats{}
 	}
-	return Stats{o.mqtt.published.Load(), o.mqtt.undelivered.Load() + o.mqtt.events.dropped.Load() + o.records.dropped.Load()}
+	published := o.mqtt.published.Load()
+	if o.open.Err() != nil {
+		return Stats{published, o.emitted.Load() - published}
+	}
+	return Stats{published, o.mqtt.undelivered.Load() + o.mqtt.events.dropped.Load() + o.records.dropped.Load()}
 }
 
 // Flush waits until each event so far is stored, printed, and published or
@@ -183,4 +191,9 @@ func (o *Outlet) Flush(ctx context.Context) error {
 }
 
 // Close drops whatever is still on its way.
-func (o *Outlet) Close() { o.stop() }
+func (o *Outlet) Close() {
+	o.stop()
+	if o.mqtt != nil {
+		<-o.mqtt.forwarding.ended // it notes how far it came, which the log must be open for
+	}
+}

@@ -191,6 +191,20 @@ func TestEventsGoOutThoughDiskAndStdoutFail(t *testing.T) {
 	}
 }
 
+func TestWhatCloseDropsCountsAsUndelivered(t *testing.T) {
+	t.Parallel()
+	server := mosquitto.Start(t)
+	server.Kill()
+	d := openDoor(t, server, t.TempDir())
+	d.Emit(grant(), nil)
+	d.Emit(grant(), nil)
+	fixture.Eventually(t, "the records", d.records.idle)
+	d.Close()
+	if stats := d.Stats(); stats != (Stats{Undelivered: 2}) {
+		t.Errorf("%+v", stats)
+	}
+}
+
 func TestStateReturnsAfterABrokerRestart(t *testing.T) {
 	t.Parallel()
 	server := mosquitto.Start(t)

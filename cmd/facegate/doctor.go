@@ -1,0 +1,27 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"facegate/daemon/config"
+	"facegate/daemon/doctor"
+)
+
+func init() {
+	register("doctor", "Check cameras, models, broker and permissions, and say how to mend each.", &doctorCmd{})
+}
+
+// doctorCmd takes the flags of run, to check what run would do with them.
+type doctorCmd runCmd
+
+func (c *doctorCmd) Run(ctx context.Context) error {
+	slog.SetDefault(slog.New(slog.DiscardHandler)) // the findings say it all
+	flags := config.Flags{File: c.Config, Model: c.Model, Source: c.Source, Broker: c.Broker, Door: c.Door, Models: c.Models}
+	if failures := doctor.Write(os.Stdout, doctor.Examine(ctx, flags)); failures > 0 {
+		return fmt.Errorf("%d of the checks failed", failures)
+	}
+	return nil
+}
