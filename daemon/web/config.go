@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"strconv"
+	"time"
 )
 
 // Config says where the page listens.
@@ -48,3 +49,32 @@ func (c Config) loopback() bool {
 }
 
 func (c Config) encrypted() bool { return c.CertFile != "" || !c.loopback() }
+
+// url is the address to open in a browser.
+func (c Config) url() string {
+	host, port, _ := net.SplitHostPort(c.Listen)
+	if addr, _ := netip.ParseAddr(host); host == "" || addr.IsUnspecified() {
+		host = networkName()
+	}
+	if c.encrypted() {
+		return "https://" + net.JoinHostPort(host, port)
+	}
+	return "http://" + net.JoinHostPort(host, port)
+}
+
+// Directions tells a person how to reach the page.
+func (c Config) Directions(stateDir string) string {
+	switch {
+	case c.Listen == "":
+		return "The page is off, as web.listen is empty in the config."
+	case c.loopback():
+		return "Open " + c.url() + ` on this computer. For a phone, set web.listen to ":8420" in the config, and restart facegate.`
+	case c.CertFile != "":
+		return "Open " + c.url()
+	}
+	certificate, err := c.certificate(stateDir, time.Now())
+	if err != nil {
+		return "The page has no certificate: " + err.Error()
+	}
+	return "Open " + c.url() + "\nThe browser will warn about its certificate. Go on if the SHA-256 fingerprint is\n" + fingerprint(certificate)
+}

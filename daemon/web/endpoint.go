@@ -14,6 +14,7 @@ import (
 	"facegate/daemon/web/api"
 	"facegate/daemon/web/login"
 	"facegate/enrol"
+	"facegate/enrol/pick"
 )
 
 // An endpoint answers with a value to send as JSON, a photo, or nil for no content.
@@ -45,6 +46,8 @@ var refusals = []struct {
 	{enrol.ErrReadOnly, http.StatusConflict, "read_only"},
 	{enrol.ErrProblem, http.StatusConflict, "needs_mending"},
 	{enrol.ErrNoFaces, http.StatusUnprocessableEntity, "no_usable_photo"},
+	{pick.ErrNobody, http.StatusUnprocessableEntity, "nobody_seen"},
+	{pick.ErrUnclear, http.StatusUnprocessableEntity, "unclear_who"},
 }
 
 func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {

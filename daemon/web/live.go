@@ -8,7 +8,10 @@ import (
 	"time"
 
 	"facegate/daemon/web/api"
+	"facegate/detect/picture"
 	"facegate/enrol"
+	"facegate/enrol/pick"
+	"facegate/internal/opencv"
 )
 
 const frameWait = 3 * time.Second
@@ -47,4 +50,55 @@ func (s *server) view(_ http.ResponseWriter, r *http.Request) (any, error) {
 		})
 	}
 	return answer, nil
+}
+
+// capture picks pictures of the person at a camera. It stores nothing, so that they can be checked first.
+func (s *server) capture(_ http.ResponseWriter, r *http.Request) (any, error) {
+	release, err := s.uploads.take(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	frames, err := s.record(r.Context(), r.PathValue("camera"))
+	if err != nil {
+		return nil, err
+	}
+	picker, err := pick.Open(s.ModelsDir)
+	if err != nil {
+		return nil, err
+	}
+	defer picker.Close()
+	for _, jpeg := range frames {
+		frame, err := picture.Decode(jpeg)
+		if err != nil {
+			return nil, err
+		}
+		err = picker.Add(frame)
+		opencv.Free(&frame)
+		if err != nil {
+			return nil, err
+		}
+	}
+	photos, err := picker.Pictures()
+	return api.Capture{Photos: photos}, err
+}
+
+// record only collects frames, so that a slow machine sees as much of the person as a fast one.
+func (s *server) record(ctx context.Context, camera string) (frames [][]byte, err error) {
+	watching, cancel := context.WithTimeout(ctx, pick.CameraTime)
+	defer cancel()
+	views, err := s.watch(watching, camera)
+	if err != nil {
+		return nil, err
+	}
+	var last time.Time
+	for view := range views {
+		if time.Since(last) >= pick.Interval {
+			frames, last = append(frames, view.JPEG), time.Now()
+		}
+	}
+	if len(frames) == 0 {
+		return nil, errNoFrames
+	}
+	return frames, ctx.Err()
 }

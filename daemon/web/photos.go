@@ -9,6 +9,7 @@ import (
 	"facegate/detect"
 	"facegate/detect/picture"
 	"facegate/enrol"
+	"facegate/enrol/pick"
 	"facegate/internal/opencv"
 	"facegate/models"
 	"facegate/models/gallery"
@@ -63,7 +64,7 @@ func (s *server) thumbnail(data []byte) (photo, error) {
 	}
 	part := picture.Bounds(img)
 	if found, err := detect.Dominant(faces, part); err == nil {
-		part = found.Box.Inset(-found.Box.Dy() / 3)
+		part = pick.Portrait(found.Box)
 	}
 	return picture.JPEGPart(img, part, thumbnailSide)
 }

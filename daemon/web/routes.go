@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"sync"
 	"time"
 
 	"facegate/daemon/web/login"
@@ -23,6 +24,7 @@ type server struct {
 	gate       *login.Gate
 	uploads    slots
 	thumbnails thumbnails
+	disputing  sync.Mutex
 }
 
 func newServer(deps Deps) *server {
@@ -42,8 +44,10 @@ func (s *server) routes() map[string]endpoint {
 		"GET /api/people/{id}/photos/{file}":    s.getPhoto,
 		"DELETE /api/people/{id}/photos/{file}": s.editing(s.removePhoto),
 		"GET /api/cameras/{camera}/view":        s.view,
+		"POST /api/cameras/{camera}/capture":    s.capture,
 		"GET /api/visits":                       s.listVisits,
 		"GET /api/visits/{visit}/picture":       s.getVisitPicture,
+		"POST /api/visits/{visit}/not-me":       s.notMe,
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/netip"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -132,23 +131,11 @@ func (c Config) listen(stateDir string) (net.Listener, error) {
 	}
 	listener = netutil.LimitListener(listener, maxConnections)
 	c.Listen = listener.Addr().String()
-	details := []any{"url", c.URL()}
+	details := []any{"url", c.url()}
 	if c.encrypted() {
 		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12})
 		details = append(details, "certificate_sha256", fingerprint(certificate))
 	}
 	slog.Info("the page is up", details...)
 	return listener, nil
-}
-
-// URL is the address to open in a browser.
-func (c Config) URL() string {
-	host, port, _ := net.SplitHostPort(c.Listen)
-	if addr, _ := netip.ParseAddr(host); host == "" || addr.IsUnspecified() {
-		host = networkName()
-	}
-	if c.encrypted() {
-		return "https://" + net.JoinHostPort(host, port)
-	}
-	return "http://" + net.JoinHostPort(host, port)
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"facegate/daemon/event"
 	"facegate/daemon/web/api"
 	"facegate/enrol"
 	"facegate/models/access"
@@ -20,6 +22,7 @@ type upload struct {
 	name     string
 	rules    access.Rules
 	pictures []enrol.Picture
+	visits   []event.Event // whose pictures are among them
 }
 
 // unusablePhotos is enrol.ErrNoFaces with each photo's reason.
@@ -54,13 +57,13 @@ func (s *server) enrol(w http.ResponseWriter, r *http.Request, store func(upload
 		return nil, err
 	}
 	defer release()
-	u, err := readUpload(w, r)
+	u, err := s.readUpload(w, r)
 	if err != nil {
 		return nil, err
 	}
 
 	id, results, err := store(u)
-	answer := api.Enrolment{Added: []string{}, Skipped: []api.Skipped{}, Warnings: []api.Warning{}}
+	answer := api.Enrolment{Added: []string{}, Skipped: []api.Skipped{}}
 	for _, result := range results {
 		if result.Reason != "" {
 			answer.Skipped = append(answer.Skipped, api.Skipped{File: result.Name, Reason: result.Reason})
@@ -74,12 +77,15 @@ func (s *server) enrol(w http.ResponseWriter, r *http.Request, store func(upload
 		return nil, err
 	}
 	person, err := s.person(id)
-	answer.Person = s.describe(person)
+	answer.Person, answer.Warnings = s.describe(person), warnings(s.model(), person)
+	for _, visit := range u.visits {
+		err = errors.Join(err, s.eraseSnapshot(visit))
+	}
 	return answer, err
 }
 
 // readUpload keeps the form in memory, so that no face is left in a temporary file.
-func readUpload(w http.ResponseWriter, r *http.Request) (u upload, err error) {
+func (s *server) readUpload(w http.ResponseWriter, r *http.Request) (u upload, err error) {
 	if r.ContentLength > api.MaxUploadBytes {
 		return u, fmt.Errorf("%w: send at most %d MiB of photos at a time", errTooLarge, api.MaxUploadBytes>>20)
 	}
@@ -98,32 +104,39 @@ func readUpload(w http.ResponseWriter, r *http.Request) (u upload, err error) {
 		case err != nil:
 			return u, badBody(err)
 		}
-		if err := u.add(w, part); err != nil {
+		if err := s.readPart(w, part, &u); err != nil {
 			return u, err
 		}
 	}
 }
 
-func (u *upload) add(w http.ResponseWriter, part *multipart.Part) error {
-	var data []byte
-	var err error
-	switch field := part.FormName(); field {
-	case "rules":
-		return decodeJSON(http.MaxBytesReader(w, part, maxJSONBytes), &u.rules)
-	case "name":
-		data, err = io.ReadAll(http.MaxBytesReader(w, part, maxJSONBytes))
-		u.name = string(data)
-	case "photo":
-		if len(u.pictures) == api.MaxPhotos {
-			return fmt.Errorf("%w: send at most %d photos at a time", errTooLarge, api.MaxPhotos)
-		}
-		data, err = io.ReadAll(part)
-		u.pictures = append(u.pictures, enrol.Picture{Name: part.FileName(), Data: data})
-	default:
-		err = fmt.Errorf("unknown field %q", field)
+func (s *server) readPart(w http.ResponseWriter, part *multipart.Part, u *upload) error {
+	field, body := part.FormName(), io.Reader(part)
+	if field != "photo" {
+		body = http.MaxBytesReader(w, part, maxJSONBytes)
 	}
+	data, err := io.ReadAll(body)
 	if err != nil {
 		return badBody(err)
+	}
+	switch field {
+	case "name":
+		u.name = string(data)
+	case "rules":
+		return decodeJSON(bytes.NewReader(data), &u.rules)
+	case "photo":
+		u.pictures = append(u.pictures, enrol.Picture{Name: part.FileName(), Data: data})
+	case "visit":
+		visit, jpeg, err := s.visitWithPicture(string(data))
+		if err != nil {
+			return err
+		}
+		u.visits, u.pictures = append(u.visits, visit), append(u.pictures, enrol.Picture{Name: "visit.jpg", Data: jpeg})
+	default:
+		return badBody(fmt.Errorf("unknown field %q", field))
+	}
+	if len(u.pictures) > api.MaxPhotos {
+		return fmt.Errorf("%w: send at most %d photos at a time", errTooLarge, api.MaxPhotos)
 	}
 	return nil
 }

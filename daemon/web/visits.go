@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"os"
 	"slices"
 
 	"facegate/daemon/audit"
@@ -57,7 +58,15 @@ func (s *server) visitPicture(e event.Event) photo {
 			return jpeg
 		}
 	}
-	return nil
+	if e.Type == event.Known {
+		return nil
+	}
+	path, err := audit.SnapshotPath(s.AuditDir, e.ID)
+	if err != nil {
+		return nil
+	}
+	jpeg, _ := os.ReadFile(path)
+	return jpeg
 }
 
 func (s *server) listVisits(http.ResponseWriter, *http.Request) (any, error) {
@@ -65,20 +74,39 @@ func (s *server) listVisits(http.ResponseWriter, *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	disputed, _ := s.disputedEvents() // a fault there shows when the next report is made
 	visits := []api.Visit{}
 	for _, e := range events[:min(len(events), maxVisits)] {
-		visits = append(visits, api.Visit{Event: e, Picture: s.visitPicture(e) != nil})
+		visits = append(visits, api.Visit{Event: e, Picture: s.visitPicture(e) != nil, Disputed: slices.Contains(disputed, e.ID)})
 	}
 	return api.Visits{Visits: visits}, nil
 }
 
-func (s *server) getVisitPicture(_ http.ResponseWriter, r *http.Request) (any, error) {
-	e, err := s.visit(r.PathValue("visit"))
+func (s *server) visitWithPicture(id string) (event.Event, photo, error) {
+	e, err := s.visit(id)
 	if err != nil {
-		return nil, err
+		return e, nil, err
 	}
 	if jpeg := s.visitPicture(e); jpeg != nil {
-		return jpeg, nil
+		return e, jpeg, nil
 	}
-	return nil, fmt.Errorf("the visit's picture: %w", enrol.ErrNotFound)
+	return e, nil, fmt.Errorf("the visit's picture: %w", enrol.ErrNotFound)
+}
+
+func (s *server) getVisitPicture(_ http.ResponseWriter, r *http.Request) (any, error) {
+	_, jpeg, err := s.visitWithPicture(r.PathValue("visit"))
+	return jpeg, err
+}
+
+// eraseSnapshot is for a stranger who has been enrolled: the snapshot is not filed under
+// them, and so would outlive their removal.
+func (s *server) eraseSnapshot(e event.Event) error {
+	path, err := audit.SnapshotPath(s.AuditDir, e.ID)
+	if err == nil {
+		err = os.Remove(path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }

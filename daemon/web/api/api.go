@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"facegate/daemon/event"
+	"facegate/internal/terminal"
 	"facegate/models/access"
 )
 
@@ -80,21 +81,7 @@ type Enrolment struct {
 	Person   Person    `json:"person"`
 	Added    []string  `json:"added"`
 	Skipped  []Skipped `json:"skipped"`
-	Warnings []Warning `json:"warnings"`
-}
-
-// The kinds of warning.
-const (
-	SameFace    = "same_face"
-	LookAlike   = "look_alike"
-	WrongPerson = "wrong_person"
-)
-
-// A Warning is a doubt about photos that were stored all the same.
-type Warning struct {
-	Kind    string        `json:"kind"`
-	Message string        `json:"message"`
-	Other   *event.Person `json:"other,omitempty"`
+	Warnings []string  `json:"warnings"` // doubts about photos that were stored all the same
 }
 
 // A View is a camera's newest frame.
@@ -148,7 +135,7 @@ type Error struct {
 func (e *Error) Error() string {
 	lines := []string{e.Message}
 	for _, s := range e.Skipped {
-		lines = append(lines, s.File+": "+s.Reason)
+		lines = append(lines, terminal.Inert(s.File+": "+s.Reason))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -14,19 +14,17 @@ export async function enrolScreen({ session, query, signal }) {
     el("option", { value: "" }, "Somebody new"));
 
   if (query.has("visit")) {
-    const picture = await fetch(address("visits", query.get("visit"), "picture"), { signal });
-    if (!picture.ok) throw new Error("The picture of that visit is no longer kept.");
-    tray.add(new File([await picture.blob()], "visit.jpg"));
+    tray.addVisit(query.get("visit"));
     const { people } = await get(address("people"), signal);
     for (const other of people) owner.append(el("option", { value: other.id }, other.name));
   }
 
   async function save() {
-    if (tray.files().length === 0) throw new Error("Add at least one picture first.");
+    if (tray.parts().length === 0) throw new Error("Add at least one picture first.");
     const id = person ? person.id : owner.value;
     const body = new FormData();
     if (!id) body.append("name", name.value);
-    for (const file of tray.files()) body.append("photo", file);
+    for (const part of tray.parts()) body.append(...part);
     const result = await call("POST", id ? address("people", id, "photos") : address("people"), body);
     await report(result);
     if (!signal.aborted) location.hash = `#/people/${result.person.id}`;
@@ -43,15 +41,18 @@ export async function enrolScreen({ session, query, signal }) {
 
 function photoTray(signal) {
   const element = el("ul.photos", { ariaLabel: "Pictures to save" });
+  function show(part, src, alt) {
+    const item = el("li", { formPart: part }, el("img", { src, alt }), button("", "×", () => item.remove(), { ariaLabel: `Leave out ${alt}` }));
+    element.append(item);
+  }
   return {
     element,
-    files: () => [...element.children].map((item) => item.file),
+    parts: () => [...element.children].map((item) => item.formPart),
+    addVisit: (id) => show(["visit", id], address("visits", id, "picture"), "the visit's picture"),
     add(file) {
       const src = URL.createObjectURL(file);
       signal.addEventListener("abort", () => URL.revokeObjectURL(src));
-      const item = el("li", { file }, el("img", { src, alt: file.name }),
-        button("", "×", () => item.remove(), { ariaLabel: `Leave out ${file.name}` }));
-      element.append(item);
+      show(["photo", file], src, file.name);
     },
   };
 }
@@ -95,7 +96,7 @@ function cameraPanel(cameras, tray, signal) {
 
 async function report({ person, added, skipped, warnings }) {
   const saved = `Saved ${count(added.length, "photo")} of ${person.name}.`;
-  const notes = [...warnings.map(({ message }) => message), ...skipped.map(({ file, reason }) => `${file} was left out: ${reason}`)];
+  const notes = [...warnings, ...skipped.map(({ file, reason }) => `${file} was left out: ${reason}`)];
   if (notes.length === 0) return toast(saved);
   await ask(saved, notes.map((note) => el("p.note.warn", {}, note)));
 }

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"facegate/daemon/web/api"
+	"facegate/people"
+)
+
+func init() {
+	register("people", "Add, list, change and remove the people whom the door knows.", &peopleCmd{})
+}
+
+type peopleCmd struct {
+	Add     peopleAddCmd     `cmd:"" help:"Enrol somebody from photos, a video or the door's camera."`
+	List    peopleListCmd    `cmd:"" help:"List everybody."`
+	Rename  peopleRenameCmd  `cmd:"" help:"Change somebody's name. Their id stays."`
+	Rules   peopleRulesCmd   `cmd:"" help:"Change somebody's dates, hours or doors. An empty value lifts that limit."`
+	Disable peopleDisableCmd `cmd:"" help:"Refuse somebody, but keep their photos."`
+	Enable  peopleEnableCmd  `cmd:"" help:"Undo disable."`
+	Remove  peopleRemoveCmd  `cmd:"" help:"Erase somebody's photos, templates and snapshots."`
+}
+
+type peoplePlace struct {
+	Config  string `type:"path" placeholder:"FILE" help:"The door's config (default: /etc/facegate/facegate.yaml)."`
+	Gallery string `type:"path" placeholder:"DIR" help:"Another gallery than the door's. Needs --model."`
+	Model   string `type:"path" placeholder:"FILE" help:"Another model than the door's."`
+	Models  string `type:"path" placeholder:"DIR" help:"Folder of the third-party models."`
+}
+
+func (p peoplePlace) with(ctx context.Context, do func(*people.Door) error) error {
+	door, err := people.Open(ctx, people.Place(p), os.Stdout)
+	if err != nil {
+		return err
+	}
+	return do(door)
+}
+
+type onePerson struct {
+	peoplePlace
+	Person string `arg:"" help:"A name or an id."`
+}
+
+func (p onePerson) change(ctx context.Context, change api.Change) error {
+	return p.with(ctx, func(door *people.Door) error { return door.Change(ctx, p.Person, change) })
+}
+
+type ruleFlags struct {
+	From  *string  `placeholder:"DATE" help:"First day or moment: 2027-03-01, or '2027-03-01 18:00'."`
+	Until *string  `placeholder:"DATE" help:"Last day or moment."`
+	Hours []string `sep:"none" placeholder:"SPAN" help:"Weekly hours, such as 'mon-fri 08:00-18:00'. Repeat it for more."`
+	Doors []string `sep:"none" placeholder:"ID" name:"door" help:"A door that they may pass. Repeat it for more."`
+}
+
+func (f ruleFlags) change() api.RulesChange {
+	list := func(values []string) *[]string {
+		if values == nil {
+			return nil
+		}
+		return new(slices.DeleteFunc(values, func(value string) bool { return value == "" }))
+	}
+	return api.RulesChange{ValidFrom: f.From, ValidUntil: f.Until, Hours: list(f.Hours), Doors: list(f.Doors)}
+}
+
+type peopleAddCmd struct {
+	peoplePlace
+	ruleFlags
+	Name       string   `arg:"" help:"The name that events will carry."`
+	Files      []string `arg:"" optional:"" help:"Photos, videos, or folders of them."`
+	Camera     bool     `help:"Take pictures with the door's camera. These match best."`
+	CameraName string   `placeholder:"NAME" help:"Take them with this camera instead of the first."`
+	More       bool     `help:"Add photos to somebody who is enrolled already."`
+}
+
+func (c *peopleAddCmd) Run(ctx context.Context) error {
+	addition := people.Addition{Name: c.Name, Paths: c.Files, FromCamera: c.Camera || c.CameraName != "", Camera: c.CameraName, More: c.More}
+	c.change().Apply(&addition.Rules)
+	return c.with(ctx, func(door *people.Door) error { return door.Add(ctx, addition) })
+}
+
+type peopleListCmd struct {
+	peoplePlace
+	JSON bool `help:"Print a JSON line for each person."`
+}
+
+func (c *peopleListCmd) Run(ctx context.Context) error {
+	return c.with(ctx, func(door *people.Door) error { return door.List(ctx, c.JSON) })
+}
+
+type peopleRenameCmd struct {
+	onePerson
+	Name string `arg:"" help:"The new name."`
+}
+
+func (c *peopleRenameCmd) Run(ctx context.Context) error {
+	return c.change(ctx, api.Change{Name: &c.Name})
+}
+
+type peopleRulesCmd struct {
+	onePerson
+	Rules ruleFlags `embed:""`
+}
+
+func (c *peopleRulesCmd) Run(ctx context.Context) error {
+	rules := c.Rules.change()
+	if rules == (api.RulesChange{}) {
+		return errors.New("give --from, --until, --hours or --door")
+	}
+	return c.change(ctx, api.Change{Rules: &rules})
+}
+
+type peopleDisableCmd struct{ onePerson }
+
+func (c *peopleDisableCmd) Run(ctx context.Context) error {
+	return c.change(ctx, api.Change{Rules: &api.RulesChange{Disabled: new(true)}})
+}
+
+type peopleEnableCmd struct{ onePerson }
+
+func (c *peopleEnableCmd) Run(ctx context.Context) error {
+	return c.change(ctx, api.Change{Rules: &api.RulesChange{Disabled: new(false)}})
+}
+
+type peopleRemoveCmd struct{ onePerson }
+
+func (c *peopleRemoveCmd) Run(ctx context.Context) error {
+	return c.with(ctx, func(door *people.Door) error { return door.Remove(ctx, c.Person) })
+}

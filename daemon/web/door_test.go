@@ -1,0 +1,157 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"mime/multipart"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"facegate/daemon/audit"
+	"facegate/daemon/event"
+	"facegate/daemon/web/api"
+	"facegate/enrol"
+	"facegate/internal/fixture"
+	"facegate/models/access"
+)
+
+// awkwardNames must stay distinct, intact and inert.
+var awkwardNames = []string{"C.G.B. Doe", "Zoë", "Zoé", "李明", "a/b", "+", "#", "..", "unknown", "=1+1", "<b>x</b>"}
+
+// A testDoor is a real gallery and audit log, with a visitor logged in. It is its own camera.
+type testDoor struct {
+	visitor
+	Deps
+	log *audit.Log
+
+	mutex    sync.Mutex
+	scene    []View
+	pictures map[string][]byte
+}
+
+func newTestDoor(t testing.TB) *testDoor {
+	dir, modelsDir := t.TempDir(), fixture.Shared(t, "models")
+	library, err := enrol.OpenLibrary(t.Context(), enrol.Config{
+		Gallery: filepath.Join(dir, "gallery"), Model: filepath.Join(dir, "model"), Models: modelsDir,
+	})
+	must(t, err)
+	log, err := audit.Open(audit.Config{Dir: filepath.Join(dir, "audit"), MaxMB: 1, Snapshots: true, SnapshotsMaxMB: 1})
+	must(t, err)
+	t.Cleanup(func() { _ = log.Close() })
+	must(t, SetPassword(dir, testPassword))
+	d := &testDoor{log: log, pictures: map[string][]byte{}}
+	d.Deps = Deps{Library: library, Cameras: d, AuditDir: log.Dir(), StateDir: dir, ModelsDir: modelsDir, Door: "front"}
+	d.visitor = startSite(t, d.Deps)
+	d.logIn(testPassword)
+	return d
+}
+
+func (d *testDoor) Names() []string { return []string{"main"} }
+
+func (d *testDoor) show(scene ...View) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.scene = scene
+}
+
+func (d *testDoor) showClip(name string, faces ...ViewFace) [][]byte {
+	frames := fixture.ClipFrames(d.t, fixture.Shared(d.t, "data", "clips", "person-a", name+".mkv"), 3)
+	var scene []View
+	for _, frame := range frames {
+		scene = append(scene, View{frame, 640, 480, faces})
+	}
+	d.show(scene...)
+	return frames
+}
+
+// Watch plays the scene once.
+func (d *testDoor) Watch(ctx context.Context, _ string) (<-chan View, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	views, scene := make(chan View), d.scene
+	go func() {
+		defer close(views)
+		for _, view := range scene {
+			select {
+			case views <- view:
+				time.Sleep(200 * time.Millisecond)
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return views, nil
+}
+
+func (d *testDoor) VisitPicture(id string) ([]byte, bool) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	jpeg, kept := d.pictures[id]
+	return jpeg, kept
+}
+
+// record logs an event as the daemon would. jpeg may be nil.
+func (d *testDoor) record(e event.Event, jpeg []byte) event.Event {
+	e.ID, e.Time, e.Camera = event.NewID(), time.Now(), "main"
+	if e.Visit == "" {
+		e.Visit = event.NewID()
+	}
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	if jpeg != nil {
+		d.pictures[e.Visit] = jpeg
+	}
+	seq, err := d.log.Append(audit.Record{Event: &e})
+	must(d.t, err)
+	must(d.t, d.log.KeepSnapshot(seq, e, jpeg))
+	return e
+}
+
+func grantTo(person api.Person) event.Event {
+	return event.Event{Type: event.Known, Person: &event.Person{ID: person.ID, Name: person.Name}, Granted: true}
+}
+
+func photoPath(t testing.TB, subject, number int) string {
+	t.Helper()
+	paths, _ := filepath.Glob(fixture.Shared(t, "data", "gt_db") + "/*")
+	return filepath.Join(paths[subject], fmt.Sprintf("%02d.jpg", number))
+}
+
+func photoOf(t testing.TB, subject, number int) []byte {
+	t.Helper()
+	data, err := os.ReadFile(photoPath(t, subject, number))
+	must(t, err)
+	return data
+}
+
+func (d *testDoor) add(name string, photos ...[]byte) api.Enrolment {
+	d.t.Helper()
+	var pictures []enrol.Picture
+	for i, data := range photos {
+		pictures = append(pictures, enrol.Picture{Name: fmt.Sprint(i+1, ".jpg"), Data: data})
+	}
+	result, err := InProcess(d.Deps).Add(d.t.Context(), name, access.Rules{}, pictures)
+	must(d.t, err)
+	return result
+}
+
+// upload sends a form of alternating fields and values. A []byte is a file.
+func (d *testDoor) upload(path string, fields ...any) reply {
+	d.t.Helper()
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	for i := 0; i < len(fields); i += 2 {
+		if data, isFile := fields[i+1].([]byte); isFile {
+			part, _ := form.CreateFormFile(fields[i].(string), "../../<b>#?%.html")
+			_, _ = part.Write(data)
+		} else {
+			_ = form.WriteField(fields[i].(string), fields[i+1].(string))
+		}
+	}
+	must(d.t, form.Close())
+	return d.send("POST", path, body.String(), "Content-Type", form.FormDataContentType())
+}

@@ -1,0 +1,53 @@
+package login
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/term"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Ask reads a new password: twice and unseen from a terminal, or else as all of in.
+func Ask(ctx context.Context, in *os.File, prompts io.Writer) (string, error) {
+	state, err := term.GetState(int(in.Fd()))
+	if err != nil {
+		text, err := io.ReadAll(transform.NewReader(io.LimitReader(in, 16*MaxLength), unicode.BOMOverride(transform.Nop)))
+		return string(text), err
+	}
+	defer func() { _ = term.Restore(int(in.Fd()), state) }() // Ctrl-C must not leave the echo off
+	var password string
+	answered := make(chan error, 1)
+	go func() {
+		var err error
+		password, err = askTwice(int(in.Fd()), prompts)
+		answered <- err
+	}()
+	select {
+	case err := <-answered:
+		return password, err
+	case <-ctx.Done():
+		return "", errors.New("the password was not changed")
+	}
+}
+
+func askTwice(terminal int, prompts io.Writer) (string, error) {
+	var answers []string
+	for _, prompt := range []string{fmt.Sprintf("New password (%d characters or more): ", MinLength), "Once more: "} {
+		fmt.Fprint(prompts, prompt)
+		answer, err := term.ReadPassword(terminal)
+		fmt.Fprintln(prompts)
+		if err != nil {
+			return "", err
+		}
+		answers = append(answers, string(answer))
+	}
+	if answers[0] != answers[1] {
+		return "", errors.New("the two differ, so the password was not changed")
+	}
+	return answers[0], nil
+}
