@@ -16,7 +16,7 @@ import (
 
 const status = "facegate/front/status"
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m, mosquitto.IgnoreLastRequests()) }
 
 func start(t *testing.T, config broker.Config, door string) *broker.Client {
 	t.Helper()

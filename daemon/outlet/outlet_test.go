@@ -24,7 +24,7 @@ import (
 
 const topics = event.Topics("front")
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m, mosquitto.IgnoreLastRequests()) }
 
 func check(t testing.TB, err error) {
 	t.Helper()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	mqtt "github.com/eclipse/paho.mqtt.golang"
+	"go.uber.org/goleak"
 )
 
 // observer is the user behind Broker.Subscribe and Broker.Publish.
@@ -77,6 +78,12 @@ func (u User) connect(t testing.TB, store mqtt.Store) mqtt.Client {
 	client := mqtt.NewClient(options)
 	await(t, "connecting as "+u.name, client.Connect())
 	return client
+}
+
+// IgnoreLastRequests lets goleak pass a request that met a closing connection,
+// which paho holds for 30 seconds before it gives up.
+func IgnoreLastRequests() goleak.Option {
+	return goleak.IgnoreAnyFunction("facegate/daemon/broker.(*session).await.func1")
 }
 
 func await(t testing.TB, what string, token mqtt.Token) {
