@@ -12,6 +12,7 @@ import (
 
 	"facegate/detect/picture"
 	"facegate/models"
+	"facegate/models/gallery"
 )
 
 // Config says where a Library's files are.
@@ -42,9 +43,10 @@ type Library struct {
 	opened  *models.Model
 	changed chan struct{} // wakes Watch
 
-	mutex sync.Mutex    // guards what follows; taken after the gallery's lock
-	file  os.FileInfo   // of the model file, when it was last read or written
-	saved *models.Model // its content then
+	mutex   sync.Mutex // guards what follows; taken after the gallery's lock
+	scanner gallery.Scanner
+	file    os.FileInfo   // of the model file, when it was last read or written
+	saved   *models.Model // its content then
 }
 
 type state struct {

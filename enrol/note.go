@@ -63,8 +63,17 @@ func Review(model *models.Model) []Note {
 	if model.Check() != nil {
 		return notes
 	}
-	for _, finding := range model.Gallery().Review() {
-		notes = append(notes, describe(model, finding))
+	findings := model.Gallery().Review()
+	pair := func(f recognize.Finding) [2]int { return [2]int{min(f.Person, f.Other), max(f.Person, f.Other)} }
+	same := map[[2]int]bool{}
+	for _, finding := range findings {
+		same[pair(finding)] = same[pair(finding)] || finding.Kind == recognize.SamePerson
+	}
+	for _, finding := range findings {
+		// Between two folders of one face, no photo is in the wrong one.
+		if finding.Kind != recognize.WrongPerson || !same[pair(finding)] {
+			notes = append(notes, describe(model, finding))
+		}
 	}
 	return notes
 }

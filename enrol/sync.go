@@ -52,7 +52,7 @@ func (l *Library) sync(ctx context.Context, r round) error {
 
 	var listing gallery.Listing
 	if source.Inode != 0 {
-		if listing, err = gallery.Scan(source.Path); err != nil {
+		if listing, err = l.scanner.Scan(source.Path); err != nil {
 			return err
 		}
 	}
@@ -190,7 +190,7 @@ func (l *Library) follow(ctx context.Context, r round, source models.Source, lis
 		// Even an edit that fails may have changed something.
 		editErr = r.edit(listing.People, known)
 		ctx = context.WithoutCancel(ctx)
-		if listing, err = gallery.Scan(source.Path); err != nil {
+		if listing, err = l.scanner.Scan(source.Path); err != nil {
 			return errors.Join(editErr, err)
 		}
 	}

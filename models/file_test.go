@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"os"
 	"path/filepath"
@@ -135,15 +134,3 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
-func crowd(people, templateSize int) *Model {
-	model := &Model{Method: LSGM, People: make([]Person, people)}
-	for i := range model.People {
-		person := Person{ID: fmt.Sprintf("%036d", i), Name: fmt.Sprint("person ", i), Folder: fmt.Sprint("person ", i)}
-		for j := range 5 {
-			file := gallery.File{Name: fmt.Sprintf("IMG_%04d.jpg", j), Size: 3 << 20, Modified: 1_800_000_000e9}
-			person.Photos = append(person.Photos, Photo{File: file, Template: bytes.Repeat([]byte{byte(i), byte(j)}, templateSize)[:templateSize]})
-		}
-		model.People[i] = person
-	}
-	return model
-}

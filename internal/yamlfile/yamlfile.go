@@ -29,12 +29,7 @@ const (
 // not mention keep their values. Unknown and repeated keys are errors. No error quotes a line of
 // the file, which may hold a password.
 func Read(path string, into any) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	data, err := Content(path)
 	if err != nil {
 		return err
 	}
@@ -42,6 +37,16 @@ func Read(path string, into any) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
+}
+
+// Content reads a file for Decode, and no more of a huge one than Decode needs to refuse it.
+func Content(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxBytes+1))
 }
 
 // Decode is Read for a file's content.

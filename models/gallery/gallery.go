@@ -3,11 +3,15 @@
 package gallery
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
+	"sync"
 
 	"facegate/models/access"
 )
@@ -36,7 +40,16 @@ type Listing struct {
 }
 
 // Scan lists the gallery in dir. It writes nothing.
-func Scan(dir string) (Listing, error) {
+func Scan(dir string) (Listing, error) { return new(Scanner).Scan(dir) }
+
+// A Scanner is faster than Scan from its second use on. It is not for concurrent use.
+type Scanner struct {
+	// Parsing is most of a scan's work. The key is a file's content, so no change can be missed.
+	last, next *sync.Map // of personFile
+}
+
+// Scan lists the gallery in dir. It writes nothing.
+func (s *Scanner) Scan(dir string) (Listing, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return Listing{}, fmt.Errorf("gallery: %w", err)
@@ -46,11 +59,21 @@ func Scan(dir string) (Listing, error) {
 		switch name := entry.Name(); {
 		case IsClutter(name):
 		case isFolder(dir, entry):
-			listing.People = append(listing.People, scanPerson(dir, name))
+			listing.People = append(listing.People, Person{Folder: name, Name: nameOf(name)})
 		default:
 			listing.Loose = append(listing.Loose, name)
 		}
 	}
+	s.last, s.next = cmp.Or(s.next, new(sync.Map)), new(sync.Map)
+	var scanning sync.WaitGroup
+	for share := range slices.Chunk(listing.People, len(listing.People)/runtime.GOMAXPROCS(0)+1) {
+		scanning.Go(func() {
+			for i := range share {
+				s.scanPerson(&share[i], filepath.Join(dir, share[i].Folder))
+			}
+		})
+	}
+	scanning.Wait()
 	settleIDs(listing.People)
 	return listing, nil
 }
@@ -63,9 +86,7 @@ func isFolder(dir string, entry fs.DirEntry) bool {
 	return err == nil && info.IsDir()
 }
 
-func scanPerson(dir, folder string) Person {
-	person := Person{Folder: folder, Name: nameOf(folder)}
-	dir = filepath.Join(dir, folder)
+func (s *Scanner) scanPerson(person *Person, dir string) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		person.doubt(err.Error())
@@ -73,7 +94,7 @@ func scanPerson(dir, folder string) Person {
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case name == PersonFile:
-			if err := person.read(filepath.Join(dir, name)); err != nil {
+			if err := s.read(person, filepath.Join(dir, name)); err != nil {
 				person.doubt(err.Error())
 			}
 		case IsClutter(name):
@@ -89,7 +110,6 @@ func scanPerson(dir, folder string) Person {
 		}
 	}
 	person.Rules.Disabled = person.Rules.Disabled || person.Problem != ""
-	return person
 }
 
 func (p *Person) doubt(problem string) {

@@ -88,6 +88,19 @@ func TestDoubtfulRulesDisableOnlyThatPerson(t *testing.T) {
 	}
 }
 
+func TestAScannerMissesNoChangeOfRules(t *testing.T) {
+	dir := lay(t, map[string]string{"a/person.yaml": "doors: [a]"})
+	var scanner Scanner
+	for _, door := range []string{"a", "a", "b", "a"} {
+		must(t, os.WriteFile(filepath.Join(dir, "a", PersonFile), []byte("doors: ["+door+"]"), 0o600))
+		listing, err := scanner.Scan(dir)
+		if must(t, err); !cmp.Equal(listing.People[0].Rules.Doors, []string{door}) {
+			t.Errorf("want %s, got %+v", door, listing.People[0])
+		}
+		listing.People[0].Rules.Doors[0] = "changed by the caller"
+	}
+}
+
 func TestACopiedFolderDisablesBothUntilMended(t *testing.T) {
 	dir := lay(t, map[string]string{"a/person.yaml": "id: same", "a copy/person.yaml": "id: same"})
 	people := scan(t, dir)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -39,19 +40,34 @@ func resemblesPersonFile(name string) bool {
 	return name == "person" || filepath.Ext(name) == ".yaml" || filepath.Ext(name) == ".yml"
 }
 
-func (p *Person) read(path string) error {
+func (s *Scanner) read(person *Person, path string) error {
 	// A power cut can leave a file empty, and with it the limits would be gone.
 	if info, err := os.Stat(path); err == nil && (info.Size() == 0 || !info.Mode().IsRegular()) {
 		return fmt.Errorf("%s is empty: fill it in or delete it", path)
 	}
-	var file personFile
-	if err := yamlfile.Read(path, &file); err != nil {
+	content, err := yamlfile.Content(path)
+	if err != nil {
 		return err
 	}
-	if err := p.adopt(file); err != nil {
+	file, err := s.parse(content)
+	if err == nil {
+		err = person.adopt(file)
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
+}
+
+func (s *Scanner) parse(content []byte) (file personFile, err error) {
+	if known, found := s.last.Load(string(content)); found {
+		file = known.(personFile)
+	} else if err := yamlfile.Decode(content, &file); err != nil {
+		return file, err
+	}
+	s.next.Store(string(content), file)
+	file.Rules.Hours, file.Rules.Doors = slices.Clone(file.Rules.Hours), slices.Clone(file.Rules.Doors)
+	return file, nil
 }
 
 func (p *Person) adopt(file personFile) error {

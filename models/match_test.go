@@ -1,0 +1,92 @@
+package models
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"math/rand/v2"
+	"path/filepath"
+	"testing"
+
+	"facegate/face"
+	"facegate/models/builtin"
+	"facegate/models/gallery"
+	"facegate/recognize"
+)
+
+// noise is a picture that resembles no other.
+func noise(seed int) face.Crop {
+	coarse := image.NewGray(image.Rect(0, 0, 21, 24))
+	_, _ = rand.NewChaCha8([32]byte{byte(seed)}).Read(coarse.Pix)
+	return face.Whole(coarse)
+}
+
+// crowd has five photos of each person. The first few are distinct.
+func crowd(people int) *Model {
+	var templates [8]recognize.Template
+	for i := range templates {
+		templates[i] = builtin.Params().Template(noise(i))
+	}
+	model := &Model{Method: LSGM, Fingerprint: builtin.Fingerprint()}
+	for i := range people {
+		person := Person{ID: fmt.Sprintf("%036d", i), Name: fmt.Sprint("person ", i), Folder: fmt.Sprint("person ", i)}
+		for n := range 5 {
+			file := gallery.File{Name: fmt.Sprintf("IMG_%04d.jpg", n), Size: 3 << 20, Modified: 1_800_000_000e9}
+			person.Photos = append(person.Photos, Photo{File: file, Template: templates[i%len(templates)][:]})
+		}
+		model.People = append(model.People, person)
+	}
+	return model
+}
+
+func TestAGalleryKeepsTheModelsOrder(t *testing.T) {
+	model := crowd(4)
+	model.People[1].Photos = nil
+	if got := model.Gallery().Match(noise(2)).Person; got != 2 {
+		t.Errorf("person 2 was taken for %d", got)
+	}
+}
+
+func TestStaleTemplatesAreNeverScored(t *testing.T) {
+	stale, cut := crowd(2), crowd(2)
+	stale.Fingerprint = "old"
+	cut.People[1].Photos[0].Template = []byte("short")
+	for want, model := range map[error]*Model{ErrStale: stale, ErrDamaged: cut} {
+		if err := model.Check(); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+		if got := model.Gallery().Match(noise(0)).Person; got != -1 {
+			t.Errorf("%v: person %d was matched", want, got)
+		}
+	}
+}
+
+func TestModelsStaySmall(t *testing.T) {
+	for people, limit := range map[int]int64{50: 2e6, 1000: 32e6, 10_000: 320e6} {
+		if _, size := crowd(people).header(); size > limit {
+			t.Errorf("%d people take %d bytes", people, size)
+		}
+	}
+}
+
+// BenchmarkLoad is the time from a model file to a gallery that is ready to match.
+func BenchmarkLoad(b *testing.B) {
+	for _, people := range []int{50, 1000, 10_000} {
+		b.Run(fmt.Sprint(people), func(b *testing.B) {
+			path, model := filepath.Join(b.TempDir(), "model"), crowd(people)
+			if err := model.Save(path); err != nil {
+				b.Fatal(err)
+			}
+			b.ReportAllocs()
+			for b.Loop() {
+				loaded, err := Load(path)
+				if err != nil {
+					b.Fatal(err)
+				}
+				loaded.Gallery()
+			}
+			_, size := model.header()
+			b.ReportMetric(float64(size)/1e6, "MB/file")
+		})
+	}
+}
