@@ -25,6 +25,9 @@ const (
 	maxAliases = 32
 )
 
+// The parser miscounts lines that end in CR, and text pasted from a web page has no-break spaces.
+var plainSpace = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
+
 // Read decodes the file at path into the struct that into points to. Fields that the file does
 // not mention keep their values. Unknown and repeated keys are errors. No error quotes a line of
 // the file, which may hold a password.
@@ -61,8 +64,7 @@ func Decode(data []byte, into any) error {
 	if at := bytes.IndexAny(text, "\uFFFD\x00"); at >= 0 {
 		return fmt.Errorf("line %d: not UTF-8 text; save the file as UTF-8", 1+bytes.Count(text[:at], []byte("\n")))
 	}
-	// The parser counts a CRLF after a comment as two lines.
-	body, err := parse(strings.ReplaceAll(string(text), "\r\n", "\n"))
+	body, err := parse(plainSpace.Replace(string(text)))
 	if err != nil || body == nil {
 		return err
 	}

@@ -42,6 +42,8 @@ func TestFilesAsPeopleSaveThemReadAlike(t *testing.T) {
 		"clean":    clean,
 		"BOM":      "\uFEFF" + clean,
 		"CRLF":     strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":       strings.ReplaceAll(clean, "\n", "\r"),
+		"pasted":   strings.ReplaceAll(clean, " ", "\u00a0"),
 		"UTF-16":   utf16,
 		"markers":  "# note\n---\n" + clean + "...\n",
 		"yes":      strings.Replace(clean, "true", "Yes # for now", 1),
