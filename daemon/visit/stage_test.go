@@ -1,7 +1,6 @@
 package visit_test
 
 import (
-	"fmt"
 	"image"
 	"math"
 	"strings"
@@ -17,7 +16,7 @@ import (
 
 const frameTime = 100 * time.Millisecond
 
-var names = []string{"Zoë", "李明", "unknown"}
+var names, ids = []string{"Zoë", "李明", "unknown"}, []string{"id-0", "id-1", "id-2"}
 
 // A stage plays scenes to one camera. Its strangers' scores are standard normal.
 type stage struct {
@@ -51,7 +50,7 @@ func always(live float64) func() (float64, bool) { return func() (float64, bool)
 
 func (*stage) Threshold(falseAccept float64) float64 { return math.Sqrt2 * math.Erfcinv(2*falseAccept) }
 func (*stage) Person(i int) event.Person {
-	return event.Person{ID: fmt.Sprint("id-", i), Name: names[i]}
+	return event.Person{ID: ids[i], Name: names[i]}
 }
 func (s *stage) Refusal(int) string { return s.refusal }
 func (s *stage) Liveness(image.Rectangle) (float64, bool) {
