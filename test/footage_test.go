@@ -1,0 +1,144 @@
+package test
+
+import (
+	"fmt"
+	"image/color"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"facegate/internal/fixture"
+)
+
+// enrolledFrom names the one clip that each resident's photos are taken from. People d and e are strangers.
+var enrolledFrom = map[string]string{"a": "again", "b": "bird", "c": "book"}
+
+func clip(t *testing.T, person, name string) string {
+	t.Helper()
+	return fixture.Shared(t, "data", "clips", "person-"+person, name+".mkv")
+}
+
+// otherClips lists a person's clips, less the one that they are enrolled from.
+func otherClips(t *testing.T, person string) (clips []string) {
+	t.Helper()
+	for _, path := range glob(t, fixture.Shared(t, "data", "clips", "person-"+person), "*.mkv") {
+		if filepath.Base(path) != enrolledFrom[person]+".mkv" {
+			clips = append(clips, path)
+		}
+	}
+	return clips
+}
+
+func glob(t *testing.T, dir, pattern string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(dir, pattern))
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no %s in %s: %v", pattern, dir, err)
+	}
+	return paths
+}
+
+func onnxDir(t *testing.T) string {
+	t.Helper()
+	return fixture.Shared(t, "models")
+}
+
+// addPhotos puts two frames a second of a resident's clip into a gallery.
+func addPhotos(t *testing.T, gallery, person string) {
+	t.Helper()
+	folder := filepath.Join(t.TempDir(), person)
+	must(t, os.Mkdir(folder, 0o700))
+	fixture.FFmpeg(t, "-i", clip(t, person, enrolledFrom[person]), "-vf", "fps=2", "-q:v", "2", filepath.Join(folder, "%d.jpg"))
+	must(t, os.Rename(folder, filepath.Join(gallery, person)))
+}
+
+func train(t *testing.T, gallery string, flags ...string) (model string) {
+	t.Helper()
+	model = filepath.Join(t.TempDir(), "model.lsgm")
+	args := append([]string{"train", "--gallery", gallery, "--out", model, "--models", onnxDir(t)}, flags...)
+	if output, err := exec.Command(fixture.Binary(t), args...).CombinedOutput(); err != nil {
+		t.Fatalf("train: %v\n%s", err, output)
+	}
+	return model
+}
+
+var trained struct {
+	sync.Mutex
+	residents []byte
+}
+
+// residents returns the test's own copy of a model of a, b and c.
+func residents(t *testing.T) (model string) {
+	t.Helper()
+	trained.Lock()
+	defer trained.Unlock()
+	if trained.residents == nil {
+		gallery := t.TempDir()
+		for person := range enrolledFrom {
+			addPhotos(t, gallery, person)
+		}
+		trained.residents = read(t, train(t, gallery))
+	}
+	model = filepath.Join(t.TempDir(), "model.lsgm")
+	must(t, os.WriteFile(model, trained.residents, 0o600))
+	return model
+}
+
+// join makes one video of several that are encoded alike.
+func join(t *testing.T, parts ...string) (video string) {
+	t.Helper()
+	var list strings.Builder
+	for _, part := range parts {
+		fmt.Fprintf(&list, "file '%s'\n", part)
+	}
+	listFile := filepath.Join(t.TempDir(), "list")
+	must(t, os.WriteFile(listFile, []byte(list.String()), 0o600))
+	video = filepath.Join(t.TempDir(), "joined.mkv")
+	fixture.FFmpeg(t, "-f", "concat", "-safe", "0", "-i", listFile, "-c", "copy", video)
+	return video
+}
+
+// film encodes what the arguments give ffmpeg.
+func film(t *testing.T, args ...string) (video string) {
+	t.Helper()
+	video = filepath.Join(t.TempDir(), "film.mkv")
+	fixture.FFmpeg(t, append(args, "-c:v", "libx264", "-preset", "ultrafast", "-crf", "18", "-pix_fmt", "yuv420p", video)...)
+	return video
+}
+
+const cameraRate = 10
+
+// startCamera starts a network camera that shows nobody.
+func startCamera(t *testing.T) *fixture.Camera {
+	t.Helper()
+	return fixture.StartCamera(t, cameraRate, nobody(t))
+}
+
+func nobody(t *testing.T) []byte {
+	t.Helper()
+	return fixture.PlainFrame(t, 640, 480, color.Gray{Y: 120})
+}
+
+// standing returns a camera's frames of one person.
+func standing(t *testing.T, person string) [][]byte {
+	t.Helper()
+	name := map[string]string{"a": "yes", "b": "thanks", "c": "learn", "d": "night", "e": "want"}[person]
+	return fixture.ClipFrames(t, clip(t, person, name), cameraRate)
+}
+
+func read(t *testing.T, path string) []byte {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	must(t, err)
+	return content
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,139 @@
+package test
+
+import (
+	"fmt"
+	"image"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"facegate/daemon/event"
+	"facegate/daemon/visit"
+	"facegate/detect"
+	"facegate/detect/picture"
+	"facegate/face"
+	"facegate/internal/fixture"
+	"facegate/internal/mosquitto"
+	"facegate/models/builtin"
+	"facegate/recognize"
+)
+
+func cropsIn(t *testing.T, detector *detect.Detector, folder string) (crops []face.Crop) {
+	t.Helper()
+	for _, path := range glob(t, folder, "*.jpg") {
+		img, err := picture.Read(path)
+		must(t, err)
+		faces, err := detector.Find(img)
+		must(t, err)
+		if found, err := detect.Dominant(faces, picture.Bounds(img)); err == nil {
+			crops = append(crops, found.Crop)
+		}
+		must(t, img.Close())
+	}
+	return crops
+}
+
+// onlyResident takes every face for live, and lets its one person in at all times.
+type onlyResident struct{ *recognize.Gallery }
+
+func (onlyResident) Person(int) event.Person                  { return event.Person{ID: "id", Name: "resident"} }
+func (onlyResident) Refusal(int) string                       { return "" }
+func (onlyResident) Liveness(image.Rectangle) (float64, bool) { return 1, true }
+
+// named plays one visit of a minute, which goes round the looks, at a door that has seen no other.
+func (r onlyResident) named(looks ...recognize.Match) bool {
+	camera := visit.NewDoor(visit.DefaultConfig()).NewCamera()
+	for frame := range 600 {
+		sightings := []visit.Sighting{{Track: 1, Match: looks[frame%len(looks)]}}
+		for _, e := range camera.Observe(time.Duration(frame)*100*time.Millisecond, sightings, r).Events {
+			if e.Person != nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// The strangers were photographed by the same camera as the resident, which makes them harder.
+func TestStrangersAreNotTakenForTheOnlyResident(t *testing.T) {
+	t.Parallel()
+	detector, err := detect.Open(onnxDir(t))
+	must(t, err)
+	defer detector.Close()
+	var people [][]face.Crop
+	for _, folder := range glob(t, fixture.Shared(t, "data", "gt_db"), "s*") {
+		people = append(people, cropsIn(t, detector, folder))
+	}
+
+	for _, photos := range []int{1, 5, 15} {
+		var templates []recognize.Template
+		for _, crop := range people[0][:photos] {
+			templates = append(templates, builtin.Params().Template(crop))
+		}
+		door := onlyResident{recognize.NewGallery(builtin.Params(), [][]recognize.Template{templates})}
+		if !door.named(door.Match(people[0][0])) {
+			t.Errorf("%d photos: the resident is not named", photos)
+		}
+		visits := 0
+		for i, stranger := range people[1:] {
+			var looks []recognize.Match
+			for j, crop := range stranger {
+				if looks = append(looks, door.Match(crop)); door.named(looks[j]) {
+					t.Errorf("%d photos: stranger %d is named when holding still as in picture %d", photos, i+1, j+1)
+				}
+				visits++
+			}
+			if door.named(looks...) {
+				t.Errorf("%d photos: stranger %d is named when pulling faces", photos, i+1)
+			}
+		}
+		if visits < 500 {
+			t.Errorf("only %d visits", visits)
+		}
+	}
+}
+
+func TestPrintOfAResidentIsASpoof(t *testing.T) {
+	t.Parallel()
+	gallery, people := t.TempDir(), []string{"0010", "0011", "0012", "0014"}
+	for _, person := range people {
+		must(t, os.Mkdir(filepath.Join(gallery, person), 0o700))
+		// One photo of a print makes sure that prints are recognised, and so reach the liveness check.
+		photos := append(glob(t, fixture.Shared(t, "data", "nuaa", "live", person), "*.jpg")[:5], prints(t, person)[0])
+		for i, photo := range photos {
+			must(t, os.WriteFile(filepath.Join(gallery, person, fmt.Sprint(i, ".jpg")), read(t, photo), 0o600))
+		}
+	}
+	model := train(t, gallery)
+	for _, person := range people {
+		held := film(t, "-loop", "1", "-framerate", "10", "-i", prints(t, person)[0], "-t", "4")
+		expect(t, play(t, model, held), "spoof spoof")
+
+		waved := film(t, "-framerate", "2", "-pattern_type", "glob", "-i", filepath.Join(filepath.Dir(prints(t, person)[0]), "*.jpg"), "-vf", "fps=10")
+		for _, e := range play(t, model, waved) {
+			if e.Type == event.Known {
+				t.Errorf("prints of %s gave %+v", person, e)
+			}
+		}
+	}
+}
+
+func prints(t *testing.T, person string) []string {
+	t.Helper()
+	return glob(t, fixture.Shared(t, "data", "nuaa", "print", person), "*.jpg")
+}
+
+func TestRepeatedStrangersRaiseAnAlert(t *testing.T) {
+	t.Parallel()
+	broker := mosquitto.Start(t)
+	alerts := broker.Subscribe(t, "facegate/front/alert")
+	visitAndPause := film(t, "-i", clip(t, "d", "eat"), "-vf", "fps=10,tpad=stop_duration=3")
+	events := play(t, residents(t), join(t, slices.Repeat([]string{visitAndPause}, 6)...), "--broker", broker.URL, "--door", "front")
+	expect(t, events, slices.Repeat([]string{"unknown no_match"}, 6)...)
+	if got := alerts.Settled(t); len(got) != 1 || !strings.Contains(string(got[0].Payload), `"visits":5`) {
+		t.Errorf("alerts: %v", got)
+	}
+}
