@@ -1,0 +1,144 @@
+package chaos
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"image/color"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"testing"
+
+	"facegate/daemon/event"
+	"facegate/internal/automation"
+	"facegate/internal/fixture"
+	"facegate/internal/mosquitto"
+)
+
+const (
+	topics          = event.Topics("front")
+	framesPerSecond = 10
+)
+
+// site is a door, its camera, its broker under the sample ACL, and a lock behind
+// the sample automation. One enrolled person walks up every few seconds.
+type site struct {
+	t      *testing.T
+	dir    string
+	camera *fixture.Camera
+	broker *mosquitto.Broker
+	daemon *exec.Cmd
+
+	events, records, status, health *mosquitto.Subscriber
+
+	lock    *automation.Lock
+	handled int                 // how many of the events the lock has been given
+	unlocks []mosquitto.Message // those that opened it
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func startSite(t *testing.T) *site {
+	clips := fixture.Shared(t, "data", "clips", "person-a")
+	s := &site{t: t, dir: t.TempDir(), lock: automation.Start(t)}
+
+	photos := filepath.Join(s.dir, "gallery", "Zoë")
+	check(t, os.MkdirAll(photos, 0o700))
+	fixture.FFmpeg(t, "-i", filepath.Join(clips, "again.mkv"), "-vf", "fps=2", filepath.Join(photos, "%d.jpg"))
+	visit := fixture.ClipFrames(t, filepath.Join(clips, "yes.mkv"), framesPerSecond)
+	nobody := slices.Repeat([][]byte{fixture.PlainFrame(t, 640, 480, color.Gray{Y: 128})}, framesPerSecond*5/2)
+	s.camera = fixture.StartCamera(t, framesPerSecond, slices.Concat(visit, nobody)...)
+
+	s.broker = mosquitto.Start(t, mosquitto.Users("front", "homeassistant", "audit"),
+		mosquitto.ACL(fixture.Root(t, "contrib", "mosquitto", "facegate.acl")))
+	home := s.broker.As("homeassistant")
+	s.events, s.status, s.health = home.Subscribe(t, s.lock.Topic), home.Subscribe(t, topics.Status()), home.Subscribe(t, topics.Camera("main"))
+	s.records = s.broker.As("audit").Subscribe(t, topics.Audit())
+
+	check(t, os.WriteFile(s.path("facegate.yaml"), fmt.Appendf(nil, `
+door: front
+data_dir: %q
+models: %q
+cameras: [{source: %q}]
+broker: {url: "mqtt://front:%s@%s"}
+cool_down: 0s
+web: {listen: ""}
+metrics: {listen: ""}
+`, s.dir, fixture.Shared(t, "models"), s.camera.URL, mosquitto.Password("front"), s.broker.Address), 0o600))
+	t.Cleanup(func() {
+		s.killDaemon()
+		if t.Failed() {
+			t.Logf("the daemon's log:\n%s", s.read("stderr"))
+		}
+	})
+	return s
+}
+
+func (s *site) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s *site) read(name string) []byte {
+	content, err := os.ReadFile(s.path(name))
+	check(s.t, err)
+	return content
+}
+
+func (s *site) startDaemon() {
+	appendTo := func(name string) *os.File {
+		file, err := os.OpenFile(s.path(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+		check(s.t, err)
+		s.t.Cleanup(func() { _ = file.Close() })
+		return file
+	}
+	command := exec.Command(fixture.Binary(s.t), "run", "--config", s.path("facegate.yaml"))
+	command.Stdout, command.Stderr = appendTo("stdout"), appendTo("stderr")
+	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	check(s.t, command.Start())
+	s.daemon = command
+}
+
+func (s *site) killDaemon() {
+	if s.daemon != nil {
+		_ = s.daemon.Process.Kill()
+		_ = s.daemon.Wait()
+	}
+}
+
+func (s *site) signalDaemon(signal syscall.Signal) { check(s.t, s.daemon.Process.Signal(signal)) }
+
+func decode[T any](t *testing.T, payload []byte) (value T) {
+	t.Helper()
+	check(t, json.Unmarshal(payload, &value))
+	return value
+}
+
+func (s *site) eventsIn(lines []byte) (events []event.Event) {
+	for line := range bytes.Lines(lines[:bytes.LastIndexByte(lines, '\n')+1]) {
+		events = append(events, decode[event.Event](s.t, line))
+	}
+	return events
+}
+
+func (s *site) printed() []event.Event { return s.eventsIn(s.read("stdout")) }
+
+func (s *site) audited() []event.Event {
+	output, err := exec.Command(fixture.Binary(s.t), "events", "--config", s.path("facegate.yaml"), "--json").Output()
+	check(s.t, err)
+	return s.eventsIn(output)
+}
+
+// runLock gives the automation each new message, as of the moment it arrived.
+func (s *site) runLock() {
+	for _, m := range s.events.Messages()[s.handled:] {
+		if s.handled++; s.lock.Opens(m.Payload, m.Received) {
+			s.unlocks = append(s.unlocks, m)
+		}
+	}
+}
