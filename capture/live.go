@@ -5,6 +5,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"facegate/capture/internal/resident"
 )
 
 // live is the Source of a supervised camera.
@@ -20,6 +22,7 @@ type live struct {
 }
 
 func startLive(ctx context.Context, camera *camera, onHealth func(online bool)) *live {
+	resident.Trim()
 	ctx, cancel := context.WithCancelCause(ctx)
 	source := &live{mailbox: camera.mailbox, delivered: make(chan report, 1), stopped: ctx.Done()}
 	var supervisor sync.WaitGroup

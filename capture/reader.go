@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 
+	"facegate/capture/internal/resident"
 	"facegate/capture/internal/video"
 )
 
@@ -54,6 +55,7 @@ func serveReader() error {
 		return err
 	}
 	fmt.Fprint(os.Stderr, newPage)
+	resident.Trim()
 	reports := os.NewFile(reportDescriptor, "reports")
 	return pump(stream, mailbox, job.Config, func(arrived report) error {
 		return binary.Write(reports, binary.NativeEndian, arrived)
