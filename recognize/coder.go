@@ -11,10 +11,10 @@ import (
 
 const (
 	// A candidate brings the views, photos or their mirror images, that are most like the probe.
-	mostViews = kernel.Lanes
+	mostViews = 8
 	// Each block is coded over the best shift of its best matching maps.
-	atomsPerBlock = 16
-	pursuitSteps  = 5
+	atomsPerBlock = 12
+	pursuitSteps  = 4
 
 	nobodyClass = mostCandidates
 )
@@ -27,19 +27,19 @@ type perBlock = [gradient.Blocks]float32
 type coder struct {
 	// gains are 1 minus the residuals.
 	gains [nobodyClass + 1]perBlock
-	// correlations are those of each class's best atom.
-	correlations [nobodyClass + 1]perBlock
-	// bestView is the mean correlation of each class's best whole view.
-	bestView [nobodyClass + 1]float32
+	// coherence is that of each class's best view.
+	coherence [nobodyClass + 1]float32
 	// shifts are those of each block's first atom.
 	shifts [gradient.Blocks]image.Point
 
-	views      []view
-	mirrors    [mostCandidates * mostViews]gradient.Map
-	stacks     [mostCandidates * mostViews / kernel.Lanes]gradient.Stack
-	matches    []gradient.Matches
-	likenesses []float32
-	pursuit    sparse.Pursuit
+	views         []view
+	mirrors       [mostCandidates * mostViews]gradient.Map
+	mirroredProbe gradient.Map
+	entries       []gradient.Entry
+	stack         gradient.Stack
+	matches       []gradient.Matches
+	likenesses    []float32
+	pursuit       sparse.Pursuit
 }
 
 // A view is one map in the dictionary, and the lane in which it was searched.
@@ -48,73 +48,61 @@ type view struct {
 	class, stack, lane int
 }
 
-func (c *coder) code(g *Gallery, leaders []int, gradients *gradient.Map) {
-	c.views = c.views[:0]
-	for i := range c.stacks {
-		c.stacks[i].Empty()
-	}
-	var mirrored gradient.Map
-	mirrored.Mirror(gradients)
+func (c *coder) code(g *Gallery, leaders []int, probe *gradient.Probe) {
+	c.views, c.entries = c.views[:0], c.entries[:0]
+	c.mirroredProbe.Mirror(probe.Map)
 	for class, leader := range leaders {
-		c.addViews(class, &g.members[leader], gradients, &mirrored)
+		c.addViews(class, &g.members[leader], probe.Map)
 	}
 	used := (len(c.views) + kernel.Lanes - 1) / kernel.Lanes
 	for i := range g.params.Averages {
 		c.views = append(c.views, view{&g.params.Averages[i], nobodyClass, used + i/kernel.Lanes, i % kernel.Lanes})
 	}
-	probe, stacks := gradients.Probe(), used+len(g.nobody.fine)
+	stacks := used + len(g.nobody.stacks)
 	c.matches = slices.Grow(c.matches[:0], stacks)[:stacks]
 	for i := range used {
-		c.matches[i].Search(&probe, &c.stacks[i])
+		c.stack.Fill(gradient.Far, c.entries[i*kernel.Lanes:min((i+1)*kernel.Lanes, len(c.entries))])
+		c.matches[i].Search(probe, &c.stack)
 	}
-	for i := range g.nobody.fine {
-		c.matches[used+i].Search(&probe, &g.nobody.fine[i])
+	for i := range g.nobody.stacks {
+		c.matches[used+i].Search(probe, &g.nobody.stacks[i])
 	}
 	clear(c.gains[:])
-	clear(c.correlations[:])
-	clear(c.bestView[:])
-	var means [kernel.Lanes]float32
+	clear(c.coherence[:])
+	var coherence [kernel.Lanes]float32
 	for _, v := range c.views {
 		if v.lane == 0 {
-			means = c.matches[v.stack].Means()
+			coherence = c.matches[v.stack].Coherence()
 		}
-		c.bestView[v.class] = max(c.bestView[v.class], means[v.lane])
+		c.coherence[v.class] = max(c.coherence[v.class], coherence[v.lane])
 	}
 	c.pursuit.Steps, c.pursuit.Positive = pursuitSteps, true
-	for block, weight := range &probe.Weights {
-		c.codeBlock(block, gradients, weight)
+	for block := range gradient.Blocks {
+		c.codeBlock(block, probe)
 	}
 }
 
-func (c *coder) addViews(class int, m *member, probe, mirroredProbe *gradient.Map) {
+func (c *coder) addViews(class int, m *member, probe *gradient.Map) {
 	c.likenesses = c.likenesses[:0]
-	for photo := range m.photos {
-		var plain, mirrored int32
-		if 2*len(m.photos) > mostViews {
-			plain, mirrored = kernel.Dot(m.photos[photo].Map()[:], probe[:]), kernel.Dot(m.photos[photo].Map()[:], mirroredProbe[:])
-		}
-		c.likenesses = append(c.likenesses, float32(plain), float32(mirrored))
+	for i := range m.photos {
+		photo := m.photos[i].Map()
+		c.likenesses = append(c.likenesses, float32(kernel.Dot(photo[:], probe[:])), float32(kernel.Dot(photo[:], c.mirroredProbe[:])))
 	}
 	var best [mostViews]ranked
 	for _, r := range top(best[:], c.likenesses) {
-		n, gradients, weights := len(c.views), m.photos[r.index/2].Map(), m.weights[r.index/2]
+		n, entry := len(c.views), gradient.Entry{Map: m.photos[r.index/2].Map(), Weights: m.weights[r.index/2]}
 		if r.index%2 == 1 {
-			c.mirrors[n].Mirror(gradients)
-			gradients, weights = &c.mirrors[n], weights.Mirrored()
+			c.mirrors[n].Mirror(entry.Map)
+			entry = gradient.Entry{Map: &c.mirrors[n], Weights: entry.Weights.Mirrored()}
 		}
-		c.stacks[n/kernel.Lanes].Add(gradients, &weights)
-		c.views = append(c.views, view{gradients, class, n / kernel.Lanes, n % kernel.Lanes})
+		c.entries, c.views = append(c.entries, entry), append(c.views, view{entry.Map, class, n / kernel.Lanes, n % kernel.Lanes})
 	}
 }
 
-func (c *coder) codeBlock(block int, probe *gradient.Map, probeWeight float32) {
+func (c *coder) codeBlock(block int, probe *gradient.Probe) {
 	c.likenesses = c.likenesses[:0]
 	for _, v := range c.views {
-		correlation := c.matches[v.stack].Correlations[block][v.lane]
-		c.likenesses = append(c.likenesses, correlation)
-		if best := &c.correlations[v.class][block]; correlation > *best {
-			*best = correlation
-		}
+		c.likenesses = append(c.likenesses, c.matches[v.stack].Correlations[block][v.lane])
 	}
 	var (
 		room                  [atomsPerBlock]ranked
@@ -129,11 +117,11 @@ func (c *coder) codeBlock(block int, probe *gradient.Map, probeWeight float32) {
 	for i, r := range chosen {
 		v := c.views[r.index]
 		shifts[i] = c.matches[v.stack].Shift(block, v.lane)
-		v.gradients.Atom(atom(i), block, shifts[i])
+		v.gradients.Atom((*[gradient.AtomSize]int8)(atom(i)), block, shifts[i])
 		weights[i] = inverseLength(atom(i))
 	}
-	probe.Atom(signal[:], block, image.Point{})
-	unitDots(correlations[:len(chosen)], atoms[:], weights[:], signal[:], probeWeight)
+	probe.Map.Atom(&signal, block, image.Point{})
+	unitDots(correlations[:len(chosen)], atoms[:], weights[:], signal[:], probe.Weights[block])
 	code := c.pursuit.Solve(correlations[:len(chosen)], func(i int, dst []float32) {
 		unitDots(dst, atoms[:], weights[:], atom(i), weights[i])
 	})

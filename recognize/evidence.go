@@ -10,9 +10,10 @@ import (
 // so that one pair of graphs serves them all.
 type Evidence struct {
 	Cosine, NearestCosine, RivalCosine, ProbeCommonness, PersonCommonness, Clarity float32
-	Gains, Correlations, NobodyCorrelations, NobodyGains, RivalCorrelations        [gradient.Blocks]float32
-	Gain, RivalGain, BestView, RivalView, NobodyView                               float32
+	Gains                                                                          [gradient.Blocks]float32
+	Gain, RivalGain, NobodyGain, View, RivalView, NobodyView, Mean, RivalMean      float32
 	Photos, People                                                                 int
+	Guessed                                                                        bool
 }
 
 func mean(values []float32) (sum float32) {
@@ -29,9 +30,9 @@ func (s *sighting) weigh() []Candidate {
 	for class, leader := range s.leaders {
 		m := &g.members[leader]
 		e := Evidence{
-			Cosine: s.cosines[leader], ProbeCommonness: commonness, PersonCommonness: g.nobody.commonness(&m.look, &s.spare), Clarity: s.clarity,
-			Gains: c.gains[class], Correlations: c.correlations[class], NobodyCorrelations: c.correlations[nobodyClass], NobodyGains: c.gains[nobodyClass],
-			Gain: mean(c.gains[class][:]), BestView: c.bestView[class], NobodyView: c.bestView[nobodyClass],
+			Cosine: s.cosines[leader], ProbeCommonness: commonness, PersonCommonness: m.commonness, Clarity: s.clarity,
+			Gains: c.gains[class], NobodyGain: mean(c.gains[nobodyClass][:]), Mean: s.resemblances[leader],
+			Gain: mean(c.gains[class][:]), View: c.coherence[class], NobodyView: c.coherence[nobodyClass],
 			Photos: len(m.photos), People: len(g.members), RivalCosine: -1, NearestCosine: -1,
 		}
 		for i := range m.photos {
@@ -41,10 +42,8 @@ func (s *sighting) weigh() []Candidate {
 			if other != class {
 				e.RivalCosine = max(e.RivalCosine, s.cosines[rival])
 				e.RivalGain = max(e.RivalGain, mean(c.gains[other][:]))
-				e.RivalView = max(e.RivalView, c.bestView[other])
-				for b, v := range c.correlations[other] {
-					e.RivalCorrelations[b] = max(e.RivalCorrelations[b], v)
-				}
+				e.RivalView = max(e.RivalView, c.coherence[other])
+				e.RivalMean = max(e.RivalMean, s.resemblances[rival])
 			}
 		}
 		candidates[class] = Candidate{Person: m.person, Evidence: e, Inputs: Inputs{Gradient: float64(e.Gain), Descriptor: float64(e.Cosine), LHML: c.lhml(class)}}

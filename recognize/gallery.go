@@ -1,9 +1,6 @@
 package recognize
 
-import (
-	"facegate/recognize/gradient"
-	"facegate/recognize/kernel"
-)
+import "facegate/recognize/gradient"
 
 // A Gallery is the enrolled people, laid out for searching. It does not change.
 type Gallery struct {
@@ -11,41 +8,44 @@ type Gallery struct {
 	nobody  *nobody
 	members []member         // the people who have a photo
 	looks   lookTable        // each member's mean look
-	means   []gradient.Stack // each member's mean coarse map
+	means   []gradient.Stack // each member's mean map
 	photos  int
 }
 
 type member struct {
-	person  int
-	photos  []Template
-	weights []gradient.Weights
-	look    Look
+	person     int
+	photos     []Template
+	weights    []gradient.Weights
+	look       Look
+	commonness float32
 }
 
 // NewGallery enrols people, who keep their index. It keeps the templates and does not copy them.
 func NewGallery(p *Params, people [][]Template) *Gallery {
 	g := &Gallery{params: p, nobody: p.prepared()}
-	for person, photos := range people {
-		if len(photos) > 0 {
-			g.members = append(g.members, member{person: person, photos: photos, weights: make([]gradient.Weights, len(photos))})
-			g.photos += len(photos)
-		}
-	}
-	g.means = newStacks(len(g.members))
-	var maps []*gradient.Map
 	var looks []Look
-	for i := range g.members {
-		m := &g.members[i]
-		maps, looks = maps[:0], looks[:0]
-		for photo := range m.photos {
-			t := &m.photos[photo]
-			maps, looks, m.weights[photo] = append(maps, t.Map()), append(looks, *t.Look()), t.Map().Probe().Weights
+	var spare []float32
+	for person, photos := range people {
+		if len(photos) == 0 {
+			continue
+		}
+		m := member{person: person, photos: photos, weights: make([]gradient.Weights, len(photos))}
+		looks = looks[:0]
+		for i := range photos {
+			looks, m.weights[i] = append(looks, *photos[i].Look()), photos[i].Map().Probe().Weights
 		}
 		m.look = MeanLook(looks...)
+		m.commonness = g.nobody.commonness(&m.look, &spare)
 		g.looks.add(&m.look)
-		var mean gradient.Coarse
-		mean.Average(maps...)
-		g.means[i/kernel.Lanes].AddCoarse(&mean)
+		g.members, g.photos = append(g.members, m), g.photos+len(photos)
 	}
+	var maps []*gradient.Map
+	g.means = stack(gradient.Near, len(g.members), func(member int, dst *gradient.Map) {
+		maps = maps[:0]
+		for i := range g.members[member].photos {
+			maps = append(maps, g.members[member].photos[i].Map())
+		}
+		dst.Average(maps...)
+	})
 	return g
 }

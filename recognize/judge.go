@@ -20,7 +20,7 @@ func (e *Evidence) Nodes() Nodes {
 	root := func(v float32) float64 { return math.Sqrt(float64(v)) }
 	return Nodes{
 		float64(e.Cosine), float64(e.ProbeCommonness + e.PersonCommonness), float64(e.Clarity),
-		root(e.Gain), root(e.Gain) - root(max(e.RivalGain, mean(e.NobodyGains[:]))), float64(e.BestView - e.NobodyView),
+		root(e.Gain), root(e.Gain) - root(max(e.RivalGain, e.NobodyGain)), float64(e.View - e.NobodyView),
 	}
 }
 

@@ -40,8 +40,8 @@ func (m Match) Clears(threshold float64) bool {
 }
 
 const (
-	// Only the people who lead by descriptor or by coarse map are coded.
-	leadersByLook, leadersByMap = 3, 3
+	// Only the people who lead by descriptor or by mean map are coded.
+	leadersByLook, leadersByMap = 2, 4
 	mostCandidates              = leadersByLook + leadersByMap
 
 	// Between these cosines the descriptor is in doubt, and worth running again on the mirrored face.
@@ -50,16 +50,16 @@ const (
 
 // A sighting is the work on one face. Its memory is reused.
 type sighting struct {
-	gallery   *Gallery
-	img       *image.Gray
-	pose      face.Affine
-	gradients gradient.Map
-	look      Look
-	clarity   float32
+	gallery           *Gallery
+	img               *image.Gray
+	pose              face.Affine
+	gradients, warped gradient.Map
+	look              Look
+	clarity           float32
 
 	cosines, resemblances, spare []float32 // the first two per member
 	leaders                      []int     // members
-	coarse                       gradient.Coarse
+	probe                        gradient.Probe
 	matches                      gradient.Matches
 	coder                        coder
 }
@@ -89,7 +89,7 @@ func (s *sighting) match(g *Gallery, crop face.Crop) Match {
 		return Match{Person: -1, Look: s.look}
 	}
 	s.shortlist()
-	s.coder.code(g, s.leaders, &s.gradients)
+	s.coder.code(g, s.leaders, &s.probe)
 	candidates := s.weigh()
 	slices.SortStableFunc(candidates, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
 	best := &candidates[0]
@@ -101,20 +101,19 @@ func (s *sighting) match(g *Gallery, crop face.Crop) Match {
 	return m
 }
 
-// survey extracts the gradient map at the present pose and compares it coarsely with every member.
+// survey extracts the gradient map at the present pose and compares it with every member's mean map.
 func (s *sighting) survey() {
 	s.gradients.Extract(s.img, s.pose)
-	s.coarse.Average(&s.gradients)
-	s.resemblances = s.resemble(s.resemblances, s.gallery.means)
+	s.probe = s.gradients.Probe()
+	s.resemblances = s.resemble(s.resemblances, &s.probe)
 }
 
-// resemble reuses dst for the mean correlation of s.coarse with each map in stacks.
-func (s *sighting) resemble(dst []float32, stacks []gradient.Stack) []float32 {
-	probe, dst := s.coarse.Probe(), dst[:0]
-	for i := range stacks {
-		s.matches.Search(&probe, &stacks[i])
-		means := s.matches.Means()
-		dst = append(dst, means[:stacks[i].Len()]...)
+// resemble reuses dst for the coherence of a probe with each member's mean map.
+func (s *sighting) resemble(dst []float32, probe *gradient.Probe) []float32 {
+	dst = dst[:0]
+	for i := range s.gallery.means {
+		s.matches.Search(probe, &s.gallery.means[i])
+		dst = append(dst, new(s.matches.Coherence())[:s.gallery.means[i].Len()]...)
 	}
 	return dst
 }

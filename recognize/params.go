@@ -33,20 +33,14 @@ type Fitted struct {
 
 // nobody is Averages and Crowd, laid out for searching.
 type nobody struct {
-	fine, coarse []gradient.Stack
-	crowd        lookTable
+	stacks []gradient.Stack
+	crowd  lookTable
 }
 
 func (p *Params) prepared() *nobody {
 	p.once.Do(func() {
 		n := &p.nobody
-		n.fine, n.coarse = newStacks(len(p.Averages)), newStacks(len(p.Averages))
-		for i := range p.Averages {
-			var coarse gradient.Coarse
-			coarse.Average(&p.Averages[i])
-			n.fine[i/kernel.Lanes].Add(&p.Averages[i], new(p.Averages[i].Probe().Weights))
-			n.coarse[i/kernel.Lanes].AddCoarse(&coarse)
-		}
+		n.stacks = stack(gradient.Far, len(p.Averages), func(i int, dst *gradient.Map) { *dst = p.Averages[i] })
 		for i := range p.Crowd {
 			n.crowd.add(&p.Crowd[i])
 		}
@@ -54,8 +48,19 @@ func (p *Params) prepared() *nobody {
 	return &p.nobody
 }
 
-func newStacks(maps int) []gradient.Stack {
-	return make([]gradient.Stack, (maps+kernel.Lanes-1)/kernel.Lanes)
+// stack lays out count maps, which draw makes one by one, for searching.
+func stack(reach gradient.Reach, count int, draw func(i int, dst *gradient.Map)) []gradient.Stack {
+	stacks := make([]gradient.Stack, (count+kernel.Lanes-1)/kernel.Lanes)
+	maps, entries := make([]gradient.Map, kernel.Lanes), make([]gradient.Entry, kernel.Lanes)
+	for s := range stacks {
+		lanes := min(kernel.Lanes, count-s*kernel.Lanes)
+		for lane := range lanes {
+			draw(s*kernel.Lanes+lane, &maps[lane])
+			entries[lane] = gradient.Entry{Map: &maps[lane], Weights: maps[lane].Probe().Weights}
+		}
+		stacks[s].Fill(reach, entries[:lanes])
+	}
+	return stacks
 }
 
 // commonness is how near a look lies to its nearest average faces. Strangers often match a common look.

@@ -1,8 +1,6 @@
 package recognize
 
 import (
-	"slices"
-
 	"gonum.org/v1/gonum/mat"
 
 	"facegate/face"
@@ -12,54 +10,54 @@ import (
 
 var mapCentre = face.Point{X: (gradient.Width - 1) / 2.0, Y: (gradient.Height - 1) / 2.0}
 
-// guesses are the errors of framing that are tried, near enough to each other for the search windows to bridge.
+// guesses are the errors of framing that are tried, likeliest first. Search windows bridge the gaps.
 var guesses = func() (all []face.Affine) {
-	for _, degrees := range []float64{0, -10, 10, -20, 20} {
-		for _, scale := range []float64{1, 0.83, 1.17, 1.35} {
-			all = append(all, face.About(mapCentre, scale, scale, degrees))
+	turn := func(scales []float64, angles ...float64) {
+		for _, degrees := range angles {
+			for _, scale := range scales {
+				all = append(all, face.About(mapCentre, scale, scale, degrees))
+			}
 		}
 	}
-	for _, scale := range [][2]float64{{1.25, 1}, {1, 1.25}, {0.8, 1}, {1, 0.8}} {
+	turn([]float64{1}, -9, 9, -18, 18)
+	turn([]float64{1.16, 0.84, 1.34}, 0)
+	for _, scale := range [][2]float64{{1.25, 1.03}, {1.03, 1.25}, {0.8, 1}, {1, 0.8}} {
 		all = append(all, face.About(mapCentre, scale[0], scale[1], 0))
 	}
-	for _, shift := range []face.Point{{X: -4, Y: -4}, {X: 4, Y: -4}, {X: -4, Y: 4}, {X: 4, Y: 4}} {
-		all = append(all, face.Shift(shift.X, shift.Y))
+	for _, shift := range [][2]float64{{-4, 0}, {4, 0}, {0, -4}, {0, 4}, {-4, -4}, {4, -4}, {-4, 4}, {4, 4}} {
+		all = append(all, face.Shift(shift[0], shift[1]))
 	}
+	turn([]float64{1.16, 0.84, 1.34}, -10, 10)
+	turn([]float64{1.16, 0.84}, -20, 20)
 	return all
 }()
 
-var Tune = map[string]float32{"clear": 0.08, "gain": 0.01, "least": 0.7}
+var Tune = map[string]float32{"plain": 0.23, "gain": 0.01, "least": 0.7, "iters": 2}
 
-// realign corrects the pose of a face whose marks were only assumed. A face that plainly matches
-// somebody as it is skips the guesses, and one that already fits skips the refinement too.
+// realign corrects the pose of a face whose marks were only assumed. Guessing ends as soon as the face
+// plainly matches somebody, and a face that already fits is not refined either.
 func (s *sighting) realign() {
-	var room [2]ranked
-	s.spare = s.resemble(s.spare, s.gallery.nobody.coarse)
-	leaders := top(room[:], s.resemblances)
-	best, warp, rival := leaders[0], face.Identity, slices.Max(s.spare)
-	if len(leaders) > 1 {
-		rival = max(rival, leaders[1].value)
-	}
+	var room [1]ranked
+	best, warp, warped := top(room[:], s.resemblances)[0], face.Identity, &s.warped
 	pose, unaligned := s.pose, best.value
-	if best.value-rival < Tune["clear"] {
-		best.value = 0
-		for _, guess := range guesses {
-			s.coarse.Warp(&s.gradients, guess)
-			s.spare = s.resemble(s.spare, s.gallery.means)
-			if leader := top(room[:1], s.spare)[0]; leader.value > best.value {
-				best, warp = leader, guess
-			}
+	for _, guess := range guesses {
+		if best.value > Tune["plain"] {
+			break
 		}
-		s.coarse.Warp(&s.gradients, warp)
+		warped.Warp(&s.gradients, guess)
+		s.spare = s.resemble(s.spare, new(warped.Probe()))
+		if leader := top(room[:], s.spare)[0]; leader.value > best.value {
+			best, warp = leader, guess
+		}
 	}
-	for range 2 {
-		correction := s.fitShifts(best.index)
-		if warp = correction.Then(warp); reach(warp) < float64(Tune["least"]) {
+	for range int(Tune["iters"]) {
+		warped.Warp(&s.gradients, warp)
+		if warp = s.fitShifts(warped, best.index).Then(warp); reach(warp) < float64(Tune["least"]) {
 			break
 		}
 		s.pose = gradient.ToCanonical.Inverse().Then(warp).Then(gradient.ToCanonical).Then(s.pose)
 		s.survey()
-		best, warp = top(room[:1], s.resemblances)[0], face.Identity
+		best, warp = top(room[:], s.resemblances)[0], face.Identity
 	}
 	if s.pose != pose && best.value < unaligned+Tune["gain"] {
 		s.pose = pose
@@ -82,10 +80,10 @@ func blockCentre(block int) face.Point {
 	return face.Point{X: float64(rect.Min.X+rect.Max.X-1) / 2, Y: float64(rect.Min.Y+rect.Max.Y-1) / 2}
 }
 
-// fitShifts is the warp of s.coarse that best explains where its blocks were found in a member's mean map.
-func (s *sighting) fitShifts(member int) face.Affine {
-	const stiffness = 0.02
-	s.matches.Search(new(s.coarse.Probe()), &s.gallery.means[member/kernel.Lanes])
+// fitShifts is the warp of a map that best explains where its blocks were found in a member's mean map.
+func (s *sighting) fitShifts(gradients *gradient.Map, member int) face.Affine {
+	const stiffness = 0.03 // draws the warp towards none where few blocks match
+	s.matches.Search(new(gradients.Probe()), &s.gallery.means[member/kernel.Lanes])
 	lane, warp := member%kernel.Lanes, face.Identity
 	from, to := mat.NewDense(2*gradient.Blocks, 3, nil), mat.NewDense(2*gradient.Blocks, 2, nil)
 	for round := range 3 {
@@ -96,7 +94,7 @@ func (s *sighting) fitShifts(member int) face.Affine {
 			weight *= weight
 			if round > 0 { // blocks that disagree with the rest are covered, or lie along a plain edge
 				fitted := warp.Apply(found)
-				weight /= 1 + ((fitted.X-centre.X)*(fitted.X-centre.X)+(fitted.Y-centre.Y)*(fitted.Y-centre.Y))/4
+				weight /= 1 + ((fitted.X-centre.X)*(fitted.X-centre.X)+(fitted.Y-centre.Y)*(fitted.Y-centre.Y))/2
 			}
 			from.SetRow(block, []float64{weight * found.X, weight * found.Y, weight})
 			to.SetRow(block, []float64{weight * centre.X, weight * centre.Y})

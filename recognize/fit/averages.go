@@ -11,7 +11,7 @@ import (
 
 // Each average stands for many people, so that none is anybody's template.
 const (
-	averageMaps  = 48
+	averageMaps  = 32
 	averageLooks = 512
 	leastCluster = 5
 )

@@ -38,11 +38,12 @@ var logGrey = sync.OnceValue(func() *[1 << 16 / logStep]float32 {
 	return &table
 })
 
+type plane [Height][Width]float32
+
 type workspace struct {
-	sampled        [sampledHeight * sampledWidth]uint16
-	smooth, sloped [sampledHeight][2 * Width]float32
-	gx, gy, length [2 * Height][2 * Width]float32
-	around, spare  [Height][Width]float32
+	sampled                       [sampledHeight * sampledWidth]uint16
+	smooth, sloped                [sampledHeight][Width]float32
+	gx, gy, length, around, spare plane
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -54,17 +55,18 @@ func (m *Map) Extract(img *image.Gray, pose face.Affine) {
 	toSource := ToCanonical.Then(pose)
 	face.SampleFine(w.sampled[:], sampledWidth, img, face.Shift(-margin, -margin).Then(face.Resize(0.5, 0.5)).Then(toSource))
 	w.differentiate()
-	w.spread()
+	w.sharpen(&w.gx)
+	w.sharpen(&w.gy)
+	w.normalise()
 	// Outside the picture there is only the streaked border, which matches nothing.
 	right, bottom := float64(img.Rect.Dx())-0.5, float64(img.Rect.Dy())-0.5
+	clear(m[:])
 	for y := range Height {
 		p := toSource.Apply(face.Point{Y: float64(y)})
 		for x := range Width {
-			var gx, gy float32
 			if p.X > -0.5 && p.Y > -0.5 && p.X < right && p.Y < bottom {
-				gx, gy = w.normalised(x, y)
+				m[2*(y*Width+x)], m[2*(y*Width+x)+1] = quantise(w.gx[y][x]), quantise(w.gy[y][x])
 			}
-			m[2*(y*Width+x)], m[2*(y*Width+x)+1] = quantise(gx), quantise(gy)
 			p.X, p.Y = p.X+toSource.XX, p.Y+toSource.YX
 		}
 	}
@@ -73,81 +75,70 @@ func (m *Map) Extract(img *image.Gray, pose face.Affine) {
 // quantise rounds a component whose magnitude is at most 1.
 func quantise(v float32) int8 { return int8(int32(v*radius+128.5) - 128) }
 
-// differentiate is a Sobel filter on the slightly blurred logarithm, as two separable passes.
+// differentiate takes the gradient of the logarithm, blurred and reduced to the map's size, in two passes.
 func (w *workspace) differentiate() {
-	smooth := func(a, b, c, d, e float32) float32 { return a + e + 4*(b+d) + 6*c }
-	slope := func(a, b, d, e float32) float32 { return e - a + 2*(d-b) }
+	smooth := func(a, b, c, d, e, f float32) float32 { return a + f + 9*(b+e) + 22*(c+d) }
+	slope := func(a, b, c, d, e, f float32) float32 { return f - a + 7*(e-b) + 6*(d-c) }
 	table := logGrey()
 	for y := range sampledHeight {
 		row := (*[sampledWidth]uint16)(w.sampled[y*sampledWidth:])
 		a, b, c, d := table[row[0]/logStep], table[row[1]/logStep], table[row[2]/logStep], table[row[3]/logStep]
 		smoothed, sloped := &w.smooth[y], &w.sloped[y]
-		for x := range 2 * Width {
-			e := table[row[x+4]/logStep]
-			smoothed[x], sloped[x] = smooth(a, b, c, d, e), slope(a, b, d, e)
-			a, b, c, d = b, c, d, e
-		}
-	}
-	for y := range 2 * Height {
-		h, v := (*[5][2 * Width]float32)(w.sloped[y:]), (*[5][2 * Width]float32)(w.smooth[y:])
-		gx, gy, length := &w.gx[y], &w.gy[y], &w.length[y]
-		for x := range 2 * Width {
-			dx, dy := smooth(h[0][x], h[1][x], h[2][x], h[3][x], h[4][x]), slope(v[0][x], v[1][x], v[3][x], v[4][x])
-			gx[x], gy[x], length[x] = dx, dy, float32(math.Sqrt(float64(dx*dx+dy*dy)))
-		}
-	}
-}
-
-// spread finds the mean gradient length around each pixel of the map.
-func (w *workspace) spread() {
-	for y := range Height {
-		upper, lower := &w.length[2*y], &w.length[2*y+1]
-		var row [Width + 4]float32
 		for x := range Width {
-			row[x+2] = upper[2*x] + upper[2*x+1] + lower[2*x] + lower[2*x+1]
-		}
-		row[0], row[1], row[Width+2], row[Width+3] = row[2], row[2], row[Width+1], row[Width+1]
-		for x := range Width {
-			w.spare[y][x] = row[x] + row[x+1] + row[x+2] + row[x+3] + row[x+4]
+			e, f := table[row[2*x+4]/logStep], table[row[2*x+5]/logStep]
+			smoothed[x], sloped[x] = smooth(a, b, c, d, e, f), slope(a, b, c, d, e, f)
+			a, b, c, d = c, d, e, f
 		}
 	}
 	for y := range Height {
-		a, b, c := &w.spare[max(y-2, 0)], &w.spare[max(y-1, 0)], &w.spare[y]
-		d, e := &w.spare[min(y+1, Height-1)], &w.spare[min(y+2, Height-1)]
+		h, v := (*[6][Width]float32)(w.sloped[2*y:]), (*[6][Width]float32)(w.smooth[2*y:])
 		for x := range Width {
-			w.around[y][x] = (a[x] + b[x] + c[x] + d[x] + e[x]) * (1.0 / (4 * 5 * 5))
+			w.gx[y][x] = smooth(h[0][x], h[1][x], h[2][x], h[3][x], h[4][x], h[5][x])
+			w.gy[y][x] = slope(v[0][x], v[1][x], v[2][x], v[3][x], v[4][x], v[5][x])
 		}
 	}
 }
 
-// normalised averages the four gradients of one pixel of the map, each scaled to a length below 1.
-func (w *workspace) normalised(x, y int) (gx, gy float32) {
-	floor := w.around[y][x]/2 + 1e-3
-	for row := 2 * y; row < 2*y+2; row++ {
-		left, right := 0.25/(w.length[row][2*x]+floor), 0.25/(w.length[row][2*x+1]+floor)
-		gx += w.gx[row][2*x]*left + w.gx[row][2*x+1]*right
-		gy += w.gy[row][2*x]*left + w.gy[row][2*x+1]*right
-	}
-	return gx, gy
-}
-
-// Mirror fills m with the map of src's face flipped left to right.
-func (m *Map) Mirror(src *Map) {
+// blur sets dst to the mean of each 3x3 square of src.
+func (w *workspace) blur(dst, src *plane) {
 	for y := range Height {
-		to, from := (*[2 * Width]int8)(m[2*y*Width:]), (*[2 * Width]int8)(src[2*y*Width:])
+		to, from := &w.spare[y], &src[y]
+		to[0], to[Width-1] = 2*from[0]+from[1], from[Width-2]+2*from[Width-1]
+		for x := 1; x < Width-1; x++ {
+			to[x] = from[x-1] + from[x] + from[x+1]
+		}
+	}
+	for y := range Height {
+		to, above, level, below := &dst[y], &w.spare[max(y-1, 0)], &w.spare[y], &w.spare[min(y+1, Height-1)]
 		for x := range Width {
-			to[2*x], to[2*x+1] = -from[2*(Width-1-x)], from[2*(Width-1-x)+1]
+			to[x] = (above[x] + level[x] + below[x]) * (1.0 / 9)
 		}
 	}
 }
 
-// Average fills m with the mean of the maps, scaled up to use its whole range.
-func (m *Map) Average(maps ...*Map) {
-	var sums [len(m)]int32
-	for _, other := range maps {
-		for i, v := range other {
-			sums[i] += int32(v)
+// sharpen removes the smooth part of a component. That part is shading, and the shape that all faces share.
+func (w *workspace) sharpen(component *plane) {
+	w.blur(&w.around, component)
+	for y := range Height {
+		for x, mean := range &w.around[y] {
+			component[y][x] -= mean
 		}
 	}
-	stretch(m[:], sums[:])
+}
+
+// normalise scales each gradient to a length below 1, by its own length and those around it.
+func (w *workspace) normalise() {
+	for y := range Height {
+		for x := range Width {
+			w.length[y][x] = float32(math.Sqrt(float64(w.gx[y][x]*w.gx[y][x] + w.gy[y][x]*w.gy[y][x])))
+		}
+	}
+	w.blur(&w.around, &w.length)
+	for y := range Height {
+		for x := range Width {
+			scale := 1 / (w.length[y][x] + w.around[y][x]/2 + 0.01)
+			w.gx[y][x] *= scale
+			w.gy[y][x] *= scale
+		}
+	}
 }
