@@ -45,9 +45,11 @@ func (c cache) loadPart(name digest) (*models.Model, error) {
 	return decodePart(name, data)
 }
 
+var errOtherPart = errors.New("it is not the one that the access list names")
+
 func decodePart(name digest, data []byte) (*models.Model, error) {
 	if sha256.Sum256(data) != name {
-		return nil, errors.New("it is not the one that the access list names")
+		return nil, errOtherPart
 	}
 	return models.Decode(data)
 }

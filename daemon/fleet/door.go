@@ -1,10 +1,8 @@
 package fleet
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -49,7 +47,7 @@ type Door struct {
 type heldList struct {
 	accessList
 	key doorKey
-	// arrived is on the monotonic clock. It is zero for a list that was stored by an earlier run.
+	// arrived is on the monotonic clock. It is zero for a list that came before the last boot.
 	arrived time.Time
 }
 
@@ -75,7 +73,6 @@ func NewDoor(config Config, client *broker.Client, id, stateDir string, onModel 
 	if err := privatefile.MkdirAll(string(d.cache)); err != nil {
 		return nil, fmt.Errorf("fleet: %w", err)
 	}
-	d.held.Store(&heldList{})
 	d.useKey(key)
 	d.model.Store(d.restoreModel())
 	return d, nil
@@ -168,9 +165,7 @@ func (d *Door) useKey(key doorKey) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		slog.Warn("the stored access list is not used", "error", err)
 	}
-	if last := d.held.Load(); last.sequence == next.sequence {
-		next.arrived = last.arrived
-	}
+	next.arrived = d.cache.loadArrival(next.sequence)
 	d.hold(next)
 }
 
@@ -192,66 +187,5 @@ func (d *Door) accept(envelope []byte) error {
 	}
 	d.hold(&heldList{list, held.key, time.Now()})
 	slog.Info("access list accepted", "sequence", list.sequence, "people", len(list.people))
-	return d.cache.saveList(envelope)
-}
-
-// report keeps the door's retained report true.
-func (d *Door) report(ctx context.Context) {
-	connected := newSignal()
-	d.client.OnConnect(connected.wake)
-	var sent []byte
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-connected: // the broker may have lost it
-			sent = nil
-		case <-d.reportWanted:
-		}
-		payload, err := json.Marshal(d.standing())
-		if err == nil && !bytes.Equal(payload, sent) {
-			// This fails only with the connection, and the next one sends again.
-			_ = d.client.Publish(ctx, broker.Message{Topic: reportTopic(d.id), Payload: payload, Retain: true})
-			sent = payload
-		}
-	}
-}
-
-func (d *Door) standing() Report {
-	list := d.held.Load()
-	report := Report{
-		Version: reportVersion, Key: list.key.id(), Sequence: list.sequence, MaxListAge: int64(d.config.MaxListAge.Seconds()),
-		ClockSet: d.clockSet(), Model: ModelNone, Fingerprint: d.fingerprint,
-		Problem: cmp.Or(d.listProblem.text(), d.modelProblem.text()),
-	}
-	if list.sequence == 0 {
-		return report
-	}
-	switch report.Issued = list.issued.UTC(); {
-	case list.model.fingerprint != d.fingerprint:
-		report.Model = ModelOtherRelease
-	case list.model.equal(d.model.Load().manifest):
-		report.Model = ModelCurrent
-	default:
-		report.Model = ModelFetching
-	}
-	return report
-}
-
-// A problem is the last failure of one kind. It is logged once, however often it repeats.
-type problem struct{ last atomic.Value }
-
-func (p *problem) set(err error) {
-	text := ""
-	if err != nil {
-		text = err.Error()
-	}
-	if p.last.Swap(text) != text && err != nil {
-		slog.Warn("fleet", "problem", text)
-	}
-}
-
-func (p *problem) text() string {
-	text, _ := p.last.Load().(string)
-	return text
+	return cmp.Or(d.cache.saveList(envelope), d.cache.saveArrival(list.sequence))
 }

@@ -175,6 +175,28 @@ func TestAnOldListGrantsNobody(t *testing.T) {
 	}
 }
 
+func TestWithoutTheTimeAListOutlivesARestartButNotAReboot(t *testing.T) {
+	s := newSite(t, 1)
+	door := s.door(0, nil)
+	s.publish(crowd(1, 1))
+	door.awaitPeople(1)
+	door.stop()
+	door.start()
+	if got := door.Refusal("p0", time.Now(), false); got != "" {
+		t.Errorf("after a restart: %q", got)
+	}
+	door.stop()
+	stored, err := os.ReadFile(door.cache.path(arrivalFile))
+	must(t, err)
+	must(t, os.WriteFile(door.cache.path(arrivalFile), bytes.Replace(stored, []byte(`"boot":"`), []byte(`"boot":"earlier`), 1), 0o600))
+	door.start()
+	if got := door.Refusal("p0", time.Now(), false); got != access.ClockUnset {
+		t.Errorf("after a reboot: %q", got)
+	}
+	s.publish(crowd(1, 1))
+	fixture.Eventually(t, "a fresh list to count", func() bool { return door.Refusal("p0", time.Now(), false) == "" })
+}
+
 func TestRotationKeepsDoorsRunningAndRetirementShutsOutTheOldKey(t *testing.T) {
 	s, model := newSite(t, 2), crowd(3, 1)
 	updated := s.door(0, func(d *Door) { d.keyPoll = 10 * time.Millisecond })
