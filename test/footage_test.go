@@ -16,13 +16,13 @@ import (
 // enrolledFrom names the one clip that each resident's photos are taken from. People d and e are strangers.
 var enrolledFrom = map[string]string{"a": "again", "b": "bird", "c": "book"}
 
-func clip(t *testing.T, person, name string) string {
+func clip(t testing.TB, person, name string) string {
 	t.Helper()
 	return fixture.Shared(t, "data", "clips", "person-"+person, name+".mkv")
 }
 
 // otherClips lists a person's clips, less the one that they are enrolled from.
-func otherClips(t *testing.T, person string) (clips []string) {
+func otherClips(t testing.TB, person string) (clips []string) {
 	t.Helper()
 	for _, path := range glob(t, fixture.Shared(t, "data", "clips", "person-"+person), "*.mkv") {
 		if filepath.Base(path) != enrolledFrom[person]+".mkv" {
@@ -32,7 +32,7 @@ func otherClips(t *testing.T, person string) (clips []string) {
 	return clips
 }
 
-func glob(t *testing.T, dir, pattern string) []string {
+func glob(t testing.TB, dir, pattern string) []string {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(dir, pattern))
 	if err != nil || len(paths) == 0 {
@@ -41,13 +41,13 @@ func glob(t *testing.T, dir, pattern string) []string {
 	return paths
 }
 
-func onnxDir(t *testing.T) string {
+func onnxDir(t testing.TB) string {
 	t.Helper()
 	return fixture.Shared(t, "models")
 }
 
 // addPhotos puts two frames a second of a resident's clip into a gallery.
-func addPhotos(t *testing.T, gallery, person string) {
+func addPhotos(t testing.TB, gallery, person string) {
 	t.Helper()
 	folder := filepath.Join(t.TempDir(), person)
 	must(t, os.Mkdir(folder, 0o700))
@@ -55,7 +55,7 @@ func addPhotos(t *testing.T, gallery, person string) {
 	must(t, os.Rename(folder, filepath.Join(gallery, person)))
 }
 
-func train(t *testing.T, gallery string, flags ...string) (model string) {
+func train(t testing.TB, gallery string, flags ...string) (model string) {
 	t.Helper()
 	model = filepath.Join(t.TempDir(), "model.lsgm")
 	args := append([]string{"train", "--gallery", gallery, "--out", model, "--models", onnxDir(t)}, flags...)
@@ -71,7 +71,7 @@ var trained struct {
 }
 
 // residents returns the test's own copy of a model of a, b and c.
-func residents(t *testing.T) (model string) {
+func residents(t testing.TB) (model string) {
 	t.Helper()
 	trained.Lock()
 	defer trained.Unlock()
@@ -88,7 +88,7 @@ func residents(t *testing.T) (model string) {
 }
 
 // join makes one video of several that are encoded alike.
-func join(t *testing.T, parts ...string) (video string) {
+func join(t testing.TB, parts ...string) (video string) {
 	t.Helper()
 	var list strings.Builder
 	for _, part := range parts {
@@ -102,7 +102,7 @@ func join(t *testing.T, parts ...string) (video string) {
 }
 
 // film encodes what the arguments give ffmpeg.
-func film(t *testing.T, args ...string) (video string) {
+func film(t testing.TB, args ...string) (video string) {
 	t.Helper()
 	video = filepath.Join(t.TempDir(), "film.mkv")
 	fixture.FFmpeg(t, append(args, "-c:v", "libx264", "-preset", "ultrafast", "-crf", "18", "-pix_fmt", "yuv420p", video)...)
@@ -112,31 +112,31 @@ func film(t *testing.T, args ...string) (video string) {
 const cameraRate = 10
 
 // startCamera starts a network camera that shows nobody.
-func startCamera(t *testing.T) *fixture.Camera {
+func startCamera(t testing.TB) *fixture.Camera {
 	t.Helper()
 	return fixture.StartCamera(t, cameraRate, nobody(t))
 }
 
-func nobody(t *testing.T) []byte {
+func nobody(t testing.TB) []byte {
 	t.Helper()
 	return fixture.PlainFrame(t, 640, 480, color.Gray{Y: 120})
 }
 
 // standing returns a camera's frames of one person.
-func standing(t *testing.T, person string) [][]byte {
+func standing(t testing.TB, person string) [][]byte {
 	t.Helper()
 	name := map[string]string{"a": "yes", "b": "thanks", "c": "learn", "d": "night", "e": "want"}[person]
 	return fixture.ClipFrames(t, clip(t, person, name), cameraRate)
 }
 
-func read(t *testing.T, path string) []byte {
+func read(t testing.TB, path string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(path)
 	must(t, err)
 	return content
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

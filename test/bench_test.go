@@ -1,0 +1,62 @@
+package test
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"facegate/capture"
+	"facegate/daemon"
+	"facegate/daemon/config"
+	"facegate/internal/fixture"
+)
+
+func cpuTime(b *testing.B) time.Duration {
+	var used syscall.Rusage
+	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &used))
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
+}
+
+// decode reads every frame of a video, and counts them.
+func decode(b *testing.B, video string) (frames int) {
+	source, err := capture.Open(b.Context(), capture.Config{Source: video}, nil)
+	must(b, err)
+	defer source.Close()
+	for ; ; frames++ {
+		_, err := source.Next(b.Context(), 0)
+		if errors.Is(err, io.EOF) {
+			return frames
+		}
+		must(b, err)
+	}
+}
+
+// benchmarkRun reports the CPU time of a whole run, loading included, beside that of decoding alone.
+func benchmarkRun(b *testing.B, video string) {
+	options := daemon.Options{Flags: config.Flags{Model: residents(b), Source: video, Models: onnxDir(b)}, Stdout: io.Discard, WallClock: time.Now}
+	var decoding, running time.Duration
+	frames := 0
+	b.ReportAllocs()
+	for b.Loop() {
+		start := cpuTime(b)
+		frames += decode(b, video)
+		decoded := cpuTime(b)
+		must(b, daemon.Run(b.Context(), options))
+		decoding, running = decoding+decoded-start, running+cpuTime(b)-decoded
+	}
+	b.ReportMetric(1000*decoding.Seconds()/float64(frames), "decode-cpu-ms/frame")
+	b.ReportMetric(1000*running.Seconds()/float64(frames), "run-cpu-ms/frame")
+}
+
+func BenchmarkRunOnTheClips(b *testing.B) {
+	benchmarkRun(b, join(b, glob(b, fixture.Shared(b, "data", "clips"), "*/*.mkv")...))
+}
+
+// The scene is a minute of a clip's wall, with a sensor's noise.
+func BenchmarkRunOnAnEmptyScene(b *testing.B) {
+	second := film(b, "-i", clip(b, "a", "yes"), "-vf", "crop=200:150:440:100,scale=640:480,noise=alls=4:allf=t", "-t", "1")
+	benchmarkRun(b, join(b, slices.Repeat([]string{second}, 60)...))
+}
