@@ -85,9 +85,13 @@ func (l *Liveness) Check(img gocv.Mat, box image.Rectangle) (live float64, check
 	if box = box.Intersect(picture.Bounds(img)); box.Empty() {
 		return 0, false
 	}
+	var colour float64
 	for i, j := range l.judges {
 		l.show(img, surroundings(box, j.view, picture.Bounds(img)))
-		if i == 0 && colourfulness(l.input.ToBytes()) < minColourfulness {
+		if i == 0 {
+			colour = colourfulness(l.input.ToBytes())
+		}
+		if colour < minColourfulness {
 			return 0, false
 		}
 		chance, err := j.chance(l.input)
@@ -96,7 +100,7 @@ func (l *Liveness) Check(img gocv.Mat, box image.Rectangle) (live float64, check
 			return 0, false
 		}
 		// The second network overrules a first one this sure only by being surer still of the opposite.
-		if i == 0 && (chance > settled || chance < 1-settled) {
+		if i == 0 && (chance > settled && colour >= fullColourfulness || chance < 1-settled) {
 			return chance, true
 		}
 		live += chance
@@ -135,8 +139,12 @@ func surroundings(box image.Rectangle, factor float64, bounds image.Rectangle) i
 	return image.Rectangle{corner, corner.Add(size)}
 }
 
-// On grey frames the networks pass some prints and refuse most live faces.
-const minColourfulness = 4
+const (
+	// On grey frames the networks pass some prints and refuse most live faces.
+	minColourfulness = 5
+	// On pale frames the first network alone is sometimes sure of a print.
+	fullColourfulness = 10
+)
 
 // colourfulness is the spread, in grey levels, of the colour that brightness does not explain.
 // So it is near zero for a tinted picture, as for a grey one.

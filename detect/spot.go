@@ -14,7 +14,7 @@ type spot struct {
 	width, height float64
 	marks         face.Marks
 	score         float64
-	turn          float64 // see turnOf; set by a close look
+	turn          float64 // see turnOf; from the finder's own marks, as the regressor's understate it
 }
 
 func (s spot) area() float64 { return s.width * s.height }

@@ -23,7 +23,9 @@ type trail struct {
 func (t trail) expected(at time.Duration) spot {
 	const horizon = 300 * time.Millisecond // people do not keep a course for longer
 	ahead := min(at-t.seenAt, horizon).Seconds()
-	return t.last.mapped(face.Shift(t.velocity.X*ahead, t.velocity.Y*ahead))
+	s := t.last.mapped(face.Shift(t.velocity.X*ahead, t.velocity.Y*ahead))
+	s.score = 0 // nothing has been seen there yet
+	return s
 }
 
 // gap is how far a spot is from where the face should be, in face sizes. It is infinite if the face cannot have got there.

@@ -19,6 +19,12 @@ const (
 	proposeScore = 0.4
 	confirmScore = 0.7
 	doubtScore   = 0.85 // needed where the regressor sees no face
+
+	// These spare a face the close look.
+	sureScore  = 0.9
+	sureTurn   = maxTurn / 2
+	sureChance = 0.99
+
 	// The close look sees a square of closeSide pixels, with the face upright and closeFace pixels in size.
 	closeSide = 64
 	closeFace = 44
@@ -95,6 +101,13 @@ func (y *yunet) scan(picture *pyramid, side int) ([]spot, error) {
 }
 
 func (y *yunet) examine(picture *pyramid, near spot) (spot, bool, error) {
+	// A scan that is sure of a face, and the regressor too, leave nothing for the network to add.
+	if near.score >= sureScore && near.turn < sureTurn {
+		if marks, chance := polish(picture, near.marks); chance > sureChance {
+			near.marks = marks
+			return near, true, nil
+		}
+	}
 	found, ok, err := y.look(picture, near, closeSide, near.view(closeSide, closeFace))
 	if ok && found.overlap(near) < 0.6 { // it was partly out of view
 		found, ok, err = y.look(picture, found, closeSide, found.view(closeSide, closeFace))
@@ -102,8 +115,10 @@ func (y *yunet) examine(picture *pyramid, near spot) (spot, bool, error) {
 	if !ok || found.score < confirmScore {
 		return spot{}, false, err
 	}
+	// In so tight a view the network cuts the brow short, which makes live faces look like prints.
+	found.centre.Y -= 0.025 * found.height
+	found.height *= 1.07
 	// The regressor's marks are steadier than YuNet's, but it knows neither profiles nor covered faces.
-	found.turn = turnOf(found.marks)
 	if marks, chance := polish(picture, found.marks); chance > 0.5 {
 		found.marks = marks
 	} else if found.score < doubtScore {
@@ -182,6 +197,9 @@ func merge(cells []spot) []spot {
 			weights[i] += weight
 			faces[i] = faces[i].blend(cell, weight/weights[i])
 		}
+	}
+	for i := range faces {
+		faces[i].turn = turnOf(faces[i].marks)
 	}
 	return faces
 }
