@@ -19,10 +19,11 @@ const (
 	pipeSize = 1 << 20
 	// exitGrace is for a child that closed its pipe to say why.
 	exitGrace = 2 * time.Second
+	killGrace = 4 * time.Second
 )
 
 // runChild runs a command that writes to a pipe, which attach gives it and
-// consume reads. The child never outlives the call. The error says why it ended,
+// consume reads. The child is killed before the call returns. The error says why it ended,
 // with the child's last words.
 func runChild(ctx context.Context, command *exec.Cmd, attach func(pipe *os.File), consume func(io.Reader) error) error {
 	// Linux sends Pdeathsig when the thread that started the child ends.
@@ -48,15 +49,12 @@ func runChild(ctx context.Context, command *exec.Cmd, attach func(pipe *os.File)
 		return err
 	}
 
-	kill := func() { _ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
-	defer context.AfterFunc(ctx, kill)()
+	defer context.AfterFunc(ctx, func() { from.Close() })()
 	err = consume(from)
 	closed := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
-	if !closed {
-		kill()
+	if !reap(command, closed) {
+		return fmt.Errorf("%s cannot be killed; the camera's driver may be stuck", command.Args[0])
 	}
-	defer time.AfterFunc(exitGrace, kill).Stop()
-	_ = command.Wait()
 
 	words := output.String()
 	switch {
@@ -71,4 +69,27 @@ func runChild(ctx context.Context, command *exec.Cmd, attach func(pipe *os.File)
 		return err
 	}
 	return fmt.Errorf("%w (%s)", err, words)
+}
+
+// reap ends a child and whatever it started. It gives up on one that is stuck
+// in the kernel, so that the camera is still reported offline and the daemon can stop.
+func reap(command *exec.Cmd, leaving bool) bool {
+	gone := make(chan struct{})
+	go func() {
+		_ = command.Wait()
+		close(gone)
+	}()
+	ends := func(within time.Duration) bool {
+		select {
+		case <-gone:
+			return true
+		case <-time.After(within):
+			return false
+		}
+	}
+	if leaving && ends(exitGrace) {
+		return true
+	}
+	_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL)
+	return ends(killGrace)
 }

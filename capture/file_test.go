@@ -4,6 +4,8 @@ import (
 	"errors"
 	"image"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -118,6 +120,16 @@ func TestFileNameIsOnlyAName(t *testing.T) {
 		t.Fatal(err)
 	}
 	checkTurned(t, Config{Source: name}, 0)
+}
+
+func TestRecordingIsNoCamera(t *testing.T) {
+	clip := makeClip(t, "clip.mp4")
+	server := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(clip))))
+	defer server.Close()
+	_, err := Probe(t.Context(), Config{Source: server.URL + "/clip.mp4", Timeout: patientTimeout})
+	if err == nil || !strings.Contains(err.Error(), "a recording, not a camera") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestBadFiles(t *testing.T) {

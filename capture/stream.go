@@ -41,9 +41,13 @@ func openStream(config Config, address string) (*stream, error) {
 	if !ok {
 		return nil, errors.New("cannot open the stream")
 	}
-	opened.DeferJPEG()
+	mjpeg := opened.DeferJPEG()
 	if strings.HasPrefix(address, "rtsp") {
 		return &stream{opened, &lagMeter{}}, nil
+	}
+	// Played again and again as a camera, a recording would open the door each time.
+	if !mjpeg && opened.Get(gocv.VideoCaptureFrameCount) > 0 {
+		return nil, errors.New("this is a recording, not a camera; download it and give its path")
 	}
 	return &stream{video: opened}, nil
 }

@@ -43,13 +43,15 @@ func Open(address string, backend gocv.VideoCaptureAPI) (capture *Capture, ok bo
 func (c *Capture) Close() { C.video_close(c.handle) }
 
 // DeferJPEG moves the decoding of an MJPEG stream from Grab to Retrieve, so
-// that a skipped frame costs almost nothing. It is for FFmpeg, before the first Grab.
-func (c *Capture) DeferJPEG() {
+// that a skipped frame costs almost nothing. It is for FFmpeg, before the first Grab,
+// and reports whether the stream is one.
+func (c *Capture) DeferJPEG() bool {
 	const undecoded = -1
 	// OpenCV 4.6 spells an untagged codec with the first letters of its name.
 	const untagged = 'm' | 'j'<<8 | 'p'<<16 | 'e'<<24
 	codec := c.Get(gocv.VideoCaptureFOURCC)
 	c.rawJPEG = (codec == MJPEG || codec == untagged) && c.Set(gocv.VideoCaptureFormat, undecoded)
+	return c.rawJPEG
 }
 
 // TakeOverRotation stops OpenCV from turning frames as the file asks, and returns
