@@ -20,14 +20,14 @@ type eventsCmd struct {
 	Config string `type:"path" placeholder:"FILE" xor:"where" help:"Config file that says where the log is (default: /etc/facegate/facegate.yaml)."`
 	Dir    string `type:"path" placeholder:"DIR" xor:"where" help:"The log's folder, such as a copy from another door."`
 
-	Since   string `placeholder:"WHEN" help:"From this date, time or age: 2027-01-31, \"2027-01-31 08:00\", 12h, 7d."`
-	Until   string `placeholder:"WHEN" help:"Up to this time, or to the end of this date."`
-	Person  string `placeholder:"NAME" help:"Only this person, by name or id."`
-	Camera  string `placeholder:"NAME" help:"Only this camera."`
-	Type    string `enum:",known,unknown,spoof,alert" default:"" placeholder:"TYPE" help:"Only known, unknown, spoof or alert."`
-	Granted bool   `xor:"result" help:"Only events that were granted."`
-	Refused bool   `xor:"result" help:"Only events that were not."`
-	Limit   *uint  `short:"n" placeholder:"N" help:"Only the newest N; 0 is all (default: 50 in a table without --since, otherwise all)."`
+	Since   string  `placeholder:"WHEN" help:"From this date, time or age: 2027-01-31, \"2027-01-31 08:00\", 12h, 7d."`
+	Until   string  `placeholder:"WHEN" help:"Up to this time, or to the end of this date."`
+	Person  string  `placeholder:"NAME" help:"Only this person, by name or id."`
+	Camera  string  `placeholder:"NAME" help:"Only this camera."`
+	Type    *string `enum:"known,unknown,spoof,alert" placeholder:"TYPE" help:"Only known, unknown, spoof or alert."`
+	Granted bool    `xor:"result" help:"Only events that were granted."`
+	Refused bool    `xor:"result" help:"Only events that were not."`
+	Limit   *uint   `short:"n" placeholder:"N" help:"Only the newest N; 0 is all (default: 50 in a table without --since, otherwise all)."`
 
 	JSON     bool   `xor:"format" help:"Write a JSON line for each."`
 	CSV      bool   `xor:"format" help:"Write CSV for a spreadsheet."`
@@ -78,7 +78,10 @@ func (c *eventsCmd) table(filter audit.Filter) error {
 }
 
 func (c *eventsCmd) filter() (filter audit.Filter, err error) {
-	filter = audit.Filter{Type: c.Type, Person: c.Person, Camera: c.Camera}
+	filter = audit.Filter{Person: c.Person, Camera: c.Camera}
+	if c.Type != nil {
+		filter.Type = *c.Type
+	}
 	if c.Granted || c.Refused {
 		filter.Granted = &c.Granted
 	}

@@ -13,6 +13,7 @@ import (
 const (
 	brokerTimeout = 20 * time.Second
 	echoTimeout   = 2 * time.Second
+	probeLevel    = "doctor"
 	aclRemedy     = "give the broker passwords and the ACL in contrib/mosquitto/facegate.acl (see docs/mqtt.md)"
 )
 
@@ -28,15 +29,17 @@ func checkBroker(ctx context.Context, settings config.Config) []Finding {
 	}
 	findings := []Finding{ok(subject, "connected to "+settings.Broker.URL)}
 
-	topics := event.Topics(settings.Door)
-	switch door, anybody := probe(ctx, settings.Broker, topics.Under("doctor")); {
-	case !door:
-		findings = append(findings, failure(subject, fmt.Sprintf("a message on %s did not come back, so events are probably dropped too", topics.Under("doctor")),
-			fmt.Sprintf("log in as %q, the door id, or let this user write and read %s in the broker's ACL", settings.Door, topics.Under("#"))))
-	case anybody:
+	own := event.Topics(settings.Door)
+	switch passed := probe(ctx, settings.Broker, own); {
+	case !passed[asThisDoor]:
+		findings = append(findings, failure(subject, fmt.Sprintf("a message on %s did not come back, so events are probably dropped too", own.Under(probeLevel)),
+			fmt.Sprintf("log in as %q, the door id, or let this user write and read %s in the broker's ACL", settings.Door, own.Under("#"))))
+	case passed[withNoLogin]:
 		findings = append(findings, warning(subject, "anybody who reaches it can publish as this door with no login, and so open the door", aclRemedy))
+	case passed[asAnotherDoor]:
+		findings = append(findings, warning(subject, "this login can publish as any door, so no ACL is in force and other logins can probably open this one", aclRemedy))
 	default:
-		findings = append(findings, ok(subject, "this door can publish, and a client with no login cannot"))
+		findings = append(findings, ok(subject, "this door can publish, as itself alone, and a client with no login cannot"))
 	}
 	if settings.Broker.ExposesPassword() {
 		findings = append(findings, warning(subject, "the password and the events cross the network unencrypted", "use mqtts:// (see docs/mqtt.md)"))
@@ -48,39 +51,47 @@ func checkBroker(ctx context.Context, settings config.Config) []Finding {
 	return findings
 }
 
-// probe sees whose messages get through. It has to listen for them, because MQTT
+// The ways in which probe tries to publish.
+const (
+	asThisDoor    = "as this door"
+	asAnotherDoor = "as another door"
+	withNoLogin   = "with no login"
+)
+
+// probe sees which messages get through. It has to listen for them, because MQTT
 // 3.1.1 acknowledges a message that the ACL drops.
-func probe(ctx context.Context, login broker.Config, topic string) (door, anybody bool) {
+func probe(ctx context.Context, login broker.Config, door event.Topics) (passed map[string]bool) {
 	client, err := broker.Connect(ctx, login, "")
 	if err != nil {
-		return false, false
+		return nil
 	}
 	defer client.Close()
-	own, anonymous := event.NewID(), event.NewID()
-	heard := make(chan string, 2)
-	client.Subscribe(topic, func(m broker.Message) {
-		if payload := string(m.Payload); payload == own || payload == anonymous {
+	own, foreign := door.Under(probeLevel), event.Topics(event.NewID()).Under(probeLevel)
+	heard := make(chan string, 16)
+	for _, topic := range []string{own, foreign} {
+		client.Subscribe(topic, func(m broker.Message) {
 			select {
-			case heard <- payload:
+			case heard <- string(m.Payload):
 			default:
 			}
-		}
-	})
-	if client.WaitConnected(ctx) != nil {
-		return false, false
+		})
 	}
-	// The door's message goes last: once it is back, the other is too, or never will be.
-	_ = broker.Check(ctx, login.Anonymous(), broker.Message{Topic: topic, Payload: []byte(anonymous)})
-	_ = client.Publish(ctx, broker.Message{Topic: topic, Payload: []byte(own)})
+	if client.WaitConnected(ctx) != nil {
+		return nil
+	}
+	// What should be denied has its own connection, which a broker may close for it.
+	_ = broker.Check(ctx, login.Anonymous(), broker.Message{Topic: own, Payload: []byte(withNoLogin)})
+	_ = broker.Check(ctx, login, broker.Message{Topic: foreign, Payload: []byte(asAnotherDoor)})
+	_ = client.Publish(ctx, broker.Message{Topic: own, Payload: []byte(asThisDoor)})
+	passed = map[string]bool{}
 	for timeout := time.After(echoTimeout); ; {
 		select {
-		case payload := <-heard:
-			if payload == own {
-				return true, anybody
+		case way := <-heard:
+			if passed[way] = true; way == asThisDoor { // sent last, so any other is at hand
+				timeout = time.After(echoTimeout / 10)
 			}
-			anybody = true
 		case <-timeout:
-			return false, anybody
+			return passed
 		}
 	}
 }

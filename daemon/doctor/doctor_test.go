@@ -132,6 +132,10 @@ func TestBrokerFaults(t *testing.T) {
 	open.Kill()
 	expect(t, checkBroker(t.Context(), settings), Failure, "start the broker")
 
+	lax := mosquitto.Start(t, mosquitto.Users("front"))
+	settings.Broker.URL = "mqtt://front:" + mosquitto.Password("front") + "@" + lax.Address
+	expect(t, checkBroker(t.Context(), settings), Warning, "no ACL is in force")
+
 	guarded := mosquitto.Start(t, mosquitto.Users("back"), mosquitto.ACL(fixture.Root(t, "contrib", "mosquitto", "facegate.acl")))
 	settings.Broker.URL = guarded.URL
 	expect(t, checkBroker(t.Context(), settings), Failure, "check username")

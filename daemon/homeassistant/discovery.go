@@ -39,7 +39,7 @@ func (d *Device) Discovery() broker.Message {
 		})
 	}
 	if d.Config.Picture {
-		add("picture", "image", "Last visit", object{"image_topic": d.topic("picture"), "content_type": "image/jpeg"})
+		add("picture", "image", "Picture", object{"image_topic": d.topic("picture"), "content_type": "image/jpeg"})
 	}
 
 	device := object{"identifiers": []string{d.id()}, "name": "facegate " + d.Door, "model": "facegate"}

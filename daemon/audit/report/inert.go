@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // active reports a character that a terminal would act on, not show. The two
@@ -42,8 +43,9 @@ var formula = regexp.MustCompile(`(^|;)([\pZ"]*[=+\-@＝＋－＠])`)
 // forSpreadsheet puts an apostrophe before whatever would be run as a formula.
 func forSpreadsheet(text string) string {
 	text = forTerminal(text)
-	if !strings.ContainsAny(text, "=+-@") && !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
-		return text
+	first, _ := utf8.DecodeRuneInString(text)
+	if (unicode.IsLetter(first) || unicode.IsDigit(first)) && !strings.Contains(text, ";") {
+		return text // the usual case, spared the search
 	}
 	return formula.ReplaceAllString(text, "$1'$2")
 }
