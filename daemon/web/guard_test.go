@@ -48,8 +48,12 @@ func must(t testing.TB, err error) {
 func startSite(t testing.TB, deps Deps) visitor {
 	site := httptest.NewServer(newServer(deps).site())
 	t.Cleanup(site.Close)
+	return newVisitor(t, site.URL)
+}
+
+func newVisitor(t testing.TB, url string) visitor {
 	jar, _ := cookiejar.New(nil)
-	return visitor{t, site.URL, &http.Client{Jar: jar}}
+	return visitor{t, url, &http.Client{Jar: jar}}
 }
 
 func (v visitor) send(method, path, body string, headers ...string) reply {

@@ -1,0 +1,150 @@
+package web
+
+import (
+	"encoding/json"
+	"fmt"
+	"image/color"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"facegate/daemon/event"
+	"facegate/internal/fixture"
+)
+
+// An install is the real command, running on an empty data folder with a network camera.
+type install struct {
+	t      testing.TB
+	dir    string
+	camera *fixture.Camera
+	url    string
+}
+
+const cameraRate = 15
+
+func startInstall(t testing.TB) install {
+	in := install{t: t, dir: t.TempDir(), camera: fixture.StartCamera(t, cameraRate)}
+	in.showNobody()
+	config := fmt.Sprintf("data_dir: data\nmodels: %q\ncameras: [{source: %q}]\nweb: {listen: '127.0.0.1:0'}\nmetrics: {listen: ''}\n",
+		fixture.Shared(t, "models"), in.camera.URL)
+	must(t, os.WriteFile(filepath.Join(in.dir, "facegate.yaml"), []byte(config), 0o600))
+	output, err := os.Create(filepath.Join(in.dir, "output"))
+	must(t, err)
+	defer output.Close()
+	daemon := in.command("run")
+	daemon.Stdout, daemon.Stderr = output, output
+	must(t, daemon.Start())
+	t.Cleanup(func() {
+		_ = daemon.Process.Signal(syscall.SIGTERM)
+		if err := daemon.Wait(); err != nil || t.Failed() {
+			t.Errorf("the daemon ended with %v:\n%s", err, in.output())
+		}
+	})
+	fixture.Eventually(t, "the page's address", func() bool {
+		in.url = regexp.MustCompile(`url=http://[\d.]+:\d+`).FindString(in.output())
+		return in.url != ""
+	})
+	in.url = strings.TrimPrefix(in.url, "url=")
+	return in
+}
+
+func (in install) command(args ...string) *exec.Cmd {
+	return exec.Command(fixture.Binary(in.t), append(args, "--config", filepath.Join(in.dir, "facegate.yaml"))...)
+}
+
+func (in install) run(input string, args ...string) string {
+	in.t.Helper()
+	command := in.command(args...)
+	command.Stdin = strings.NewReader(input)
+	output, err := command.CombinedOutput()
+	if err != nil {
+		in.t.Fatalf("%q: %v\n%s", args, err, output)
+	}
+	return string(output)
+}
+
+func (in install) output() string {
+	data, _ := os.ReadFile(filepath.Join(in.dir, "output"))
+	return string(data)
+}
+
+func (in install) showNobody() {
+	in.camera.Show(fixture.PlainFrame(in.t, 640, 480, color.Gray{Y: 120}))
+}
+
+func (in install) showClip(person, clip string) {
+	in.camera.Show(fixture.ClipFrames(in.t, fixture.Shared(in.t, "data", "clips", person, clip+".mkv"), cameraRate)...)
+}
+
+func (in install) awaitKnown(name, reason string) {
+	in.t.Helper()
+	fixture.Eventually(in.t, "an event for "+name, func() bool {
+		for line := range strings.Lines(in.output()) {
+			var e event.Event
+			if json.Unmarshal([]byte(line), &e) == nil && e.Type == event.Known && e.Person.Name == name && e.Reason == reason && e.Granted == (reason == "") {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func TestFromAnEmptyInstallToAKnownEvent(t *testing.T) {
+	in := startInstall(t)
+	b := openBrowser(t, in.url)
+	b.see("sudo facegate password")
+	b.inspect("first-run")
+	in.run(testPassword+"\n", "password")
+	b.press("I have set it")
+	b.logIn()
+
+	b.press("Add the first person")
+	b.write("Name", "Zoë")
+	b.press("Use the door camera")
+	b.until(`document.querySelector("canvas").width === 640`)
+	b.press("Take pictures")
+	b.see("No usable face was seen")
+	in.showClip("person-a", "student")
+	b.press("Take pictures")
+	b.see("Check that all show the right person")
+	b.inspect("camera")
+	in.showNobody()
+	b.press("Save")
+	b.see("Always allowed")
+
+	b.press("Door")
+	in.showClip("person-a", "again")
+	in.awaitKnown("Zoë", "")
+	b.see("That is not me", "Zoë · Let in")
+	b.inspect("known")
+}
+
+func TestCommandReachesTheRunningDaemon(t *testing.T) {
+	in := startInstall(t)
+	in.showClip("person-b", "milk")
+	in.run("", "people", "add", "a/b", "--camera", "--door", "elsewhere")
+	if connections := in.camera.Connections(); connections != 1 {
+		t.Errorf("the camera was opened %d times", connections)
+	}
+	in.showClip("person-c", "school")
+	in.run("", "people", "add", "李明", fixture.Shared(t, "data", "clips", "person-c", "book.mkv"))
+	in.awaitKnown("李明", "")
+	in.showClip("person-b", "please")
+	in.awaitKnown("a/b", event.ReasonWrongDoor)
+}
+
+func BenchmarkLiveView(b *testing.B) {
+	in := startInstall(b)
+	in.showClip("person-a", "student")
+	in.run(testPassword, "password")
+	v := newVisitor(b, in.url)
+	v.logIn(testPassword)
+	for b.Loop() {
+		b.SetBytes(int64(len(v.send("GET", "/api/cameras/main/view", "").body)))
+	}
+	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "frames/s")
+}
