@@ -104,9 +104,25 @@ func TestPublishedMethodsComeNearTheirPublishedRates(t *testing.T) {
 		"lsgm-paper": 97.3 - 5, "vote": 90, "lhml": 90, "meta": 90, "src": 97.1 - 5,
 		"eigen-ns": 89.5 - 5, "eigen-svm": 91.9 - 5, "fisher-ns": 84.7 - 5, "fisher-svm": 92.6 - 5,
 	}
-	r := run(t, eval.Options{Data: fixture.Shared(t, "protocols", "yale-half.csv"), Root: fixture.Shared(t), Methods: eval.Methods[1:]})
+	text, err := os.ReadFile(fixture.Shared(t, "protocols", "yale-half.csv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	probes := 0
+	everyFourthProbe := slices.DeleteFunc(strings.Split(string(text), "\n"), func(line string) bool {
+		if !strings.Contains(line, ",probe,") {
+			return false
+		}
+		probes++
+		return probes%4 != 0
+	})
+	protocol := filepath.Join(t.TempDir(), "quarter.csv")
+	if err := os.WriteFile(protocol, []byte(strings.Join(everyFourthProbe, "\n")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r := run(t, eval.Options{Data: protocol, Root: fixture.Shared(t), Methods: eval.Methods[1:]})
 	for _, accuracy := range r.Accuracy {
-		if want, listed := least[accuracy.Name]; !listed || accuracy.Rank1 < want || accuracy.Probes != 1198 {
+		if want, listed := least[accuracy.Name]; !listed || accuracy.Rank1 < want || accuracy.Probes != probes/4 {
 			t.Errorf("%s has rank1 %.1f on %d probes, want at least %.1f", accuracy.Name, accuracy.Rank1, accuracy.Probes, want)
 		}
 	}

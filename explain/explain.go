@@ -38,7 +38,10 @@ type page struct {
 
 // Picture shows the aligned face, each block's vote and shift, and the best candidates. names holds each person's.
 func Picture(explanation recognize.Explanation, names []string) image.Image {
-	explanation.Candidates = explanation.Candidates[:min(len(explanation.Candidates), mostCandidates)]
+	explanation.Candidates = slices.Clone(explanation.Candidates[:min(len(explanation.Candidates), mostCandidates)])
+	if len(explanation.Candidates) > 0 {
+		explanation.Candidates[0].Score = explanation.Score // the one that is compared with the threshold
+	}
 	size := explanation.Aligned.Rect.Size()
 	zoom := faceHeight / vg.Length(size.Y)
 	column := zoom*vg.Length(size.X) + margin
@@ -65,7 +68,7 @@ func (p page) candidates(left vg.Length) {
 		p.FillText(ink.Text(11), vg.Point{X: left, Y: faceTop - 14}, "Nobody is enrolled.")
 		return
 	}
-	p.caption(left, "The score is a log-likelihood ratio: above zero, this", "person is likelier than anyone else. A door asks for", "more, the more people it knows.")
+	p.caption(left, "The score is a log-likelihood ratio: above zero, this", "person is likelier than anyone else. To be named, a", "face must score well above that, and above the rest.")
 	lowest, highest := 0.0, 1.0
 	for _, c := range p.Candidates {
 		lowest, highest = min(lowest, c.Score), max(highest, c.Score)
@@ -113,7 +116,7 @@ func (p page) badge(centre vg.Point, radius vg.Length, person int) {
 	if rank >= 0 {
 		digit := ink.Text(1.4 * radius)
 		digit.Color, digit.XAlign, digit.YAlign = color.White, text.XCenter, text.YCenter
-		p.FillText(digit, centre, fmt.Sprint(rank+1))
+		p.FillText(digit, centre.Add(vg.Point{Y: radius / 10}), fmt.Sprint(rank+1))
 	}
 }
 

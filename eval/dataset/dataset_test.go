@@ -206,7 +206,7 @@ func TestYaleSplitsByLightAgreeWithTheProtocols(t *testing.T) {
 	}
 }
 
-const cleanProtocol = "episode,role,person,file\n1,enrol,Zoë,a.pgm\n1,probe,Zoë,b.pgm\n1,stranger,Bo,c.pgm\n2,enrol,Bo,c.pgm\n"
+const cleanProtocol = "episode,role,person,file\n1,enrol,Zoë,a.pgm\n1,probe,Zoë,b.pgm\n1,stranger,Bo,c.pgm\n2,enrol,Bo,c.pgm\n2,stranger,Zoë,b.pgm\n"
 
 func TestProtocolAsSpreadsheetsSaveIt(t *testing.T) {
 	dir := folderOf(t, "a.pgm", "b.pgm", "c.pgm")
@@ -219,10 +219,10 @@ func TestProtocolAsSpreadsheetsSaveIt(t *testing.T) {
 		"Windows":       "\ufeff" + strings.NewReplacer(",", ";", "\n", "\r\n").Replace(cleanProtocol),
 		"UTF-16":        utf16,
 		"title, blanks": "My split,,,\n" + strings.NewReplacer(",", " , ", "\n", "\n,,,\n").Replace(cleanProtocol),
-		"reordered":     "File,Note,Person,Role,Episode\na.pgm,,Zoë,Enrol,1\nb.pgm,,Zoe\u0308,probe,1\nc.pgm,,Bo,stranger,1\n./c.pgm,x,Bo,enroll,2",
+		"reordered":     "File,Note,Person,Role,Episode\na.pgm,,Zoë,Enrol,1\nb.pgm,,Zoe\u0308,probe,1\nc.pgm,,Bo,stranger,1\n./c.pgm,x,Bo,enroll,2\nb.pgm,,Zoë,stranger,2",
 	} {
 		s := open(t, write(t, dir, "split.csv", []byte(text)), "")
-		want := []Episode{{Enrol: []int{0}, Probes: []int{1}, Strangers: []int{2}}, {Enrol: []int{2}}}
+		want := []Episode{{Enrol: []int{0}, Probes: []int{1}, Strangers: []int{2}}, {Enrol: []int{2}, Strangers: []int{1}}}
 		if !cmp.Equal(s.Protocol, want) || !slices.Equal(s.People, []string{"Zoë", "Bo"}) {
 			t.Errorf("%s: got %v of %q", name, s.Protocol, s.People)
 		}
@@ -234,11 +234,12 @@ func TestBadProtocolsNameTheCause(t *testing.T) {
 	for text, want := range map[string]string{
 		"a,b\n1,2\n":                           "CSV file with the header episode,role,person,file",
 		"episode,role,person,file\n":           "no probes",
-		cleanProtocol + "1,test,Zoë,d.pgm":     `line 6: the role is "test"`,
-		cleanProtocol + "1,probe,Zoë":          "line 6: the file is missing",
+		cleanProtocol + "1,test,Zoë,d.pgm":     `line 7: the role is "test"`,
+		cleanProtocol + "1,probe,Zoë":          "line 7: the file is missing",
 		cleanProtocol + "1,probe,Zoë,e.pgm":    "--root",
 		cleanProtocol + "1,probe,Zoë,a.pgm":    `in episode "1" twice`,
 		cleanProtocol + "2,probe,Bo,a.pgm":     `of "Bo" here and of "Zoë" above`,
+		cleanProtocol + "01,enrol,Al,d.pgm":    `episode "01" needs`,
 		cleanProtocol + "1,probe,Al,d.pgm":     `"Al" is not enrolled`,
 		cleanProtocol + "1,stranger,Zoë,d.pgm": `"Zoë" is enrolled`,
 	} {

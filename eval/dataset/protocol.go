@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -153,6 +154,11 @@ func (p protocol) addRow(r row) error {
 
 // check refuses roles that would make the figures mean something else.
 func (p protocol) check() error {
+	for _, name := range slices.Sorted(maps.Keys(p.episodes)) {
+		if e := p.Protocol[p.episodes[name]]; len(e.Enrol) == 0 || len(e.Probes)+len(e.Strangers) == 0 {
+			return fmt.Errorf("episode %q needs pictures both to enrol and to test", name)
+		}
+	}
 	probes := 0
 	for _, episode := range p.Protocol {
 		enrolled := make([]bool, len(p.People))

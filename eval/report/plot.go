@@ -2,10 +2,10 @@ package report
 
 import (
 	"fmt"
-	"image/color"
 	"io"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
@@ -39,7 +39,7 @@ func (r *Report) plots() (files []file) {
 		add("outliers", r.plotOutliers)
 	}
 	for _, s := range r.Sweeps {
-		add(s.Name, s.plot)
+		add(s.Name, func() (*vgimg.Canvas, error) { return r.plotSweep(s) })
 	}
 	for _, g := range r.Scale {
 		add("scale-"+g.Method, g.plot)
@@ -85,14 +85,32 @@ func ticks(values ...float64) plot.ConstantTicks {
 	return marks
 }
 
-func inPercent(axis *plot.Axis) {
-	axis.Min, axis.Max, axis.Tick.Marker = 0, 100, ticks(0, 20, 40, 60, 80, 100)
+// inPercent divides an axis into five round steps that reach from 100 down to the lowest rate.
+func inPercent(axis *plot.Axis, lowest float64) {
+	steps := []float64{1, 2, 5, 10, 20}
+	step := steps[slices.IndexFunc(steps, func(step float64) bool { return 100-5*step <= lowest })]
+	axis.Min, axis.Max = 100-5*step, 100
+	axis.Tick.Marker = ticks(floats.Span(make([]float64, 6), axis.Min, axis.Max)...)
+}
+
+// methods lists those that have a curve, so that each looks the same in every plot.
+func (r *Report) methods() (names []string) {
+	note := func(name string) { findOrAdd(&names, name, func(other string) bool { return other == name }) }
+	for _, roc := range r.Outliers {
+		note(roc.Name)
+	}
+	for _, s := range r.Sweeps {
+		for _, curve := range s.Curves {
+			note(curve.Method)
+		}
+	}
+	return names
 }
 
 var markers = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}}
 
 // plotCurves joins measured points with lines, or draws an ROC's steps.
-func plotCurves(p *plot.Plot, curves []Curve, steps bool) (*vgimg.Canvas, error) {
+func (r *Report) plotCurves(p *plot.Plot, curves []Curve, steps bool) (*vgimg.Canvas, error) {
 	rules := plotter.NewGrid()
 	rules.Horizontal.Color, rules.Vertical.Color = ink.Faint, ink.Faint
 	p.Add(rules)
@@ -107,12 +125,13 @@ func plotCurves(p *plot.Plot, curves []Curve, steps bool) (*vgimg.Canvas, error)
 		if err != nil {
 			return nil, err
 		}
-		var colour color.Color = ink.Palette[i%len(ink.Palette)]
+		look := slices.Index(r.methods(), curve.Method)
+		colour := ink.Palette[look%len(ink.Palette)]
 		line.Color, line.Width = colour, 1.6
-		if i >= len(ink.Palette) {
+		if look >= len(ink.Palette) {
 			line.Dashes = []vg.Length{4, 3}
 		}
-		marks.GlyphStyle = draw.GlyphStyle{Color: colour, Radius: 2.6, Shape: markers[i%len(markers)]}
+		marks.GlyphStyle = draw.GlyphStyle{Color: colour, Radius: 2.6, Shape: markers[look%len(markers)]}
 		if steps {
 			line.StepStyle, marks.Radius = plotter.PostStep, 0
 		}
@@ -122,19 +141,19 @@ func plotCurves(p *plot.Plot, curves []Curve, steps bool) (*vgimg.Canvas, error)
 	for _, layer := range slices.Backward(layers) { // the first method on top
 		p.Add(layer...)
 	}
-	inPercent(&p.Y)
-	p.Y.Max++ // a line along the very edge would be cut in half
+	inPercent(&p.Y, p.Y.Min)
+	p.Y.Max += (p.Y.Max - p.Y.Min) / 100 // a line along the very edge would be cut in half
 	return render(p, plotHeight, legend), nil
 }
 
-func (s Sweep) plot() (*vgimg.Canvas, error) {
+func (r *Report) plotSweep(s Sweep) (*vgimg.Canvas, error) {
 	p := newPlot(fmt.Sprintf("Recognition against %s, %d probes", s.Name, s.Probes), s.Label, "Nearest person is right (%)")
 	var values []float64
 	for _, point := range s.Curves[0].Points {
 		values = append(values, point.X)
 	}
 	p.X.Tick.Marker = ticks(values...)
-	return plotCurves(p, s.Curves, false)
+	return r.plotCurves(p, s.Curves, false)
 }
 
 // plotOutliers has a logarithmic axis, as a door works at its far left. Half a stranger stands for none.
@@ -153,5 +172,5 @@ func (r *Report) plotOutliers() (*vgimg.Canvas, error) {
 		}
 		curves = append(curves, Curve{roc.Name, points})
 	}
-	return plotCurves(p, curves, true)
+	return r.plotCurves(p, curves, true)
 }

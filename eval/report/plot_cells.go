@@ -50,7 +50,7 @@ func (a Accuracy) plot() (*vgimg.Canvas, error) {
 	}
 	p.NominalY(names...)
 	p.Y.Min, p.Y.Max, p.Y.Padding = -0.5, float64(len(people))-0.5, 0
-	inPercent(&p.X)
+	inPercent(&p.X, 0)
 	return render(p, 100+rowHeight*vg.Length(len(people)), legend), nil
 }
 

@@ -32,6 +32,9 @@ func (r *Report) WriteText(w io.Writer) error {
 		fmt.Fprintf(&text, "; probes distorted by %s", r.Distortion)
 	}
 	text.WriteString("\nRates are in %. rank1: the nearest person is right. accepted: named rightly at the default threshold.\n")
+	if len(r.Outliers) > 0 {
+		text.WriteString("dir1: named rightly at the threshold that admits 1% of the strangers. misnamed and admitted are counts.\n")
+	}
 	for _, t := range r.tables() {
 		if len(t.rows) < 2 {
 			continue

@@ -56,7 +56,7 @@ func TestEveryMethodNamesItsPeopleAndScoresStrangersLower(t *testing.T) {
 	for _, name := range Names {
 		t.Run(name, func(t *testing.T) {
 			rng, steps := rand.New(rand.NewPCG(1, 1)), 0
-			c, err := Train(name, gallery(rng, 4, 0, 5, 4, 4, 4, 4), func() { steps++ })
+			c, err := Train(name, gallery(rng, 4, 0, 5, 4, 4, 7, 1), func() { steps++ })
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -171,7 +171,7 @@ func TestFoundMarksGiveTheSameFramingAsACroppedPicture(t *testing.T) {
 func TestBlackAndRepeatedPicturesKeepScoresFinite(t *testing.T) {
 	black := face.Whole(image.NewGray(image.Rect(0, 0, 1, 1)))
 	people := gallery(rand.New(rand.NewPCG(1, 6)), 1, 0)
-	people[0], people[1] = append(people[0], people[0][0]), []face.Crop{black, black}
+	people[0], people[1] = append(people[0], people[0][0]), []face.Crop{black}
 	for _, name := range Names {
 		c := train(t, name, 0, people)
 		for _, crop := range []face.Crop{black, people[0][0]} {
@@ -194,7 +194,7 @@ func TestUnfitGalleriesAreRefusedWithTheReason(t *testing.T) {
 		{"eigenface", 0, two, "there are lsgm-paper, vote"},
 		{"src", 0, nil, "at least two"},
 		{"vote", 0, gallery(rng, 3, 0), "at least two"},
-		{"lsgm-paper", 0, two, "at least two of everybody"},
+		{"lsgm-paper", 0, gallery(rng, 1, 1), "two or more of somebody"},
 		{"lhml", 7, two, "7 blocks"},
 		{"src", 42, two, "42 blocks"},
 		{"eigen-ns", 0, [][]face.Crop{two[1], two[1]}, "all the same"},

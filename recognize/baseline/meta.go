@@ -27,8 +27,8 @@ func learnMeta(s *state, progress func()) error {
 	coder := newLocalCoder(s)
 	lhml, codes := make([][]float64, len(s.Faces)), make([]localCodes, len(s.Faces))
 	for i := range s.Faces {
-		lhml[i] = likelihoods(coder.code(&s.Faces[i], everyBlock, i).residuals)
-		codes[i] = coder.code(&s.Faces[i], s.Blocks, i)
+		lhml[i] = likelihoods(coder.code(&s.Faces[i], everyBlock, s.leftOut(i)).residuals)
+		codes[i] = coder.code(&s.Faces[i], s.Blocks, s.leftOut(i))
 		progress()
 	}
 	if err := s.learnGraphs(codes); err != nil {

@@ -45,7 +45,7 @@ func (s *state) ratios(codes localCodes) []float64 {
 func learnPaper(s *state, progress func()) error {
 	coder, codes := newLocalCoder(s), make([]localCodes, len(s.Faces))
 	for i := range s.Faces {
-		codes[i] = coder.code(&s.Faces[i], s.Blocks, i)
+		codes[i] = coder.code(&s.Faces[i], s.Blocks, s.leftOut(i))
 		progress()
 	}
 	return s.learnGraphs(codes)
@@ -54,35 +54,54 @@ func learnPaper(s *state, progress func()) error {
 // learnGraphs sets each class against the rest, given the codes of the training faces.
 func (s *state) learnGraphs(codes []localCodes) error {
 	members := s.members()
-	if slices.ContainsFunc(members, func(faces []int) bool { return len(faces) < 2 }) {
-		return errors.New("it learns how a person's photos resemble one another, so it needs at least two of everybody")
+	largest := s.Classes[slices.MaxFunc(members, func(a, b []int) int { return len(a) - len(b) })[0]]
+	if len(members[largest]) < 2 {
+		return errors.New("it learns how a person's photos resemble one another, so it needs two or more of somebody")
 	}
-	options := graph.Options{Rounds: graphRounds, Patience: 1, Ridge: graphRidge}
-	for b := range s.Blocks {
-		options.Groups = append(options.Groups, count(b*nodesPerBlock, nodesPerBlock))
-	}
-	s.Graphs = make([]graph.Graph, len(members))
-	for class := range members {
-		var learning, heldOut []graph.Sample
-		for other, faces := range members {
-			for nth, i := range faces {
-				// Whole people are held out of the rest, but of the class itself only some photos can be.
-				turn := nth
-				if other != class && len(members) > 2 {
-					turn = (other - class - 1 + len(members)) % len(members)
-				}
-				set := &learning
-				if turn%heldOutEvery == 1 {
-					set = &heldOut
-				}
-				*set = append(*set, graph.Sample{X: codes[i].nodes(class), Positive: other == class})
-			}
+	// A lone photo has nothing to resemble. Nodes mean the same for every class, so it borrows the largest one's graphs.
+	s.Graphs = slices.Repeat([]graph.Graph{learnPair(largest, members, codes)}, len(members))
+	for class, faces := range members {
+		if len(faces) > 1 && class != largest {
+			s.Graphs[class] = learnPair(class, members, codes)
 		}
-		final := options
-		final.Rounds = graph.Boost(learning, heldOut, options).Rounds
-		s.Graphs[class] = graph.Boost(append(learning, heldOut...), nil, final).Graph
 	}
 	return nil
+}
+
+// learnPair finds how many rounds of boosting help on held-out faces, and then runs that many on all.
+func learnPair(class int, members [][]int, codes []localCodes) graph.Graph {
+	var learning, heldOut []graph.Sample
+	for other, faces := range members {
+		for nth, i := range faces {
+			// Whole people are held out of the rest, but of the class itself only some photos can be.
+			turn := nth
+			if other != class && len(members) > 2 {
+				turn = (other - class - 1 + len(members)) % len(members)
+			}
+			set := &learning
+			if turn%heldOutEvery == 1 {
+				set = &heldOut
+			}
+			*set = append(*set, graph.Sample{X: codes[i].nodes(class), Positive: other == class})
+		}
+	}
+	options := graph.Options{Rounds: 1, Patience: 1, Ridge: graphRidge}
+	for block := range codes[0].residuals {
+		options.Groups = append(options.Groups, count(block*nodesPerBlock, nodesPerBlock))
+	}
+	if slices.ContainsFunc(heldOut, func(s graph.Sample) bool { return !s.Positive }) {
+		options.Rounds = graphRounds
+		options.Rounds = graph.Boost(learning, heldOut, options).Rounds
+	}
+	return graph.Boost(append(learning, heldOut...), nil, options).Graph
+}
+
+// leftOut is the face to leave out when a training face is coded: itself, unless its class has no other.
+func (s *state) leftOut(face int) int {
+	if class := s.Classes[face]; slices.Contains(s.Classes[:face], class) || slices.Contains(s.Classes[face+1:], class) {
+		return face
+	}
+	return nobody
 }
 
 func (s *state) hasGraphs() bool {
