@@ -47,7 +47,8 @@ func (l *Library) Watch(ctx context.Context, onChange func(*models.Model)) {
 			if files.matters(event) {
 				soon()
 			}
-		case <-files.errors: // the queue overflowed
+		case err := <-files.errors:
+			slog.Debug("notifications of changes were lost", "error", err)
 			soon()
 		case <-timer.C:
 			complete := files.cover()

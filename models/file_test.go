@@ -133,4 +133,3 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
-

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"time"
 
 	"facegate/daemon/broker"
 	"facegate/internal/privatefile"
@@ -77,10 +78,19 @@ func (d *Door) followModels(ctx context.Context) {
 	}
 }
 
+// headStart lets the broker pass the list to other doors, and the publisher upload a changed part,
+// before this door asks for that part.
+const headStart = 300 * time.Millisecond
+
 var errSuperseded = errors.New("a newer list names another model")
 
 // fetch switches to the list's model once it has every part. A disk that fails does not stop it.
 func (d *Door) fetch(ctx context.Context, list *heldList) error {
+	select {
+	case <-time.After(headStart):
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	known := d.model.Load().parts
 	parts := map[digest]*models.Model{}
 	var unsaved error

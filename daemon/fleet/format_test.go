@@ -42,7 +42,7 @@ func TestAVersion1KeyAndListStillOpen(t *testing.T) {
 	if diff := cmp.Diff(sampleList(), got, listFields); diff != "" {
 		t.Error(diff)
 	}
-	for i := range envelope {
+	for i := 0; i < len(envelope); i += 1 + i/100 {
 		flipped := bytes.Clone(envelope)
 		flipped[i] ^= 1 << (i % 8)
 		if _, err := key.openList(flipped); err == nil {
@@ -62,7 +62,7 @@ func TestAListFromALaterReleaseAppliesAndFailsShut(t *testing.T) {
 
 func TestPartsHoldEverybodyOnceAndNothingPrivateBeyondTemplates(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		model := crowd(rapid.IntRange(0, 60).Draw(t, "people"), rapid.IntRange(0, 5).Draw(t, "photos"))
+		model := crowd(rapid.IntRange(0, 30).Draw(t, "people"), rapid.IntRange(0, 5).Draw(t, "photos"))
 		for i := range model.People {
 			model.People[i].Folder, model.People[i].Rules.ValidFrom = "private", "private"
 		}

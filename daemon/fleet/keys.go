@@ -34,10 +34,11 @@ const (
 // maxKeys bounds how many keys are in use at once, and so the signatures that a door tries.
 const maxKeys = 4
 
-// A doorKey verifies and decrypts. It cannot publish.
+// A doorKey verifies and decrypts. It cannot publish. Its identity is of the post-quantum kind,
+// because a recorded face stays somebody's face for life.
 type doorKey struct {
 	verifier ed25519.PublicKey
-	identity *age.X25519Identity
+	identity *age.HybridIdentity
 }
 
 // A signingKey is the publisher's side of one doorKey.
@@ -52,12 +53,12 @@ func (k doorKey) id() string {
 	return hex.EncodeToString(sum[:4])
 }
 
-func formatKey(label string, signature []byte, identity *age.X25519Identity) string {
+func formatKey(label string, signature []byte, identity *age.HybridIdentity) string {
 	return label + ":" + base64.RawURLEncoding.EncodeToString(signature) + ":" + identity.String()
 }
 
 // parseKey's errors quote nothing, as the text is secret.
-func parseKey(label, text string) (signature []byte, identity *age.X25519Identity, err error) {
+func parseKey(label, text string) (signature []byte, identity *age.HybridIdentity, err error) {
 	fields := strings.Split(strings.TrimSpace(text), ":")
 	if fields[0] == signingLabel && label == doorLabel {
 		return nil, nil, fmt.Errorf("this is the signing key, which must stay with the publisher: doors get %s", DoorKeyFile)
@@ -66,7 +67,7 @@ func parseKey(label, text string) (signature []byte, identity *age.X25519Identit
 		return nil, nil, fmt.Errorf("not a key of the form %s:…", label)
 	}
 	signature, badSignature := base64.RawURLEncoding.DecodeString(fields[1])
-	identity, badIdentity := age.ParseX25519Identity(fields[2])
+	identity, badIdentity := age.ParseHybridIdentity(fields[2])
 	if badSignature != nil || badIdentity != nil || len(signature) != ed25519.SeedSize {
 		return nil, nil, errors.New("the key is damaged or cut off")
 	}
@@ -89,7 +90,7 @@ func (k doorKey) write(path string) error {
 	return privatefile.Write(path, []byte(formatKey(doorLabel, k.verifier, k.identity)+"\n"))
 }
 
-func newSigningKey(signer ed25519.PrivateKey, identity *age.X25519Identity) signingKey {
+func newSigningKey(signer ed25519.PrivateKey, identity *age.HybridIdentity) signingKey {
 	return signingKey{signer, doorKey{signer.Public().(ed25519.PublicKey), identity}}
 }
 
@@ -133,7 +134,7 @@ func (r keyring) grown() (keyring, error) {
 	if err != nil {
 		return nil, err
 	}
-	identity, err := age.GenerateX25519Identity()
+	identity, err := age.GenerateHybridIdentity()
 	return append(r, newSigningKey(signer, identity)), err
 }
 

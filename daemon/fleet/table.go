@@ -21,10 +21,12 @@ func (s Status) WriteTable(w io.Writer) error {
 			s.Sequence, s.Issued.Local().Format(time.DateTime), s.Key, s.Acknowledged(), len(s.Doors))
 	}
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	for i, door := range s.Doors {
-		if i == 0 {
-			fmt.Fprintln(table, "\nDOOR\tLINK\tLIST\tMODEL\tKEY\tNOTES")
-		}
+	if len(s.Doors) == 0 {
+		fmt.Fprintln(table, "No door has reported. Each needs fleet.key_file, and this user must be allowed to read facegate/+/fleet.")
+	} else {
+		fmt.Fprintln(table, "\nDOOR\tLINK\tLIST\tMODEL\tKEY\tNOTES")
+	}
+	for _, door := range s.Doors {
 		link := "offline"
 		if door.Online {
 			link = "online"
