@@ -52,6 +52,9 @@ func open(ctx context.Context, place Place, out io.Writer) (*Door, error) {
 		return nil, err
 	}
 	door := &Door{out: out, config: settings}
+	if configured && settings.Fleet.Enabled() {
+		return nil, errors.New("this door gets its people from a fleet: change them where the gallery is, then run `facegate fleet publish`")
+	}
 	if configured {
 		door.client, err = web.Dial(settings.DataDir)
 		if door.running = err == nil; !errors.Is(err, web.ErrNoDaemon) {

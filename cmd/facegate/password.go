@@ -16,11 +16,17 @@ func init() {
 }
 
 type passwordCmd struct {
-	Config string `type:"path" placeholder:"FILE" help:"The door's config (default: /etc/facegate/facegate.yaml)."`
+	Config  string `xor:"door" type:"path" placeholder:"FILE" help:"The door's config (default: /etc/facegate/facegate.yaml)."`
+	DataDir string `xor:"door" type:"path" placeholder:"DIR" help:"The door's data folder, instead of a config."`
 }
 
 func (c *passwordCmd) Run(ctx context.Context) error {
-	settings, err := config.Load(c.Config)
+	settings, err := config.Config{DataDir: c.DataDir}, error(nil)
+	if c.DataDir == "" {
+		settings, err = config.Load(c.Config)
+	} else {
+		_, err = os.Stat(c.DataDir) // a mistyped folder would leave the old password in force
+	}
 	if err != nil {
 		return people.ExplainPermission(err)
 	}
@@ -31,6 +37,9 @@ func (c *passwordCmd) Run(ctx context.Context) error {
 	if err := web.SetPassword(settings.DataDir, password); err != nil {
 		return people.ExplainPermission(err)
 	}
-	fmt.Printf("The password is set in %s, and everybody is logged out.\n%s\n", settings.DataDir, settings.Web.Directions(settings.DataDir))
+	fmt.Printf("The password is set in %s, and everybody is logged out.\n", settings.DataDir)
+	if c.DataDir == "" {
+		fmt.Println(settings.Web.Directions(settings.DataDir))
+	}
 	return nil
 }

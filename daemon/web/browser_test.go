@@ -36,7 +36,8 @@ func openBrowser(t *testing.T, url string) browser {
 	}
 	ctx, stopBrowser := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WSURLReadTimeout(2*time.Minute),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("force-dark-mode", *darkTheme),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("blink-settings", map[bool]any{true: "preferredColorScheme=0", false: false}[*darkTheme]),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	console, watched := chromedp.Console(ctx), make(chan struct{})
@@ -133,6 +134,7 @@ func (b browser) inspect(screen string) {
 	if *screenshots == "" {
 		return
 	}
+	b.until("scrollTo(0, 0), true")
 	tall := max(evaluate[int64](b, "document.documentElement.scrollHeight"), phoneHeight)
 	for _, size := range [][2]int64{{1280, 800}, {phoneWidth, min(tall, 1600)}} {
 		b.do(chromedp.EmulateViewport(size[0], size[1]), chromedp.Sleep(time.Second))

@@ -136,8 +136,8 @@ func reportNotMe(d *testDoor, b browser) {
 	b.press("Report it")
 	b.see("This face is now kept as “Not Owner")
 	b.inspect("not-me")
-	b.press("Remove the photo")
-	b.see("The photo is erased.", "Reported as somebody else")
+	b.press("Erase it")
+	b.see("The photo is erased.", "Reported as wrong")
 }
 
 func removeSomebody(d *testDoor, b browser) {

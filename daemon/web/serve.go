@@ -54,6 +54,10 @@ func Serve(ctx context.Context, config Config, deps Deps) error {
 		keepServing(ctx, "the socket for commands", s.api(), func() (net.Listener, error) { return listenSocket(deps.StateDir) })
 	})
 	if config.Listen != "" {
+		if errors.Is(s.gate.Check(""), login.ErrNoPassword) {
+			slog.Warn("nobody can log in to the page until this command has set a password, with sudo for the service",
+				"command", "facegate password --data-dir "+deps.StateDir)
+		}
 		both.Go(func() {
 			keepServing(ctx, "the page", s.site(), func() (net.Listener, error) { return config.listen(deps.StateDir) })
 		})

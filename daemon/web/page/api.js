@@ -19,8 +19,8 @@ export async function call(method, url, body, signal) {
   if (response.ok) return response.status === 204 ? null : response.json();
 
   const refusal = await response.json().catch(() => ({ error: `the door answered ${response.status}` }));
-  const lines = [refusal.error, ...(refusal.skipped ?? []).map(({ file, reason }) => `${file}: ${reason}`)];
-  const error = Object.assign(new Error(lines.with(0, sentence(lines[0])).join("\n")), refusal);
+  const lines = [sentence(refusal.error), ...(refusal.skipped ?? []).map(({ file, reason }) => `${file}: ${reason}`)];
+  const error = Object.assign(new Error(lines.join("\n")), refusal);
   if (response.status === 401 && url !== "login") dispatchEvent(new CustomEvent("loggedout", { detail: error }));
   throw error;
 }

@@ -54,7 +54,8 @@ function loginScreen() {
 const firstRunScreen = () => form(".card.login", "I have set it", route,
   heading("Choose a password"),
   el("p", {}, "This door has no password yet, so nobody can log in. Set one in a terminal on the door's computer:"),
-  el("code", {}, "sudo facegate password"));
+  el("code", {}, "sudo facegate password"),
+  el("p.soft", {}, "If you started facegate by hand, use the command that it printed instead."));
 
 addEventListener("loggedout", ({ detail }) => {
   leave();

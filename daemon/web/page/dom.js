@@ -66,12 +66,12 @@ export function form(style, submitLabel, work, ...children) {
 }
 
 // Shows a dialog, and resolves to whether its action, if it has one, was chosen.
-export function ask(title, body, action, style = ".danger") {
+export function ask(title, body, action, decline = action ? "Cancel" : "Close") {
   const dialog = el("dialog", { ariaLabel: title },
     el("form.stack", { method: "dialog" }, el("h2", {}, title), body,
       el("div.pair", {},
-        el("button", { value: "no", autofocus: true }, action ? "Cancel" : "Close"),
-        action && el(`button${style}`, { value: "yes" }, action))));
+        el("button", { value: "no", autofocus: true }, decline),
+        action && el("button.danger", { value: "yes" }, action))));
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {

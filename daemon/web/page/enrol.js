@@ -87,6 +87,7 @@ function cameraPanel(cameras, tray, signal) {
       const { photos } = await call("POST", address("cameras", live.camera(), "capture"), undefined, signal);
       for (const photo of photos) tray.add(new File([jpeg(photo)], "camera.jpg"));
       fill(status, `Picked ${count(photos.length, "picture")}. Check that all show the right person, then save.`);
+      tray.element.closest("form").scrollIntoView({ block: "end" });
     } catch (error) {
       fill(status, advice);
       fill(problem, error.message);

@@ -20,9 +20,9 @@ export async function reportNotMe({ event, picture }, session) {
       : el("p", {}, `The mistake is on record, but nothing else has changed. ${sentence(report.why_not)}`),
     photo && [
       el("div.row", {}, portrait(thumbnail(person, photo))),
-      el("p", {}, `Of the photos of ${person.name}, this one was the closest. Remove it if it is poor, or shows somebody else.`),
+      el("p", {}, `Of the photos of ${person.name}, this one was the closest. Erase it if it is poor, or shows somebody else.`),
     ],
-  ], photo && "Remove the photo");
+  ], ...photo ? ["Erase it", "Keep it"] : []);
   if (!remove) return;
   await call("DELETE", address("people", person.id, "photos", photo));
   toast("The photo is erased.");

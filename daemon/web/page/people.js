@@ -7,7 +7,7 @@ const pageSize = 60;
 
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
-export const readOnlyNote = () => el("p.note", {}, "This door has no gallery of its own, so people cannot be changed here.");
+export const readOnlyNote = () => el("p.note", {}, "This door gets its people from a fleet or a ready-made model, so they cannot be changed here.");
 
 export function accessBadge({ photos, refusal, rules }) {
   if (refusal) return el("span.badge.warn", {}, verdict({ type: "known", reason: refusal }).label);
@@ -26,13 +26,13 @@ export async function peopleScreen({ session, signal }) {
   function list(most) {
     const found = people.filter((person) => plain(person.name).includes(plain(search.value.trim())));
     fill(tiles, found.slice(0, most).map((person) => tile(person, session)));
-    fill(total, people.length ? count(found.length, "person", "people") : "Nobody is enrolled yet, so the door lets nobody in.");
+    fill(total, people.length ? count(found.length, "person", "people") : !session.read_only && "Nobody is enrolled yet, so the door lets nobody in.");
     more.hidden = found.length <= most;
   }
   list(pageSize);
 
   return [
-    el("div.row.spread", {}, heading("People"), !session.read_only && el("a.button.primary", { href: "#/add" }, "Add person")),
+    heading("People"),
     session.read_only && readOnlyNote(),
     people.length > 6 && search, total, tiles, more,
   ];

@@ -2,7 +2,7 @@
 
 // reason: [label on the live view, explanation in the list of visits]
 const reasons = {
-  no_match: ["Not recognised", "The face is not close enough to anybody enrolled."],
+  no_match: ["Not recognised", "The face matches nobody who is enrolled."],
   too_small: ["Too far away", "The face was too small in the picture. Stand closer to the camera."],
   blurred: ["Blurred", "The picture was blurred. Stand still for a moment, or clean the lens."],
   too_dark: ["Too dark", "The face was too dark. Add a light at the door."],
