@@ -1,0 +1,140 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"gocv.io/x/gocv"
+
+	"facegate/detect"
+	"facegate/detect/picture"
+	"facegate/internal/opencv"
+	"facegate/models/builtin"
+	"facegate/recognize"
+)
+
+// MaxPeople bounds a gallery's size, at about half a gigabyte of memory.
+const MaxPeople = 10_000
+
+// Run times the stages in the order in which a frame passes them.
+func Run(ctx context.Context, options Options) ([]Timing, error) {
+	for _, count := range options.People {
+		if count < 1 || count > MaxPeople {
+			return nil, fmt.Errorf("a gallery has from 1 to %d people, not %d", MaxPeople, count)
+		}
+	}
+	detector, err := detect.Open(options.Models)
+	if err != nil {
+		return nil, err
+	}
+	defer detector.Close()
+	liveness, err := detect.OpenLiveness(options.Models)
+	if err != nil {
+		return nil, err
+	}
+	defer liveness.Close()
+	enrolled, err := sights(ctx, detector, options.Gallery, 0)
+	if err != nil {
+		return nil, err
+	}
+	probes, err := sights(ctx, detector, options.Probes, mostFaces)
+	if err != nil {
+		return nil, err
+	}
+	watch := &stopwatch{ctx: ctx, each: options.Each}
+	if err := watch.timeFrames(detector, liveness); err != nil {
+		return nil, err
+	}
+	watch.timeRecognition(enrolled, probes, options.People)
+	return watch.timings, watch.err
+}
+
+func (s *stopwatch) timeFrames(detector *detect.Detector, liveness *detect.Liveness) error {
+	empty, visitors := emptyScene(), []gocv.Mat{drawnVisitor(0), drawnVisitor(1)}
+	defer opencv.Free(&empty, &visitors[0], &visitors[1])
+	jpeg, err := picture.JPEG(visitors[0], 0)
+	if err != nil {
+		return err
+	}
+	s.time(Timing{Stage: "decode a 640x480 JPEG"}, 1, func(int) error {
+		img, err := picture.Decode(jpeg)
+		if err == nil {
+			img.Close()
+		}
+		return err
+	})
+	var faces []detect.Face
+	s.time(Timing{Stage: "find the face in it"}, 1, func(int) (err error) {
+		faces, err = detector.Find(visitors[0])
+		return err
+	})
+	if len(faces) == 0 {
+		return cmp.Or(s.err, detect.ErrNoFace)
+	}
+
+	// Scans come every few frames, so a round is long enough to hold its share of them.
+	const interval, round = 100 * time.Millisecond, 15
+	video := func(stage string, frames ...gocv.Mat) {
+		tracker, at := detect.NewTracker(detector, detect.Zone{}), time.Duration(0)
+		s.time(Timing{Stage: stage}, round, func(i int) error {
+			at += interval
+			_, err := tracker.Update(frames[i%len(frames)], at)
+			return err
+		})
+	}
+	video("watch a still, empty scene, per frame", empty)
+	video("track a moving face, per frame", visitors...)
+
+	check := Timing{Stage: "check liveness"}
+	if !liveness.Available() {
+		check.Skipped = "`facegate models fetch` installs its networks"
+		s.timings = append(s.timings, check)
+		return nil
+	}
+	s.time(check, 1, func(int) error {
+		if _, checked := liveness.Check(visitors[0], faces[0].Box); !checked {
+			return errors.New("liveness was not checked")
+		}
+		return nil
+	})
+	return nil
+}
+
+func (s *stopwatch) timeRecognition(enrolled, probes []sight, sizes []int) {
+	s.time(Timing{Stage: "make a found face's template"}, 1, func(i int) error {
+		builtin.Params().Template(enrolled[i%len(enrolled)].crop)
+		return nil
+	})
+	people := enrol(enrolled)
+	for _, count := range sizes {
+		if s.err != nil {
+			return
+		}
+		timing := Timing{Stage: "recognise a face", People: count}
+		before := heapBytes()
+		gallery := func() *recognize.Gallery {
+			model := syntheticModel(people, count)
+			timing.ModelBytes = len(model.Encode())
+			return model.Gallery()
+		}()
+		timing.MemoryBytes = heapBytes() - before
+		s.time(timing, len(probes), func(i int) error {
+			gallery.Match(probes[i%len(probes)].crop)
+			return nil
+		})
+	}
+	runtime.KeepAlive(people) // or its release would be taken off the last gallery's memory
+}
+
+func heapBytes() int {
+	// The second collection empties the pools of scratch memory.
+	runtime.GC()
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
