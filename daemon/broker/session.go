@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	connectTimeout = 5 * time.Second
+	connectTimeout = 10 * time.Second
 	closeTimeout   = 2 * time.Second
 	// travelTime is how long before its expiry a message must leave.
 	travelTime = 200 * time.Millisecond

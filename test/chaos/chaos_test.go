@@ -15,7 +15,10 @@ import (
 	"facegate/internal/mosquitto"
 )
 
-var rounds = flag.Int("rounds", 2, "how often each failure happens; the full run has 20")
+var (
+	rounds = flag.Int("rounds", 2, "how often each failure happens; the full run has 20")
+	outage = flag.Duration("outage", 0, "how much longer the broker stays away in every second round")
+)
 
 // trial inflicts failures on a site, and notes how long each recovery took.
 type trial struct {
@@ -77,6 +80,7 @@ func (c *trial) sitOutAVisit(aimed bool) {
 		time.Sleep(time.Until(e.Expires))
 	} else {
 		c.pause(7 * time.Second)
+		time.Sleep(*outage)
 	}
 	c.missed = append(c.missed, c.printed()[before:]...)
 }

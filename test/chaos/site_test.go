@@ -76,7 +76,8 @@ metrics: {listen: ""}
 	t.Cleanup(func() {
 		s.killDaemon()
 		if t.Failed() {
-			t.Logf("the daemon's log:\n%s", s.read("stderr"))
+			log := s.read("stderr")
+			t.Logf("the end of the daemon's log:\n%s", log[max(0, len(log)-4000):])
 		}
 	})
 	return s
