@@ -91,8 +91,9 @@ func (p *pyramid) reduce(dst *gocv.Mat, side int) face.Affine {
 func (p *pyramid) warp(dst *gocv.Mat, side int, toPicture face.Affine, border gocv.BorderType) {
 	img, toLevel := p.level(toPicture.Scale() * 1.2)
 	a := toPicture.Then(toLevel)
-	// OpenCV warps only pictures of under 32,768 pixels a side, so it gets just the part in view.
+	// OpenCV aborts on warping a picture of 32,767 pixels a side, so it gets just the part in view.
 	view := clip(cover(a, 0, float64(side)).Inset(-2), img)
+	view = view.Intersect(image.Rect(0, 0, math.MaxInt16-1, math.MaxInt16-1).Add(view.Min))
 	a = a.Then(face.Shift(-float64(view.Min.X), -float64(view.Min.Y)))
 	part, matrix := img.Region(view), gocv.NewMatWithSize(2, 3, gocv.MatTypeCV64F)
 	defer opencv.Free(&part, &matrix)
