@@ -108,7 +108,8 @@ func (ts *trails) assign(spots []spot, at time.Duration) []int {
 
 // clearOwner returns the trail that is clearly the nearest to a spot and has it as its clearly nearest, or -1.
 func clearOwner(gaps [][]float64, spot int) int {
-	const lead = 0.4 // face sizes
+	// In face sizes. A rival that has a better match of its own needs to be beaten by less.
+	const lead, leadOverMatched = 0.4, 0.1
 	if len(gaps[spot]) == 0 {
 		return -1
 	}
@@ -117,11 +118,17 @@ func clearOwner(gaps [][]float64, spot int) int {
 		return -1
 	}
 	owner := slices.Index(gaps[spot], gap)
-	for i := range gaps {
-		for j, rival := range gaps[i] {
-			if (i == spot) != (j == owner) && rival < gap+lead {
-				return -1
-			}
+	contests := func(rival float64, matched bool) bool {
+		return rival < gap+leadOverMatched || rival < gap+lead && !matched
+	}
+	for j, rival := range gaps[spot] {
+		if j != owner && contests(rival, slices.ContainsFunc(gaps, func(row []float64) bool { return row[j] < rival })) {
+			return -1
+		}
+	}
+	for i, row := range gaps {
+		if i != spot && contests(row[owner], slices.Min(row) < row[owner]) {
+			return -1
 		}
 	}
 	return owner

@@ -67,13 +67,13 @@ func TestIDsNeverSwap(t *testing.T) {
 			}
 			for i, id := range ts.see(time.Duration(frame)*tick, spots...) {
 				if owner, seen := owners[id]; seen && owner != people[i] {
-					t.Fatalf("seed %d, frame %d: id %d passed to the other person", seed, frame, id)
+					t.Errorf("seed %d, frame %d: id %d passed to the other person", seed, frame, id)
 				}
 				owners[id] = people[i]
 			}
 		}
 		if len(owners) > 8 {
-			t.Fatalf("seed %d: one crossing used up %d ids", seed, len(owners))
+			t.Errorf("seed %d: one crossing used up %d ids", seed, len(owners))
 		}
 	}
 }
