@@ -9,11 +9,26 @@ import (
 // Evidence is what a face's projections say of one candidate. It means the same for every person,
 // so that one pair of graphs serves them all.
 type Evidence struct {
-	Cosine, NearestCosine, RivalCosine, ProbeCommonness, PersonCommonness, Clarity float32
-	Gains                                                                          [gradient.Blocks]float32
-	Gain, RivalGain, NobodyGain, View, RivalView, NobodyView, Mean, RivalMean      float32
-	Photos, People                                                                 int
-	Guessed                                                                        bool
+	Own, Rival, Nobody Support // Rival holds the best of the other candidates, measure by measure
+	// UpperGain and LowerGain are the candidate's mean gains above and below the middle of the nose.
+	UpperGain, LowerGain float32
+	// Commonness is how near the face's look, and the candidate's, lie to the crowd.
+	Commonness [2]float32
+	// Clarity is the length of the descriptor, which is shorter the worse the network sees the face.
+	Clarity float32
+	People  int
+}
+
+// Support is how well one class explains a face.
+type Support struct {
+	Cosine float32 // with the mean look
+	Gain   float32 // 1 minus the residual, averaged over the blocks
+	View   float32 // coherence with the best photo
+	Mean   float32 // coherence with the mean map
+}
+
+func (s Support) max(other Support) Support {
+	return Support{max(s.Cosine, other.Cosine), max(s.Gain, other.Gain), max(s.View, other.View), max(s.Mean, other.Mean)}
 }
 
 func mean(values []float32) (sum float32) {
@@ -23,31 +38,29 @@ func mean(values []float32) (sum float32) {
 	return sum / float32(len(values))
 }
 
-// weigh gathers the evidence on each leader and has the judge score it.
+// weigh gathers the evidence on each leader.
 func (s *sighting) weigh() []Candidate {
+	const upperBlocks = 3 * gradient.BlocksAcross
 	g, c := s.gallery, &s.coder
+	var supports [mostCandidates]Support
+	for class, leader := range s.leaders {
+		supports[class] = Support{s.cosines[leader], mean(c.gains[class][:]), c.coherence[class], s.resemblances[leader]}
+	}
+	nobody := Support{Gain: mean(c.gains[nobodyClass][:]), View: c.coherence[nobodyClass]}
 	candidates, commonness := make([]Candidate, len(s.leaders)), g.nobody.commonness(&s.look, &s.spare)
 	for class, leader := range s.leaders {
-		m := &g.members[leader]
 		e := Evidence{
-			Cosine: s.cosines[leader], ProbeCommonness: commonness, PersonCommonness: m.commonness, Clarity: s.clarity,
-			Gains: c.gains[class], NobodyGain: mean(c.gains[nobodyClass][:]), Mean: s.resemblances[leader],
-			Gain: mean(c.gains[class][:]), View: c.coherence[class], NobodyView: c.coherence[nobodyClass],
-			Photos: len(m.photos), People: len(g.members), RivalCosine: -1, NearestCosine: -1,
+			Own: supports[class], Nobody: nobody,
+			UpperGain: mean(c.gains[class][:upperBlocks]), LowerGain: mean(c.gains[class][upperBlocks:]),
+			Commonness: [2]float32{commonness, g.members[leader].commonness}, Clarity: s.clarity, People: len(g.members),
 		}
-		for i := range m.photos {
-			e.NearestCosine = max(e.NearestCosine, float32(m.photos[i].Look().Similarity(s.look)))
-		}
-		for other, rival := range s.leaders {
+		for other := range s.leaders {
 			if other != class {
-				e.RivalCosine = max(e.RivalCosine, s.cosines[rival])
-				e.RivalGain = max(e.RivalGain, mean(c.gains[other][:]))
-				e.RivalView = max(e.RivalView, c.coherence[other])
-				e.RivalMean = max(e.RivalMean, s.resemblances[rival])
+				e.Rival = e.Rival.max(supports[other])
 			}
 		}
-		candidates[class] = Candidate{Person: m.person, Evidence: e, Inputs: Inputs{Gradient: float64(e.Gain), Descriptor: float64(e.Cosine), LHML: c.lhml(class)}}
-		g.params.Judge.Score(&candidates[class])
+		inputs := Inputs{Gradient: float64(e.Own.Gain), Descriptor: float64(e.Own.Cosine), LHML: c.lhml(class)}
+		candidates[class] = Candidate{Person: g.members[leader].person, Inputs: inputs, Evidence: e}
 	}
 	return candidates
 }

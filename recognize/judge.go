@@ -1,38 +1,74 @@
 package recognize
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"facegate/recognize/graph"
 )
 
-// NodeCount is the number of nodes in the graphs.
-const NodeCount = 6
-
 // Nodes are the pooled values that the graphs model.
-type Nodes [NodeCount]float64
+type Nodes [11]float64
 
 // Projections lists the nodes of the descriptor and those of the gradient blocks.
-var Projections = [][]int{{0, 1, 2}, {3, 4, 5}}
+var Projections = [][]int{{0, 1, 2, 3}, {4, 5, 6, 7, 8, 9, 10}}
 
-// Nodes pools the evidence.
+// Nodes pools the evidence into values that are roughly Gaussian.
 func (e *Evidence) Nodes() Nodes {
-	root := func(v float32) float64 { return math.Sqrt(float64(v)) }
+	// All low cosines say the same: no resemblance.
+	likeness := func(cosine float32) float64 { return 0.08 * math.Log1p(math.Exp((float64(cosine)-0.2)/0.08)) }
+	root := func(v float32) float64 { return math.Sqrt(float64(v) + 0.002) }
+	// A common look counts against a match, but a rare one must not count for it: the crowd may lack its kind.
+	const usualCommonness = 0.42
+	// When a camera makes everybody look alike, the rivals in a large gallery show it. A small gallery
+	// has no such witness, so it is charged with a rival that is the stronger the fewer people there are.
+	few := float32(1 / math.Sqrt(float64(e.People)))
+	cosine, coherence := 0.17+0.35*few, 0.08+0.12*few
 	return Nodes{
-		float64(e.Cosine), float64(e.ProbeCommonness + e.PersonCommonness), float64(e.Clarity),
-		root(e.Gain), root(e.Gain) - root(max(e.RivalGain, e.NobodyGain)), float64(e.View - e.NobodyView),
+		likeness(e.Own.Cosine),
+		likeness(e.Own.Cosine) - likeness(max(e.Rival.Cosine, cosine)),
+		float64(max(e.Commonness[0], usualCommonness) + max(e.Commonness[1], usualCommonness)),
+		float64(min(e.Clarity, 1.6)),
+
+		root(e.UpperGain),
+		root(e.LowerGain),
+		root(e.Own.Gain) - root(max(e.Rival.Gain, e.Nobody.Gain)),
+		root(e.Own.View),
+		root(e.Own.View) - root(max(e.Rival.View, e.Nobody.View, coherence)),
+		root(e.Own.Mean),
+		root(e.Own.Mean) - root(max(e.Rival.Mean, 0.7*e.Nobody.View, coherence)),
 	}
+}
+
+// vetoed keeps the blocks from admitting a face that the descriptor rejects. Blocks also match a stranger's
+// pose and light, and the clearer the descriptor's view, the more it must agree.
+func (e *Evidence) vetoed() bool {
+	return e.Own.Cosine < min(max(0.25+(e.Clarity-0.8)/2, 0.25), 0.55)
 }
 
 // A Judge turns evidence into log-likelihood ratios.
 type Judge struct {
-	Fused graph.Boosted
+	Graphs graph.Boosted
+	// Low and High are the range of the nodes in training. Beyond it a Gaussian's word is worth nothing.
+	Low, High Nodes
 }
 
-// Score sets a candidate's scores from its evidence.
-func (j *Judge) Score(c *Candidate) {
-	nodes := c.Evidence.Nodes()
-	c.Score, c.Inputs.Trees = j.Fused.Score(nodes[:]), j.Fused.Trees.Score(nodes[:])
+// Decide scores the candidates from their evidence, sorts them, and picks the best.
+func (j *Judge) Decide(candidates []Candidate) Match {
+	for i := range candidates {
+		c := &candidates[i]
+		nodes := c.Evidence.Nodes()
+		for n, v := range nodes {
+			nodes[n] = min(max(v, j.Low[n]), j.High[n])
+		}
+		c.Score, c.Inputs.Trees = j.Graphs.Score(nodes[:]), j.Graphs.Trees.Score(nodes[:])
+	}
+	slices.SortStableFunc(candidates, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	best := &candidates[0]
+	m := Match{Person: best.Person, Score: best.Score, Margin: best.Score, Vetoed: best.Evidence.vetoed(), Candidates: candidates}
+	if len(candidates) > 1 {
+		m.Margin -= candidates[1].Score
+	}
+	return m
 }
-
-func (j *Judge) bound(c *Candidate) float64 { return c.Score }

@@ -1,7 +1,6 @@
 package recognize
 
 import (
-	"cmp"
 	"image"
 	"slices"
 	"sync"
@@ -16,6 +15,8 @@ type Match struct {
 	Person int     // -1 if nobody is enrolled
 	Score  float64 // log-likelihood ratio of "this person" to "anyone else"
 	Margin float64 // over the next person
+	// Vetoed is set when the descriptor, seeing the face well, rejects that person, whatever the blocks say.
+	Vetoed bool
 	Look   Look
 	// Candidates are the people who were scored, best first.
 	Candidates []Candidate
@@ -36,7 +37,7 @@ type Inputs struct{ Gradient, Descriptor, LHML, Trees float64 }
 func (m Match) Clears(threshold float64) bool {
 	// Two people who both clear the threshold leave it open which of them is there.
 	const leastMargin = 2
-	return m.Person >= 0 && m.Score > threshold && m.Margin > leastMargin
+	return m.Person >= 0 && !m.Vetoed && m.Score > threshold && m.Margin > leastMargin
 }
 
 const (
@@ -90,14 +91,8 @@ func (s *sighting) match(g *Gallery, crop face.Crop) Match {
 	}
 	s.shortlist()
 	s.coder.code(g, s.leaders, &s.probe)
-	candidates := s.weigh()
-	slices.SortStableFunc(candidates, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
-	best := &candidates[0]
-	m := Match{Person: best.Person, Score: g.params.Judge.bound(best), Look: s.look, Candidates: candidates}
-	m.Margin = best.Score
-	if len(candidates) > 1 {
-		m.Margin -= candidates[1].Score
-	}
+	m := g.params.Judge.Decide(s.weigh())
+	m.Look = s.look
 	return m
 }
 

@@ -32,7 +32,12 @@ var guesses = func() (all []face.Affine) {
 	return all
 }()
 
-var Tune = map[string]float32{"plain": 0.23, "gain": 0.01, "least": 0.7, "iters": 2}
+const (
+	plainCoherence = 0.23 // a match this good ends the guessing
+	leastGain      = 0.01 // in coherence, for a new pose to be believed
+	leastReach     = 0.7  // pixels: the search windows absorb a smaller correction
+	refinements    = 2
+)
 
 // realign corrects the pose of a face whose marks were only assumed. Guessing ends as soon as the face
 // plainly matches somebody, and a face that already fits is not refined either.
@@ -41,7 +46,7 @@ func (s *sighting) realign() {
 	best, warp, warped := top(room[:], s.resemblances)[0], face.Identity, &s.warped
 	pose, unaligned := s.pose, best.value
 	for _, guess := range guesses {
-		if best.value > Tune["plain"] {
+		if best.value > plainCoherence {
 			break
 		}
 		warped.Warp(&s.gradients, guess)
@@ -50,16 +55,16 @@ func (s *sighting) realign() {
 			best, warp = leader, guess
 		}
 	}
-	for range int(Tune["iters"]) {
+	for range refinements {
 		warped.Warp(&s.gradients, warp)
-		if warp = s.fitShifts(warped, best.index).Then(warp); reach(warp) < float64(Tune["least"]) {
+		if warp = s.fitShifts(warped, best.index).Then(warp); reach(warp) < leastReach {
 			break
 		}
 		s.pose = gradient.ToCanonical.Inverse().Then(warp).Then(gradient.ToCanonical).Then(s.pose)
 		s.survey()
 		best, warp = top(room[:], s.resemblances)[0], face.Identity
 	}
-	if s.pose != pose && best.value < unaligned+Tune["gain"] {
+	if s.pose != pose && best.value < unaligned+leastGain {
 		s.pose = pose
 		s.survey()
 	}

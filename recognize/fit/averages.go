@@ -9,21 +9,24 @@ import (
 	"facegate/recognize/kernel"
 )
 
-// Each average stands for many people, so that none is anybody's template.
+// Each average stands for several people, so that none is anybody's template.
 const (
-	averageMaps  = 32
-	averageLooks = 512
-	leastCluster = 5
+	mostMaps, mostLooks = 32, 1024
+	leastCluster        = 5
 )
 
-func averageFaces(templates []recognize.Template, rng *rand.Rand) (maps []gradient.Map, looks []recognize.Look) {
-	for _, members := range cluster(templates, averageMaps, func(t *recognize.Template) []int8 { return t.Map()[:] }, rng) {
-		maps = append(maps, *members.Map())
+func averageMaps(templates []recognize.Template, rng *rand.Rand) (maps []gradient.Map) {
+	for _, centre := range cluster(templates, mostMaps, func(t *recognize.Template) []int8 { return t.Map()[:] }, rng) {
+		maps = append(maps, *centre.Map())
 	}
-	for _, members := range cluster(templates, averageLooks, func(t *recognize.Template) []int8 { return t.Look()[:] }, rng) {
-		looks = append(looks, *members.Look())
+	return maps
+}
+
+func averageLooks(templates []recognize.Template, rng *rand.Rand) (looks []recognize.Look) {
+	for _, centre := range cluster(templates, mostLooks, func(t *recognize.Template) []int8 { return t.Look()[:] }, rng) {
+		looks = append(looks, *centre.Look())
 	}
-	return maps, looks
+	return looks
 }
 
 // cluster finds up to k average templates by spherical k-means on one part of them.

@@ -1,12 +1,16 @@
 // Package fit learns the parameters of package recognize from other people's faces.
 //
 // It simulates doors: galleries of many sizes, cameras that spoil every picture alike, and visitors in
-// harsh light or disguise. The graphs are boosted on those trials, and the threshold is read off the strangers.
+// harsh light or disguise. The graphs are boosted on those trials, and the threshold is read off strangers.
 package fit
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
 
 	"facegate/face"
 	"facegate/recognize"
@@ -14,25 +18,25 @@ import (
 	"facegate/recognize/graph"
 )
 
-// Options size the simulation.
+// Options steer Fit.
 type Options struct {
+	// Tiles are further faces for the crowd, too small to come to a door. They broaden whom it knows.
+	Tiles []face.Crop
 	Doors int
 	Seed  uint64
-	Done  func() // called after each door
+	Done  func() // called after each door, from several goroutines
 }
 
-const leastRegulars, leastStrangers = 8, 30
+const leastRegulars, leastSingles, leastDoors = 8, 30, 12
 
-var Lab func(fitted recognize.Fitted, train, held []Door)
-
-// Fit learns from people, each given as their photos. Those with one photo play the strangers.
-func Fit(net *descriptor.Net, people [][]face.Crop, options Options) (recognize.Fitted, error) {
+// Fit learns from people, each given as their photos. Those with one photo are the crowd and the strangers.
+func Fit(ctx context.Context, net *descriptor.Net, people [][]face.Crop, options Options) (recognize.Fitted, error) {
 	rng, params := rand.New(rand.NewPCG(options.Seed, 0)), &recognize.Params{Net: net}
-	described := make([][]photo, len(people))
-	inParallel(len(people), func(i int) {
+	described := inParallel(ctx, len(people), func(i int) (photos []photo) {
 		for _, crop := range people[i] {
-			described[i] = append(described[i], photo{crop, params.Template(crop)})
+			photos = append(photos, photo{crop, params.Template(crop)})
 		}
+		return photos
 	})
 	var regulars [][]photo
 	var singles []photo
@@ -43,41 +47,81 @@ func Fit(net *descriptor.Net, people [][]face.Crop, options Options) (recognize.
 			singles = append(singles, described[i]...)
 		}
 	}
-	if len(regulars) < leastRegulars || len(singles) < leastStrangers {
-		return recognize.Fitted{}, fmt.Errorf("fitting needs %d people with several photos and %d with one, and found %d and %d",
-			leastRegulars, leastStrangers, len(regulars), len(singles))
+	if err := ctx.Err(); err != nil {
+		return recognize.Fitted{}, err
+	}
+	if len(regulars) < leastRegulars || len(singles) < leastSingles || options.Doors < leastDoors {
+		return recognize.Fitted{}, fmt.Errorf("fitting needs %d people with several photos, %d with one, and %d doors, but has %d, %d and %d",
+			leastRegulars, leastSingles, leastDoors, len(regulars), len(singles), options.Doors)
 	}
 	// Faces that went into the averages would look too common, so they never come to a door.
-	strangers, crowd := singles[:len(singles)/3], make([]recognize.Template, 0, len(singles))
+	strangers := singles[:len(singles)/3]
+	var crowd []recognize.Template
 	for _, photo := range singles[len(strangers):] {
 		crowd = append(crowd, photo.template)
 	}
-	params.Averages, params.Crowd = averageFaces(crowd, rng)
+	tiles := inParallel(ctx, min(len(options.Tiles), 2*len(crowd)), func(i int) recognize.Template { return params.Template(options.Tiles[i]) })
+	params.Averages, params.Crowd = averageMaps(crowd, rng), averageLooks(append(crowd, tiles...), rng)
 
-	r, s, d := len(regulars)/4, len(strangers)/4, options.Doors/4
-	heldOut := population{regulars[:r], strangers[:s]}.simulate(params, d, rng.Uint64(), options.Done)
-	train := population{regulars[r:], strangers[s:]}.simulate(params, options.Doors-d, rng.Uint64(), options.Done)
-	fitted := params.Fitted
-	if Lab != nil {
-		Lab(fitted, train, heldOut)
+	simulate := func(count int, run func(*recognize.Params, *rand.Rand) door) []door {
+		seed := rng.Uint64()
+		return inParallel(ctx, count, func(i int) door {
+			defer options.Done()
+			return run(params, rand.New(rand.NewPCG(seed, uint64(i))))
+		})
 	}
-	fitted.Judge = FitJudge(train, heldOut)
-	fitted.Calibration = recognize.Calibration{Base: 1, PerPeople: 0.5, PerRarity: 1}
-	return fitted, nil
+	r, s, sixth := len(regulars)/4, len(strangers)/4, options.Doors/6
+	heldOut := simulate(sixth, population{regulars[:r], strangers[:s]}.trainingDoor)
+	train := simulate(options.Doors-2*sixth, population{regulars[r:], strangers[s:]}.trainingDoor)
+	if err := ctx.Err(); err != nil {
+		return recognize.Fitted{}, err
+	}
+	params.Judge = boost(samples(train), samples(heldOut))
+	strangersOnly := simulate(sixth, population{regulars, strangers}.calibrationDoor)
+	err := ctx.Err()
+	if err == nil {
+		params.Calibration, err = calibrate(strangersOnly)
+	}
+	return params.Fitted, err
 }
 
-func FitJudge(train, heldOut []Door) (judge recognize.Judge) {
-	judge.Fused = graph.Boost(samples(train), samples(heldOut), graph.Options{Groups: recognize.Projections, Rounds: 100, Patience: 10, Ridge: 0.01})
-	return judge
+// inParallel collects the results of work, and leaves out the rest of it once ctx is done.
+func inParallel[T any](ctx context.Context, n int, work func(i int) T) []T {
+	results := make([]T, n)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i < n && ctx.Err() == nil; i++ {
+		group.Go(func() error {
+			results[i] = work(i)
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return results
 }
 
-func samples(doors []Door) (all []graph.Sample) {
-	for _, door := range doors {
-		for _, trial := range door.Trials {
-			for _, c := range trial.Candidates {
-				all = append(all, graph.Sample{X: new(c.Evidence.Nodes())[:], Positive: c.Person == trial.Person})
+func samples(doors []door) (all []graph.Sample) {
+	for _, d := range doors {
+		for _, t := range d.trials {
+			for _, c := range t.candidates {
+				sample := graph.Sample{X: new(c.Evidence.Nodes())[:], Positive: c.Person == t.person, Weight: t.weight}
+				if !sample.Positive { // a trial counts the same however many candidates it has
+					sample.Weight /= float64(len(t.candidates))
+				}
+				all = append(all, sample)
 			}
 		}
 	}
 	return all
+}
+
+func boost(train, heldOut []graph.Sample) recognize.Judge {
+	judge := recognize.Judge{Low: recognize.Nodes(train[0].X), High: recognize.Nodes(train[0].X)}
+	for _, sample := range train {
+		for n, v := range sample.X {
+			judge.Low[n], judge.High[n] = min(judge.Low[n], v), max(judge.High[n], v)
+		}
+	}
+	judge.Graphs = graph.Boost(train, heldOut, graph.Options{Groups: recognize.Projections, Rounds: 150, Patience: 15, Ridge: 0.02})
+	return judge
 }

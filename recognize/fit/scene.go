@@ -59,11 +59,8 @@ func (c camera) shoot(crop face.Crop, rng *rand.Rand) face.Crop {
 	return crop
 }
 
-// visit is a face as it may come to the door: as often as not in harsh light, covered, or badly framed.
-func (c camera) visit(crop face.Crop, hardship float64, rng *rand.Rand) face.Crop {
-	if !chance(rng, hardship) {
-		return c.shoot(crop, rng)
-	}
+// shootBadly takes a face in harsh light or disguise, and perhaps badly framed or speckled.
+func (c camera) shootBadly(crop face.Crop, rng *rand.Rand) face.Crop {
 	harsh := chance(rng, 0.55)
 	if harsh {
 		crop.Image = distort.Relight(crop, between(rng, 30, 115), logBetween(rng, 0.02, 0.3), rng)

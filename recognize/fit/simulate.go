@@ -2,9 +2,7 @@ package fit
 
 import (
 	"math/rand/v2"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
+	"slices"
 
 	"facegate/face"
 	"facegate/recognize"
@@ -22,86 +20,88 @@ type population struct {
 	strangers []photo   // nobody twice, and none of them a regular
 }
 
-// A Trial is one face at a simulated door.
-type Trial struct {
-	Person     int // -1 for a stranger
-	Candidates []recognize.Candidate
-	Hard       bool
-	Sitting    bool
+// A trial is one face at a simulated door.
+type trial struct {
+	person     int // -1 for a stranger
+	weight     float64
+	candidates []recognize.Candidate
 }
 
-// A Door is a simulated gallery and the faces that came to it.
-type Door struct {
-	People, Photos int
-	SameCamera     bool
-	Trials         []Trial
+// A door is a simulated gallery and the faces that came to it.
+type door struct {
+	camera  camera
+	photos  int       // enrolled of each person: their first ones
+	people  [][]photo // with at least one more photo each
+	gallery *recognize.Gallery
+	trials  []trial
 }
 
-const trialsPerDoor = 60
-
-// simulate runs doors with galleries of many sizes.
-func (p population) simulate(params *recognize.Params, doors int, seed uint64, done func()) []Door {
-	all := make([]Door, doors)
-	inParallel(doors, func(i int) {
-		all[i] = p.door(params, rand.New(rand.NewPCG(seed, uint64(i))))
-		done()
-	})
-	return all
-}
-
-func inParallel(n int, work func(i int)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error { work(i); return nil })
+// enrol sets up a door. Half of them have a camera of their own, which takes the enrolment photos too.
+func (p population) enrol(params *recognize.Params, people int, rng *rand.Rand) door {
+	d := door{camera: perfectCamera, photos: int(logBetween(rng, 1, 9))}
+	if chance(rng, 0.5) {
+		d.camera, people = randomCamera(rng), min(people, recognize.CalibrationPeople)
 	}
-	_ = group.Wait()
-}
-
-func (p population) door(params *recognize.Params, rng *rand.Rand) Door {
-	d := Door{People: int(logBetween(rng, 1, 150)), Photos: int(logBetween(rng, 1, 9)), SameCamera: chance(rng, 0.5)}
-	cam := perfectCamera
-	if d.SameCamera {
-		cam, d.People = randomCamera(rng), min(d.People, 40)
-	}
-	var people [][]photo
+	most := slices.MaxFunc(p.regulars, func(a, b []photo) int { return len(a) - len(b) })
+	d.photos = min(d.photos, len(most)-1)
 	var templates [][]recognize.Template
 	for _, i := range rng.Perm(len(p.regulars)) {
-		photos := append([]photo(nil), p.regulars[i]...)
-		if len(people) == d.People || len(photos) <= d.Photos {
+		if len(d.people) == people || len(p.regulars[i]) <= d.photos {
 			continue
 		}
+		photos := slices.Clone(p.regulars[i])
 		rng.Shuffle(len(photos), func(a, b int) { photos[a], photos[b] = photos[b], photos[a] })
 		var enrolled []recognize.Template
-		for _, photo := range photos[:d.Photos] {
-			if d.SameCamera {
-				photo.template = params.Template(cam.shoot(photo.crop, rng))
+		for _, photo := range photos[:d.photos] {
+			if d.camera != perfectCamera {
+				photo.template = params.Template(d.camera.shoot(photo.crop, rng))
 			}
 			enrolled = append(enrolled, photo.template)
 		}
-		people, templates = append(people, photos), append(templates, enrolled)
+		d.people, templates = append(d.people, photos), append(templates, enrolled)
 	}
-	if d.People = len(people); d.People == 0 {
-		return d
-	}
-	gallery := recognize.NewGallery(params, templates)
-	for range trialsPerDoor {
-		trial, crop := Trial{Person: -1, Hard: chance(rng, 0.4)}, p.strangers[rng.IntN(len(p.strangers))].crop
+	d.gallery = recognize.NewGallery(params, templates)
+	return d
+}
+
+// trainingDoor has a gallery of any size, and visitors of every kind.
+func (p population) trainingDoor(params *recognize.Params, rng *rand.Rand) door {
+	// Hard cases and repeated poses are simulated more often than they are meant to count,
+	// so that the graphs are pinned down there without being tuned for them.
+	const trials, hardWeight, repeatWeight = 60, 0.15, 0.03
+	d := p.enrol(params, int(logBetween(rng, 1, 150)), rng)
+	for range trials {
+		t, crop, hard := trial{person: -1, weight: 1}, p.stranger(rng), chance(rng, 0.4)
 		// A small gallery has few faces to offer, and repeating them would teach nothing.
-		if chance(rng, min(0.6, 0.12*float64(d.People))) {
-			trial.Person, trial.Sitting = rng.IntN(d.People), chance(rng, 0.3)
-			photos := people[trial.Person]
-			crop = photos[d.Photos+rng.IntN(len(photos)-d.Photos)].crop
-			if trial.Sitting {
-				crop, trial.Hard = again(photos[rng.IntN(d.Photos)].crop, rng), chance(rng, 0.85)
+		if chance(rng, min(0.6, 0.12*float64(len(d.people)))) {
+			t.person = rng.IntN(len(d.people))
+			photos := d.people[t.person]
+			crop = photos[d.photos+rng.IntN(len(photos)-d.photos)].crop
+			if chance(rng, 0.3) {
+				crop, hard, t.weight = again(photos[rng.IntN(d.photos)].crop, rng), chance(rng, 0.85), repeatWeight
 			}
 		}
-		hardship := 0.0
-		if trial.Hard {
-			hardship = 1
+		if hard {
+			crop, t.weight = d.camera.shootBadly(crop, rng), t.weight*hardWeight
+		} else {
+			crop = d.camera.shoot(crop, rng)
 		}
-		trial.Candidates = gallery.Match(cam.visit(crop, hardship, rng)).Candidates
-		d.Trials = append(d.Trials, trial)
+		t.candidates = d.gallery.Match(crop).Candidates
+		d.trials = append(d.trials, t)
 	}
-	return d
+	return door{photos: d.photos, trials: d.trials}
+}
+
+// calibrationDoor sees only strangers, in the enrolment's own conditions, where they score highest.
+func (p population) calibrationDoor(params *recognize.Params, rng *rand.Rand) door {
+	const trials = 200
+	d := p.enrol(params, recognize.CalibrationPeople, rng)
+	for range trials {
+		d.trials = append(d.trials, trial{person: -1, candidates: d.gallery.Match(d.camera.shoot(p.stranger(rng), rng)).Candidates})
+	}
+	return door{photos: d.photos, trials: d.trials}
+}
+
+func (p population) stranger(rng *rand.Rand) face.Crop {
+	return p.strangers[rng.IntN(len(p.strangers))].crop
 }

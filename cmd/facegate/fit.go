@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"facegate/detect/picture"
+	"facegate/eval/dataset"
+	"facegate/face"
+	"facegate/internal/privatefile"
+	"facegate/internal/progress"
+	"facegate/models/builtin"
+	"facegate/recognize/fit"
+)
+
+func init() {
+	register("fit", "Fit the built-in graph and threshold again from a folder of faces. For developers.", &fitCmd{})
+}
+
+type fitCmd struct {
+	Faces  string `required:"" placeholder:"DIR" help:"One folder of photos per person. People with one photo are the strangers."`
+	Crowd  string `placeholder:"DIR" help:"Further strangers: loose pictures, each of another person."`
+	Tiles  string `placeholder:"FILE" help:"A sheet of 32x32 faces that broaden the average faces."`
+	Out    string `required:"" placeholder:"FILE" help:"Where to write. The build embeds models/builtin/fitted.gob."`
+	Doors  int    `default:"1200" help:"How many doors to simulate."`
+	Seed   uint64 `default:"1" help:"Seeds the simulation."`
+	Models string `placeholder:"DIR" help:"The only folder in which to look for ONNX files."`
+}
+
+func (c *fitCmd) Run(ctx context.Context) error {
+	people, err := c.people(ctx)
+	if err != nil {
+		return err
+	}
+	options := fit.Options{Doors: c.Doors, Seed: c.Seed}
+	if c.Tiles != "" {
+		sheet, err := picture.ReadGrey(c.Tiles)
+		if err != nil {
+			return err
+		}
+		options.Tiles = fit.Tiles(sheet)
+	}
+	bar := progress.New("Simulating doors", c.Doors)
+	options.Done = func() { bar.Add(1) }
+	fitted, err := fit.Fit(ctx, builtin.Net(), people, options)
+	bar.Close()
+	if err != nil {
+		return err
+	}
+	if err := privatefile.Stream(c.Out, func(w io.Writer) error { return builtin.WriteFitted(w, fitted) }); err != nil {
+		return err
+	}
+	graphs := fitted.Judge.Graphs
+	_, err = fmt.Printf("Wrote %s. Rounds: %d. Edges: %d, thickened to %d. Held-out loss: %.3f. Calibration: %+.2f.\n",
+		c.Out, graphs.Rounds, len(graphs.Trees.Edges), len(graphs.Edges), graphs.Loss, fitted.Calibration)
+	return err
+}
+
+func (c *fitCmd) people(ctx context.Context) (people [][]face.Crop, err error) {
+	sets := make([]*dataset.Set, 1, 2)
+	if sets[0], err = dataset.Open(c.Faces, ""); err != nil {
+		return nil, err
+	}
+	if c.Crowd != "" {
+		crowd, err := dataset.OpenCrowd(c.Crowd)
+		if err != nil {
+			return nil, err
+		}
+		sets = append(sets, crowd)
+	}
+	for _, set := range sets {
+		if err := set.Load(ctx, false, c.Models); err != nil {
+			return nil, err
+		}
+		people = append(people, set.Crops()...)
+	}
+	return people, nil
+}
