@@ -34,7 +34,7 @@ new_root() {
 in_root() {
 	# shellcheck disable=SC2016
 	BINDS=$(printf '%s\n' "${binds[@]}") unshare --mount --pid --fork --kill-child bash -ec '
-		while IFS=: read -r from to mode; do mount --mkdir --bind -o "${mode:-rw}" "$from" "$0$to"; done <<<"$BINDS"
+		while IFS=: read -r from to mode; do mount --mkdir --rbind -o "${mode:-rw}" "$from" "$0$to"; done <<<"$BINDS"
 		mount -t proc proc "$0/proc"
 		chroot "$0" env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin HOME=/root DEBIAN_FRONTEND=noninteractive "$@"' "$root" "$@"
 }
