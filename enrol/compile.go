@@ -48,6 +48,7 @@ func (e engine) canReuse(model *models.Model) bool {
 	return model != nil && model.Method == models.LSGM && model.Fingerprint == e.fingerprint && model.Framing == e.framing
 }
 
+// compile returns a model even with an error. That one lacks the photos which it did not get to.
 func (e engine) compile(ctx context.Context, source models.Source, people []gallery.Person, known memory, p pace) (compilation, error) {
 	jobs := make([][]job, len(people))
 	var unknown []*job
@@ -61,9 +62,7 @@ func (e engine) compile(ctx context.Context, source models.Source, people []gall
 			}
 		}
 	}
-	if err := e.read(ctx, unknown, p); err != nil {
-		return compilation{}, err
-	}
+	err := e.read(ctx, unknown, p)
 
 	result := compilation{
 		model: &models.Model{Method: models.LSGM, Fingerprint: e.fingerprint, Framing: e.framing, Source: source},
@@ -86,7 +85,7 @@ func (e engine) compile(ctx context.Context, source models.Source, people []gall
 		}
 		result.model.People = append(result.model.People, entry)
 	}
-	return result, nil
+	return result, err
 }
 
 func sourceOf(dir string) (models.Source, error) {

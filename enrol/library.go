@@ -50,9 +50,9 @@ type Library struct {
 }
 
 type state struct {
-	model    *models.Model
-	readOnly error // why the gallery is not followed
-	unread   int
+	model      *models.Model
+	readOnly   error // why the gallery is not followed
+	unfinished bool  // photos are left for another round
 }
 
 // OpenLibrary loads the model and brings it in step with the gallery. Where there is no model
@@ -82,7 +82,7 @@ func (l *Library) People() []models.Person { return l.Model().People }
 // ReadOnly returns an ErrReadOnly that says why the model is used alone, or nil.
 func (l *Library) ReadOnly() error { return l.current.Load().readOnly }
 
-// Reload looks at the files again. On an error the old model stays in use.
+// Reload looks at the files again. Where they cannot be read, the old model stays in use.
 func (l *Library) Reload(ctx context.Context) error { return l.sync(ctx, round{pace: briefPace()}) }
 
 // Photo returns the content of one of a person's files, used or skipped.

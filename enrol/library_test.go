@@ -176,3 +176,15 @@ func TestARemovalHoldsThoughTheModelCannotBeSaved(t *testing.T) {
 		t.Errorf("got %v, and %v are left", err, library.Model().Names())
 	}
 }
+
+func TestARemovalHoldsThoughTheDetectorFails(t *testing.T) {
+	s := newSite(t)
+	library := s.open()
+	s.add(library, "a")
+	library.engine.openFinder = func(bool) (finder, error) { return nil, os.ErrInvalid }
+	must(t, os.RemoveAll(filepath.Join(s.Gallery, "a")))
+	s.put("b/1.jpg", portrait("b").Data)
+	if err := library.Reload(t.Context()); !errors.Is(err, os.ErrInvalid) || !named("b")(library.Model()) {
+		t.Errorf("got %v, and %v are left", err, library.Model().Names())
+	}
+}

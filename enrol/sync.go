@@ -200,7 +200,8 @@ func (l *Library) follow(ctx context.Context, r round, source models.Source, lis
 		}
 	}
 	result, failure := e.compile(ctx, source, listing.People, known, r.pace)
-	if failure != nil {
+	// A detector that fails keeps new photos out, but must not keep removed people in.
+	if failure != nil && !e.canReuse(previous) {
 		return errors.Join(editErr, failure)
 	}
 	model := result.model
@@ -209,12 +210,12 @@ func (l *Library) follow(ctx context.Context, r round, source models.Source, lis
 	} else {
 		logNews(previous, l.saved, model)
 	}
-	l.publish(&state{model: model, unread: result.unread})
+	l.publish(&state{model: model, unfinished: result.unread > 0 && failure == nil})
 	// Saving after every round of a long import would wear the SD card.
 	if result.unread == 0 || r.edit != nil {
 		err = l.save(model)
 	}
-	return errors.Join(editErr, err)
+	return errors.Join(editErr, failure, err)
 }
 
 // keptFraming stays with a model's framing, unless YuNet can now improve on the cascade's.
@@ -239,7 +240,7 @@ func (l *Library) save(model *models.Model) error {
 }
 
 func (l *Library) publish(next *state) {
-	if last := l.current.Swap(next); last.model != next.model || next.unread > 0 {
+	if last := l.current.Swap(next); last.model != next.model || next.unfinished {
 		select {
 		case l.changed <- struct{}{}:
 		default:

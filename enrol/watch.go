@@ -68,7 +68,7 @@ func (l *Library) Watch(ctx context.Context, onChange func(*models.Model)) {
 				delivered = now.model
 				onChange(delivered)
 			}
-			if now.unread > 0 {
+			if now.unfinished {
 				soon()
 			}
 		}
