@@ -5,7 +5,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -61,16 +60,14 @@ func Run(ctx context.Context, options Options) error {
 
 	last := d.shift.Load()
 	last.stop()
-	for _, p := range last.pipelines {
-		p.endVisits()
-	}
+	last.endVisits()
 	last.kit.close()
 	return errors.Join(err, d.closeExit())
 }
 
-// unlessStopped drops an error that only says that the daemon was told to stop.
+// unlessStopped drops the error of work that was cut short by the signal to stop.
 func unlessStopped(ctx context.Context, err error) error {
-	if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) || errors.Is(err, context.Canceled) {
+	if ctx.Err() != nil {
 		return nil
 	}
 	return err
@@ -96,28 +93,25 @@ func (d *daemon) serve(ctx context.Context, service *service) error {
 // reload changes over to what the files say now, or carries on as before. It fails only if neither can be done.
 func (d *daemon) reload(ctx context.Context) error {
 	old := d.shift.Load()
-	kit, err := d.load(ctx)
-	if err == nil {
-		if err = kit.checkReplaces(ctx, old.kit); err != nil {
-			kit.close()
-		}
-	}
-	if err == nil {
-		old.stop()
-		if err = d.start(ctx, kit); err == nil {
-			old.kit.close()
-		} else {
-			kit.close()
-			if again := d.start(ctx, old.kit); again != nil {
-				return fmt.Errorf("reloading: %w; going back: %w", err, again)
-			}
-		}
-	}
-	if d.metrics.CountReload(err); err != nil {
+	refuse := func(err error) {
+		d.metrics.CountReload(err)
 		slog.Error("reload refused; carrying on as before", "error", err)
-	} else {
-		slog.Info("reloaded")
 	}
+	kit, err := d.loadReplacement(ctx, old.kit)
+	if err != nil {
+		refuse(err)
+		return nil
+	}
+	old.stop()
+	old.endVisits(kit.config.CameraNames()...)
+	if err := d.start(ctx, kit); err != nil {
+		kit.close()
+		defer refuse(err)
+		return d.start(ctx, old.kit)
+	}
+	old.kit.close()
+	d.metrics.CountReload(nil)
+	slog.Info("reloaded")
 	return nil
 }
 

@@ -80,11 +80,23 @@ func (k *kit) addEyes() error {
 	return err
 }
 
-// checkReplaces finds what would keep the kit from starting, before the old one is stopped for it.
-func (k *kit) checkReplaces(ctx context.Context, old *kit) error {
-	if k.config.Recording() || old.config.Recording() {
-		return errors.New("a run on a video file cannot be reloaded")
+// loadReplacement also finds what would keep the kit from starting, before the old one is stopped for it.
+func (d *daemon) loadReplacement(ctx context.Context, old *kit) (*kit, error) {
+	k, err := d.load(ctx)
+	if err != nil {
+		return nil, err
 	}
+	if err = k.checkSecrets(ctx); k.config.Recording() || old.config.Recording() {
+		err = errors.New("a reload cannot change to or from a video file")
+	}
+	if err != nil {
+		k.close()
+		return nil, err
+	}
+	return k, nil
+}
+
+func (k *kit) checkSecrets(ctx context.Context) error {
 	for i, camera := range k.config.Cameras {
 		if file := camera.Capture.PasswordFile; file != "" {
 			if _, err := secret.Read(file); err != nil {

@@ -62,6 +62,7 @@ func (s *shift) newPipeline(ctx context.Context, camera config.Camera, e eyes) (
 		tracker:  detect.NewTracker(e.detector, camera.Zone),
 		visits:   d.visits[camera.Name],
 		metrics:  d.metrics.Camera(camera.Name),
+		now:      capture.Now(),
 		complain: rate.Sometimes{Interval: time.Minute},
 	}
 	p.judge.pipeline = p

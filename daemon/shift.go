@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -123,6 +124,15 @@ func (s *shift) stop() {
 	s.workers.Wait()
 	for _, p := range s.pipelines {
 		_ = p.source.Close() // nothing was written to it
+	}
+}
+
+// endVisits decides the open visits of a shift that has stopped, but for those of the cameras that carry on.
+func (s *shift) endVisits(carryOn ...string) {
+	for _, p := range s.pipelines {
+		if !slices.Contains(carryOn, p.name) {
+			p.endVisits()
+		}
 	}
 }
 

@@ -58,11 +58,16 @@ func addPhotos(t testing.TB, gallery, person string) {
 func train(t testing.TB, gallery string, flags ...string) (model string) {
 	t.Helper()
 	model = filepath.Join(t.TempDir(), "model.lsgm")
-	args := append([]string{"train", "--gallery", gallery, "--out", model, "--models", onnxDir(t)}, flags...)
-	if output, err := exec.Command(fixture.Binary(t), args...).CombinedOutput(); err != nil {
-		t.Fatalf("train: %v\n%s", err, output)
-	}
+	facegate(t, append([]string{"train", "--gallery", gallery, "--out", model, "--models", onnxDir(t)}, flags...)...)
 	return model
+}
+
+// facegate runs a command that must succeed.
+func facegate(t testing.TB, args ...string) {
+	t.Helper()
+	if output, err := exec.Command(fixture.Binary(t), args...).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %v\n%s", args, err, output)
+	}
 }
 
 var trained struct {
@@ -105,7 +110,7 @@ func join(t testing.TB, parts ...string) (video string) {
 func film(t testing.TB, args ...string) (video string) {
 	t.Helper()
 	video = filepath.Join(t.TempDir(), "film.mkv")
-	fixture.FFmpeg(t, append(args, "-c:v", "libx264", "-preset", "ultrafast", "-crf", "18", "-pix_fmt", "yuv420p", video)...)
+	fixture.FFmpeg(t, append(args, "-c:v", "libx264", "-preset", "ultrafast", "-crf", "23", "-pix_fmt", "yuv420p", video)...)
 	return video
 }
 

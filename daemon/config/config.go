@@ -143,7 +143,7 @@ func (c Config) validateCameras() error {
 	return nil
 }
 
-var cameraName = regexp.MustCompile(`^\PC{1,64}$`)
+var cameraName = regexp.MustCompile(`^\P{Cc}{1,64}$`)
 
 func (c Camera) validate() error {
 	if !cameraName.MatchString(c.Name) {

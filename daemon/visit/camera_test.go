@@ -27,6 +27,16 @@ func TestScenes(t *testing.T) {
 			s.show(1, zoe)
 			s.show(1.5, stranger(1, 0))
 		}, []string{zoeGranted, noMatch}},
+		{"a stranger who looks a little like her takes a resident's place", func(s *stage) {
+			alike := stranger(1, 0)
+			alike.Match.Look[0], alike.Match.Look[len(names)] = 3, 4
+			s.show(1, zoe)
+			s.show(1.5, alike)
+		}, []string{zoeGranted, noMatch}},
+		{"a resident stops matching", func(s *stage) {
+			s.show(1, zoe)
+			s.show(20, scoring(0, zoe))
+		}, []string{zoeGranted}},
 		{"a stranger takes the place of a resident who is not decided yet", func(s *stage) {
 			s.show(0.2, zoe)
 			s.show(0.1, scoring(sure, stranger(1, 0)))

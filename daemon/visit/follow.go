@@ -20,6 +20,9 @@ const (
 
 	sameTrackBonus = 0.1 // in units of similarity
 	minOverlap     = 0.3
+	// A face that has stopped matching must be this much like the person's last looks to be still them. Two people
+	// in one camera's light can exceed recognize.SameFace, and a stranger must not hide in a resident's visit.
+	stillThem = 0.7
 )
 
 type tie struct {
@@ -93,7 +96,7 @@ func (v *visit) tie(at time.Duration, s *Sighting, person string) float64 {
 	switch {
 	case person != "" && person == v.identity:
 		return tiedByIdentity + rank
-	case person != "" && v.identity != "", similarity < recognize.SameFace:
+	case v.identity != "" && (person != "" || similarity < stillThem), similarity < recognize.SameFace:
 		return 0
 	}
 	return tiedByLook + rank
