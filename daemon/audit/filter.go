@@ -11,7 +11,7 @@ import (
 	"facegate/daemon/event"
 )
 
-// TypeAlert, as a Filter's Type, selects the alerts.
+// TypeAlert is the Type of a Filter that selects the alerts.
 const TypeAlert = "alert"
 
 // Filter selects records. The zero value selects all.
