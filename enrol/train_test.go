@@ -131,12 +131,14 @@ func BenchmarkAddToAThousand(b *testing.B) {
 		return library
 	}
 	b.Run("open", func(b *testing.B) {
+		defer fixture.ReportCPU(b)()
 		for b.Loop() {
 			open().Model().Gallery()
 		}
 	})
 	await, added := s.watch(open()), 0
 	b.Run("add", func(b *testing.B) {
+		defer fixture.ReportCPU(b)()
 		for b.Loop() {
 			added++
 			_, _, err := open().Add(b.Context(), fmt.Sprint("new ", added), access.Rules{}, photos...)

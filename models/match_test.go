@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"facegate/face"
+	"facegate/internal/fixture"
 	"facegate/models/builtin"
 	"facegate/models/gallery"
 	"facegate/recognize"
@@ -78,6 +79,7 @@ func BenchmarkLoad(b *testing.B) {
 				b.Fatal(err)
 			}
 			b.ReportAllocs()
+			report := fixture.ReportCPU(b)
 			for b.Loop() {
 				loaded, err := Load(path)
 				if err != nil {
@@ -85,6 +87,7 @@ func BenchmarkLoad(b *testing.B) {
 				}
 				loaded.Gallery()
 			}
+			report()
 			_, size := model.header()
 			b.ReportMetric(float64(size)/1e6, "MB/file")
 		})

@@ -122,11 +122,11 @@ func BenchmarkRevocation(b *testing.B) {
 	first := s.publish(model)
 	doors := startDoors(s, count, 1000)
 	reports := s.broker.As("fleet").Subscribe(b, reportTopic("+"))
-	var total, slowest time.Duration
+	var total, slowest, cpu time.Duration
 	var last Publication
 	for b.Loop() {
 		model = without(model, model.People[0].ID)
-		start := time.Now()
+		start, cpuBefore := time.Now(), fixture.CPUTime()
 		last = s.publish(model)
 		var took time.Duration
 		for acknowledged := map[string]bool{}; len(acknowledged) < count; {
@@ -135,12 +135,13 @@ func BenchmarkRevocation(b *testing.B) {
 				acknowledged[message.Topic], took = true, message.Received.Sub(start)
 			}
 		}
-		total, slowest = total+took, max(slowest, took)
+		total, slowest, cpu = total+took, max(slowest, took), cpu+fixture.CPUTime()-cpuBefore
 		for _, door := range doors {
 			door.awaitPeople(len(model.People))
 		}
 	}
 	b.ReportMetric(total.Seconds()/float64(b.N), "s/all-acknowledged")
+	b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/all-acknowledged")
 	b.ReportMetric(slowest.Seconds(), "s/slowest")
 	b.ReportMetric(float64(last.ListBytes), "B/list")
 	b.ReportMetric(float64(first.ModelBytes), "B/model")
