@@ -12,6 +12,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"facegate/internal/secret"
 )
 
@@ -125,7 +128,7 @@ func (c Config) load() (endpoint, error) {
 		}
 	}
 	if c.CAFile != "" {
-		authorities, err := os.ReadFile(secret.Path(c.CAFile))
+		authorities, err := readPEM(c.CAFile)
 		if err != nil {
 			return endpoint{}, fmt.Errorf("ca_file: %w", err)
 		}
@@ -135,9 +138,28 @@ func (c Config) load() (endpoint, error) {
 		}
 	}
 	if c.CertFile != "" {
-		if e.certificate, err = tls.LoadX509KeyPair(secret.Path(c.CertFile), secret.Path(c.KeyFile)); err != nil {
+		if e.certificate, err = c.loadCertificate(); err != nil {
 			return endpoint{}, fmt.Errorf("cert_file and key_file: %w", err)
 		}
 	}
 	return e, nil
+}
+
+func (c Config) loadCertificate() (tls.Certificate, error) {
+	certificate, certErr := readPEM(c.CertFile)
+	key, keyErr := readPEM(c.KeyFile)
+	if err := cmp.Or(certErr, keyErr); err != nil {
+		return tls.Certificate{}, err
+	}
+	return tls.X509KeyPair(certificate, key)
+}
+
+// readPEM also reads a file that a Windows editor has saved, with a byte order mark.
+func readPEM(path string) ([]byte, error) {
+	content, err := os.ReadFile(secret.Path(path))
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	return text, err
 }

@@ -101,6 +101,17 @@ func TestTLS(t *testing.T) {
 	expect(t, broker.Config{URL: "mqtts://" + plain.Address}, "TLS")
 }
 
+func savedOnWindows(t *testing.T, path string) string {
+	content, err := os.ReadFile(path)
+	if err == nil {
+		err = os.WriteFile(path+".txt", []byte("\ufeff"+strings.ReplaceAll(string(content), "\n", "\r\n")), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path + ".txt"
+}
+
 func TestClientCertificates(t *testing.T) {
 	t.Parallel()
 	server, other := mosquitto.Start(t, mosquitto.MutualTLS()), mosquitto.Start(t, mosquitto.TLS())
@@ -110,6 +121,7 @@ func TestClientCertificates(t *testing.T) {
 	expect(t, config, "cert_file")
 
 	config.CertFile, config.KeyFile = server.ClientCertificate("front")
+	config.CAFile, config.CertFile, config.KeyFile = savedOnWindows(t, config.CAFile), savedOnWindows(t, config.CertFile), savedOnWindows(t, config.KeyFile)
 	start(t, config, "front")
 	server.Subscribe(t, status).Await(t, "online")
 }

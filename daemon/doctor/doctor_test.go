@@ -168,8 +168,9 @@ func TestPermissionFaults(t *testing.T) {
 	}
 
 	user.service = true
-	settings.Broker.CAFile = "/home/pi/ca.crt"
+	settings.Broker.CAFile, settings.Broker.PasswordFile = "/home/pi/ca.crt", "mqtt"
 	findings = checkPermissions(settings, user)
 	expect(t, findings, Warning, "ReadWritePaths="+settings.Gallery)
+	expect(t, findings, Warning, `credential "mqtt"`, "LoadCredential")
 	expect(t, findings, Failure, "sandbox hides /home/pi/ca.crt")
 }

@@ -28,10 +28,7 @@ func checkPermissions(settings config.Config, user account) (findings []Finding)
 	}
 	slices.Sort(folders)
 	folders = slices.Compact(folders)
-	secrets := []string{settings.Broker.PasswordFile, settings.Broker.KeyFile, settings.Web.KeyFile, settings.Fleet.KeyFile}
-	for _, camera := range settings.Cameras {
-		secrets = append(secrets, camera.Capture.PasswordFile)
-	}
+	secrets := secretsOf(settings)
 	inputs := []string{settings.File, settings.Model, settings.Models, settings.Broker.CAFile, settings.Broker.CertFile, settings.Web.CertFile}
 
 	err := user.act(func() {
@@ -49,8 +46,10 @@ func checkPermissions(settings config.Config, user account) (findings []Finding)
 		return []Finding{warning(permissions, "those of the user "+user.name+" were not checked", "run doctor with sudo")}
 	}
 	for _, path := range secrets {
-		if path != "" {
-			findings = append(findings, checkPrivate(secret.Path(path), "a secret")...)
+		findings = append(findings, checkPrivate(secret.Path(path), "a secret")...)
+		if _, err := os.Stat(secret.Path(path)); err != nil && user.service && !filepath.IsAbs(path) {
+			findings = append(findings, warning(permissions, fmt.Sprintf("the systemd credential %q is not at hand, so the checks that need it fail", path),
+				"give the unit a LoadCredential line for it (see docs/install.md), restart the service, and run doctor while it runs"))
 		}
 	}
 	findings = slices.Concat(findings, checkPrivate(settings.Model, "templates of faces"),
@@ -59,6 +58,14 @@ func checkPermissions(settings config.Config, user account) (findings []Finding)
 		findings = []Finding{ok(permissions, "the user "+user.name+" has what it needs, and faces and secrets are private")}
 	}
 	return append(findings, checkSpace(settings.Audit.Dir)...)
+}
+
+func secretsOf(settings config.Config) []string {
+	paths := []string{settings.Broker.PasswordFile, settings.Broker.KeyFile, settings.Web.KeyFile, settings.Fleet.KeyFile}
+	for _, camera := range settings.Cameras {
+		paths = append(paths, camera.Capture.PasswordFile)
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
 // checkFolder wants a folder to be writable with all in it, or else possible to create.

@@ -9,6 +9,7 @@ from contextlib import suppress
 from datetime import datetime, timezone
 from typing import Any
 
+from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 
@@ -35,6 +36,6 @@ def render(request: dict[str, Any]) -> str:
 for line in sys.stdin:
     try:
         answer = {"text": render(json.loads(line))}
-    except Exception as error:  # Home Assistant ends the run on any error in a template.
+    except TemplateError as error:  # Home Assistant ends the run on any error in a template.
         answer = {"error": repr(error)}
     print(json.dumps(answer), flush=True)
