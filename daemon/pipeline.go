@@ -20,10 +20,10 @@ import (
 )
 
 // Frames a few hundredths of a second apart say the same, so most are decoded and no more. The gaps
-// are a little under 1/10 and 1/5 s, which are whole numbers of frames at the usual rates.
+// are a little under 1/10 and 1/4 s, so that a frame whose time is rounded down is not passed over.
 const (
 	eagerGap = 95 * time.Millisecond
-	usualGap = 195 * time.Millisecond
+	usualGap = 245 * time.Millisecond
 )
 
 const (
