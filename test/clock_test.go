@@ -38,14 +38,14 @@ func TestWallClockJumpsChangeNothingButDates(t *testing.T) {
 	stop := d.runInside(flags, func() time.Time { return time.Now().Round(0).Add(time.Duration(jump.Load())) })
 
 	camera.Show(standing(t, "a")...)
-	d.stdout.awaitGrant(t, "a", 1)
+	d.stdout.awaitGrant(t, "a")
 	for _, step := range []struct {
 		jump   time.Duration
 		person string
 	}{{-time.Hour, "b"}, {year, "c"}} {
 		jump.Store(int64(step.jump))
 		camera.Show(standing(t, step.person)...)
-		if off := time.Until(d.stdout.awaitGrant(t, step.person, 1).Time) - step.jump; off.Abs() > 10*time.Minute {
+		if off := time.Until(d.stdout.awaitGrant(t, step.person).Time) - step.jump; off.Abs() > 10*time.Minute {
 			t.Errorf("the event's time is off by %v", off)
 		}
 		d.awaitFrames(12) // a's visit ends

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -58,15 +57,16 @@ func (t *transcript) events(test *testing.T) (events []event.Event) {
 	return events
 }
 
-// awaitGrant waits for a person's nth grant.
-func (t *transcript) awaitGrant(test *testing.T, name string, n int) (grant event.Event) {
+// awaitGrant waits for a person's first grant.
+func (t *transcript) awaitGrant(test *testing.T, name string) (grant event.Event) {
 	test.Helper()
 	fixture.Eventually(test, "a grant for "+name, func() bool {
-		grants := slices.DeleteFunc(t.events(test), func(e event.Event) bool { return !e.Granted || e.Person.Name != name })
-		if len(grants) >= n {
-			grant = grants[n-1]
+		for _, grant = range t.events(test) {
+			if grant.Granted && grant.Person.Name == name {
+				return true
+			}
 		}
-		return len(grants) >= n
+		return false
 	})
 	return grant
 }

@@ -44,7 +44,7 @@ func TestEmptyInstallStartsAndTakesItsFirstPerson(t *testing.T) {
 	camera.Show(standing(t, "a")...)
 	d.stdout.await(t, "no_match", 1)
 	addPhotos(t, d.path("data/gallery"), "a")
-	d.stdout.awaitGrant(t, "a", 1)
+	d.stdout.awaitGrant(t, "a")
 
 	must(t, os.RemoveAll(d.path("data/gallery/a")))
 	d.awaitHealth(`"people":0`)
@@ -60,7 +60,7 @@ func TestCamerasAreWatchedSeparately(t *testing.T) {
 		"cameras: [{name: outside, source: %q}, {name: inside, source: %q}, {name: broken, source: /dev/video63}]", outside.URL, inside.URL))
 	outside.Show(standing(t, "a")...)
 	inside.Show(standing(t, "c")...)
-	if a, c := d.stdout.awaitGrant(t, "a", 1), d.stdout.awaitGrant(t, "c", 1); a.Camera != "outside" || c.Camera != "inside" {
+	if a, c := d.stdout.awaitGrant(t, "a"), d.stdout.awaitGrant(t, "c"); a.Camera != "outside" || c.Camera != "inside" {
 		t.Errorf("a was at %s and c at %s", a.Camera, c.Camera)
 	}
 	d.awaitHealth(`{"status":"degraded","progressing":true,"cameras":{"broken":false,"inside":true,"outside":true}`)
@@ -115,7 +115,7 @@ func TestStalledStreamGoesOfflineAndRecovers(t *testing.T) {
 	camera.Show(standing(t, "a")...)
 	camera.Resume()
 	health.Await(t, event.Online)
-	d.stdout.awaitGrant(t, "a", 1)
+	d.stdout.awaitGrant(t, "a")
 
 	camera.Stall()
 	d.stop()
@@ -131,10 +131,10 @@ func TestFrozenBrokerHoldsNothingUpAndOpensNothingLate(t *testing.T) {
 
 	broker.Freeze()
 	camera.Show(standing(t, "a")...)
-	d.stdout.awaitGrant(t, "a", 1)
+	d.stdout.awaitGrant(t, "a")
 	d.awaitHealth(`"broker":false`)
 	camera.Show(standing(t, "c")...)
-	missed := d.stdout.awaitGrant(t, "c", 1)
+	missed := d.stdout.awaitGrant(t, "c")
 	fixture.Eventually(t, "the grant to expire", func() bool { return time.Now().After(missed.Expires) })
 	broker.Thaw()
 
@@ -185,7 +185,7 @@ func TestPasswordsShowNowhere(t *testing.T) {
 		"broker: {url: %q, password_file: %q}\ncameras: [{source: %q, password_file: camera}, {name: refused, source: %q}]",
 		login(broker.URL, "front"), broker.PasswordFile("front"), login(camera.URL, "me"), login(camera.URL, "me:"+wrongPassword)))
 	d.awaitHealth(`"broker":true`)
-	d.stdout.awaitGrant(t, "a", 1)
+	d.stdout.awaitGrant(t, "a")
 	d.stderr.await(t, "camera offline", 1)
 
 	places := map[string]string{"metrics": d.get("/metrics") + d.get("/health")}

@@ -33,7 +33,7 @@ func TestFleetDoorTakesItsPeopleAndRevocationsFromTheBroker(t *testing.T) {
 	facegate(t, "fleet", "publish", "--config", office, "--wait", "2m")
 	d.awaitHealth(`"people":2`)
 	camera.Show(standing(t, "a")...)
-	d.stdout.awaitGrant(t, "a", 1)
+	d.stdout.awaitGrant(t, "a")
 
 	facegate(t, "people", "disable", "c", "--config", office)
 	facegate(t, "fleet", "publish", "--config", office, "--wait", "2m")

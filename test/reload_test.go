@@ -39,7 +39,7 @@ func TestReloadTakesGoodChangesAndSurvivesBadOnes(t *testing.T) {
 	}
 	d.start("--config", configure(model, first.URL, ""))
 	first.Show(standing(t, "a")...)
-	d.stdout.awaitGrant(t, "a", 1)
+	d.stdout.awaitGrant(t, "a")
 	status.Await(t, event.Online)
 
 	damaged := d.path("damaged.lsgm")
@@ -51,7 +51,7 @@ func TestReloadTakesGoodChangesAndSurvivesBadOnes(t *testing.T) {
 	configure(model, strings.Replace(second.URL, "://", "://me@", 1)+", password_file: "+d.path("absent"), "")
 	d.reload("cameras[0].password_file")
 	first.Show(standing(t, "c")...)
-	d.stdout.awaitGrant(t, "c", 1)
+	d.stdout.awaitGrant(t, "c")
 	if first.Connections() != 1 || second.Connections() != 0 {
 		t.Error("a refused reload touched a camera")
 	}
@@ -62,7 +62,7 @@ func TestReloadTakesGoodChangesAndSurvivesBadOnes(t *testing.T) {
 	d.awaitHealth(`"main":true`)
 	d.awaitFrames(10)
 	second.Show(standing(t, "b")...)
-	d.stdout.awaitGrant(t, "b", 1)
+	d.stdout.awaitGrant(t, "b")
 	if failed, ok := d.metric(`facegate_reloads_total{result="failed"}`), d.metric(`facegate_reloads_total{result="ok"}`); failed != 3 || ok != 1 {
 		t.Errorf("%v reloads failed and %v did not", failed, ok)
 	}
@@ -83,7 +83,7 @@ func TestReloadGoesBackIfTheNewConfigCannotStart(t *testing.T) {
 	d.configure("cameras: [{source: %q}]\naudit: {dir: %s}", camera.URL, other.path("data/audit"))
 	d.reload("another facegate")
 	camera.Show(standing(t, "a")...)
-	d.stdout.awaitGrant(t, "a", 1)
+	d.stdout.awaitGrant(t, "a")
 	d.stop()
 	if len(d.audited()) == 0 {
 		t.Error("the old audit log was not opened again")
