@@ -1,14 +1,19 @@
 package fleet
 
 import (
+	"bytes"
 	"fmt"
+	"image/color"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"facegate/daemon/event"
 	"facegate/internal/fixture"
+	"facegate/internal/mosquitto"
 )
 
 func TestTheCommandsFromKeysToARevocation(t *testing.T) {
@@ -43,4 +48,46 @@ func TestTheCommandsFromKeysToARevocation(t *testing.T) {
 	run(true, "Added key", "keys", "rotate")
 	run(true, "is left", "keys", "retire")
 	run(true, "0 of 0 doors", "status")
+}
+
+func TestARealDoorGrantsAndThenRefusesAsThePublishersGalleryChanges(t *testing.T) {
+	s, modelsDir := newSite(t, 1), fixture.Shared(t, "models")
+	photo := fixture.Shared(t, "data", "gt_db", "s01", "01.jpg")
+	visitor, err := os.ReadFile(photo)
+	must(t, err)
+	empty := fixture.PlainFrame(t, 640, 480, color.Gray{Y: 120})
+	camera := fixture.StartCamera(t, 10, empty)
+	configure := func(user, more string) string {
+		path := filepath.Join(t.TempDir(), "facegate.yaml")
+		must(t, os.WriteFile(path, fmt.Appendf(nil, "data_dir: .\nmodels: %q\nweb: {listen: ''}\nmetrics: {listen: ''}\n"+
+			"broker: {url: %q, username: %s, password_file: %q}\n%s", modelsDir, s.broker.URL, user, s.broker.PasswordFile(user), more), 0o600))
+		return "--config=" + path
+	}
+	publisher := configure("fleet", "")
+	door := configure("d0", fmt.Sprintf("door: d0\nliveness: off\ncool_down: 1s\ncameras: [{source: %q, timeout: 60s}]\nfleet: {key_file: %q}\n",
+		camera.URL, filepath.Join(s.dir, DoorKeyFile)))
+	start := func(args ...string) *exec.Cmd {
+		command := exec.CommandContext(t.Context(), fixture.Binary(t), args...)
+		command.Stderr = t.Output()
+		must(t, command.Start())
+		t.Cleanup(func() { _ = command.Wait() })
+		return command
+	}
+	events := s.broker.As("homeassistant").Subscribe(t, event.Topics("d0").Event())
+	awaitEvent := func(want string) {
+		fixture.Eventually(t, "an event with "+want, func() bool {
+			return slices.ContainsFunc(events.Messages(), func(m mosquitto.Message) bool {
+				return bytes.Contains(m.Payload, []byte(`"name":"Zoë"},`+want))
+			})
+		})
+	}
+	// The visitor comes and goes, however slow the door is to start.
+	camera.Show(append(slices.Repeat([][]byte{visitor}, 20), slices.Repeat([][]byte{empty}, 40)...)...)
+
+	must(t, start("people", "add", publisher, "Zoë", photo).Wait())
+	start("fleet", "publish", publisher, "--dir", s.dir, "--watch")
+	start("run", door)
+	awaitEvent(`"granted":true`)
+	must(t, start("people", "disable", publisher, "Zoë").Wait())
+	awaitEvent(`"granted":false,"reason":"disabled"`)
 }

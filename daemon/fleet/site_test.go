@@ -63,7 +63,7 @@ type site struct {
 }
 
 func newSite(t testing.TB, doors int) *site {
-	users := []string{"fleet"}
+	users := []string{"fleet", "homeassistant"}
 	for i := range doors {
 		users = append(users, fmt.Sprint("d", i))
 	}
