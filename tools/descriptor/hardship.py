@@ -3,7 +3,16 @@
 import math
 
 import torch
-from imaging import coordinates, normal, resize, sample, smooth_noise, soften, sometimes, uniform
+from imaging import (
+    coordinates,
+    normal,
+    resize,
+    sample,
+    smooth_noise,
+    soften,
+    sometimes,
+    uniform,
+)
 from network import SIDE
 from torch import Tensor
 
