@@ -119,7 +119,7 @@ start_broker() {
 		mosquitto -p "$port" >"$scratch/mosquitto.log" 2>&1 &
 		broker=$!
 		while kill -0 "$broker" 2>/dev/null; do
-			grep -q ' running$' "$scratch/mosquitto.log" && return
+			grep -qs ' running$' "$scratch/mosquitto.log" && return
 			sleep 0.1
 		done
 	done
