@@ -77,3 +77,13 @@ func TestCroppedRefusesWhatIsNoFace(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestAProfileIsTurnedAway(t *testing.T) {
+	var flaws []Flaw
+	for _, f := range must(withYuNet(t).Find(photos(t, "lfw-test/Cori_Enghusen/*", 1)[0])) {
+		flaws = append(flaws, f.Flaw)
+	}
+	if slices.Sort(flaws); !slices.Equal(flaws, []Flaw{"", TurnedAway}) {
+		t.Errorf("got %q, want one sound face and one in profile", flaws)
+	}
+}
