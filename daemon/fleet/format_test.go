@@ -3,6 +3,7 @@ package fleet
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,6 +17,9 @@ import (
 	"facegate/models"
 	"facegate/models/access"
 )
+
+// Runs are repeatable unless the command line names another seed.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func sampleList() accessList {
 	return accessList{

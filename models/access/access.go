@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // The reasons for a refusal, as events carry them.
@@ -55,8 +56,11 @@ func (r Rules) Refusal(now time.Time, clockSet bool, door string) string {
 
 // Validate names the first rule that cannot be understood.
 func (r Rules) Validate() error {
+	if slices.ContainsFunc(r.Hours, func(span string) bool { return strings.ContainsAny(span, "\r\n") }) {
+		return errors.New("hours: each span must be an item of its own, on one line")
+	}
 	for _, door := range r.Doors {
-		if door == "" || door != strings.TrimSpace(door) || strings.ContainsAny(door, ",;") {
+		if door == "" || door != strings.TrimSpace(door) || strings.ContainsAny(door, ",;") || strings.ContainsFunc(door, unicode.IsControl) {
 			return fmt.Errorf("doors: %q is not one door's id", door)
 		}
 	}

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -10,6 +11,9 @@ import (
 
 	"pgregory.net/rapid"
 )
+
+// Runs are repeatable unless the command line names another seed.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func at(t *testing.T, zone, text string) time.Time {
 	t.Helper()
@@ -96,6 +100,7 @@ func TestValidateNamesTheFault(t *testing.T) {
 		`"mo-fr" is not a day`:                    hours("mo-fr 08:00-18:00"),
 		"24-hour times":                           hours("mon 8am-6pm"),
 		"expected days":                           hours(""),
+		"on one line":                             hours("sat\nsun"),
 		"a day is missing":                        hours(", 08:00-09:00"),
 		"00:00 to 24:00":                          hours("08:00-24:01"),
 		"starts when it ends":                     hours("08:00-08:00"),

@@ -1,6 +1,7 @@
 package gallery
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,9 @@ import (
 
 	"facegate/models/access"
 )
+
+// Runs are repeatable unless the command line names another seed.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func lay(t *testing.T, files map[string]string) string {
 	t.Helper()
@@ -181,7 +185,10 @@ func TestAnyCleanNameSurvives(t *testing.T) {
 	})
 }
 
-func TestCleanNameRefuses(t *testing.T) {
+func TestCleanName(t *testing.T) {
+	if got, err := CleanName(" Zoe\u0308\u00a0B "); got != "Zoë B" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
 	for _, name := range []string{" ", "a\nb", "\x1b[2J", "Zo\xeb", strings.Repeat("a", maxNameLength+1)} {
 		if got, err := CleanName(name); err == nil {
 			t.Errorf("%q gave %q", name, got)

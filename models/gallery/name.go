@@ -18,9 +18,9 @@ const (
 	maxStemBytes  = 200 // file systems allow 255 for the whole name
 )
 
-// CleanName returns a display name trimmed and in composed form, or says why it cannot be one.
+// CleanName returns a display name trimmed, composed and with plain spaces, or says why it cannot be one.
 func CleanName(name string) (string, error) {
-	name = norm.NFC.String(strings.TrimSpace(name))
+	name = norm.NFC.String(strings.ReplaceAll(strings.TrimSpace(name), "\u00a0", " "))
 	switch {
 	case name == "":
 		return "", errors.New("the name is empty")
