@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -153,7 +152,7 @@ func (d *Door) capture(ctx context.Context, name string) ([][]byte, error) {
 	if name == "" {
 		name = names[0]
 	}
-	slog.Info("taking pictures: stand alone at the camera, and turn your head a little", "camera", name, "for", pick.CameraTime)
+	fmt.Fprintf(d.out, "Taking pictures with the camera %q for %v. Stand alone before it, and turn your head a little.\n", name, pick.CameraTime)
 	if d.running {
 		return d.client.Capture(ctx, name)
 	}

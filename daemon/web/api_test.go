@@ -21,6 +21,7 @@ import (
 	"facegate/daemon/web/api"
 	"facegate/detect"
 	"facegate/detect/picture"
+	"facegate/face"
 	"facegate/internal/fixture"
 	"facegate/internal/opencv"
 	"facegate/models/access"
@@ -146,19 +147,23 @@ func TestVisitsShowTheLastWordOnEach(t *testing.T) {
 	}
 }
 
-// admits decides on one photo as the door would on a frame.
-func (d *testDoor) admits(data []byte) bool {
+func faceIn(t testing.TB, data []byte) face.Crop {
 	img, err := picture.Decode(data)
-	must(d.t, err)
+	must(t, err)
 	defer opencv.Free(&img)
-	detector, err := detect.Open(d.ModelsDir)
-	must(d.t, err)
+	detector, err := detect.Open(fixture.Shared(t, "models"))
+	must(t, err)
 	defer detector.Close()
 	faces, err := detector.Find(img)
-	must(d.t, err)
+	must(t, err)
+	return faces[0].Crop
+}
+
+// admits decides on one photo as the door would on a frame.
+func (d *testDoor) admits(data []byte) bool {
 	model := d.Library.Model()
 	gallery := model.Gallery()
-	match := gallery.Match(faces[0].Crop)
+	match := gallery.Match(faceIn(d.t, data))
 	return match.Clears(gallery.Threshold(recognize.DefaultFalseAccept)) && !model.People[match.Person].Rules.Disabled
 }
 
@@ -216,19 +221,5 @@ func TestCameraRoutes(t *testing.T) {
 	photos := decoded[api.Capture](t, d.send("POST", "/api/cameras/main/capture", "")).Photos
 	if result := d.add("Zoë", photos...); len(result.Skipped) != 0 || !d.admits(frames[0]) {
 		t.Errorf("the captured pictures do not work: %+v", result)
-	}
-}
-
-func BenchmarkUpload12Megapixels(b *testing.B) {
-	d, path := newTestDoor(b), filepath.Join(b.TempDir(), "large.jpg")
-	fixture.FFmpeg(b, "-i", photoPath(b, 0, 1), "-vf", "scale=4000:3000,noise=alls=8", "-q:v", "2", path)
-	large, err := os.ReadFile(path)
-	must(b, err)
-	b.SetBytes(int64(len(large)))
-	for b.Loop() {
-		person := decoded[api.Enrolment](b, d.upload("/api/people", "name", "Zoë", "photo", large)).Person
-		b.StopTimer()
-		must(b, d.Library.Remove(b.Context(), person.ID))
-		b.StartTimer()
 	}
 }

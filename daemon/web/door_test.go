@@ -140,8 +140,8 @@ func (d *testDoor) add(name string, photos ...[]byte) api.Enrolment {
 }
 
 // upload sends a form of alternating fields and values. A []byte is a file.
-func (d *testDoor) upload(path string, fields ...any) reply {
-	d.t.Helper()
+func (v visitor) upload(path string, fields ...any) reply {
+	v.t.Helper()
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
 	for i := 0; i < len(fields); i += 2 {
@@ -152,6 +152,6 @@ func (d *testDoor) upload(path string, fields ...any) reply {
 			_ = form.WriteField(fields[i].(string), fields[i+1].(string))
 		}
 	}
-	must(d.t, form.Close())
-	return d.send("POST", path, body.String(), "Content-Type", form.FormDataContentType())
+	must(v.t, form.Close())
+	return v.send("POST", path, body.String(), "Content-Type", form.FormDataContentType())
 }

@@ -22,13 +22,14 @@ type install struct {
 	dir    string
 	camera *fixture.Camera
 	url    string
+	pid    int
 }
 
 const cameraRate = 15
 
 func startInstall(t testing.TB) install {
 	in := install{t: t, dir: t.TempDir(), camera: fixture.StartCamera(t, cameraRate)}
-	in.showNobody()
+	in.camera.Show(fixture.PlainFrame(t, 640, 480, color.Gray{Y: 120}))
 	config := fmt.Sprintf("data_dir: data\nmodels: %q\ncameras: [{source: %q}]\nweb: {listen: '127.0.0.1:0'}\nmetrics: {listen: ''}\n",
 		fixture.Shared(t, "models"), in.camera.URL)
 	must(t, os.WriteFile(filepath.Join(in.dir, "facegate.yaml"), []byte(config), 0o600))
@@ -38,6 +39,7 @@ func startInstall(t testing.TB) install {
 	daemon := in.command("run")
 	daemon.Stdout, daemon.Stderr = output, output
 	must(t, daemon.Start())
+	in.pid = daemon.Process.Pid
 	t.Cleanup(func() {
 		_ = daemon.Process.Signal(syscall.SIGTERM)
 		if err := daemon.Wait(); err != nil || t.Failed() {
@@ -56,7 +58,7 @@ func (in install) command(args ...string) *exec.Cmd {
 	return exec.Command(fixture.Binary(in.t), append(args, "--config", filepath.Join(in.dir, "facegate.yaml"))...)
 }
 
-func (in install) run(input string, args ...string) string {
+func (in install) run(input string, args ...string) {
 	in.t.Helper()
 	command := in.command(args...)
 	command.Stdin = strings.NewReader(input)
@@ -64,16 +66,11 @@ func (in install) run(input string, args ...string) string {
 	if err != nil {
 		in.t.Fatalf("%q: %v\n%s", args, err, output)
 	}
-	return string(output)
 }
 
 func (in install) output() string {
 	data, _ := os.ReadFile(filepath.Join(in.dir, "output"))
 	return string(data)
-}
-
-func (in install) showNobody() {
-	in.camera.Show(fixture.PlainFrame(in.t, 640, 480, color.Gray{Y: 120}))
 }
 
 func (in install) showClip(person, clip string) {
@@ -112,13 +109,11 @@ func TestFromAnEmptyInstallToAKnownEvent(t *testing.T) {
 	b.press("Take pictures")
 	b.see("Check that all show the right person")
 	b.inspect("camera")
-	in.showNobody()
 	b.press("Save")
 	b.see("Always allowed")
 
 	b.press("Door")
-	in.showClip("person-a", "again")
-	in.awaitKnown("Zoë", "")
+	in.awaitKnown("Zoë", "") // without having left the door
 	b.see("That is not me", "Zoë · Let in")
 	b.inspect("known")
 }
@@ -127,24 +122,12 @@ func TestCommandReachesTheRunningDaemon(t *testing.T) {
 	in := startInstall(t)
 	in.showClip("person-b", "milk")
 	in.run("", "people", "add", "a/b", "--camera", "--door", "elsewhere")
-	if connections := in.camera.Connections(); connections != 1 {
-		t.Errorf("the camera was opened %d times", connections)
+	if !strings.Contains(in.output(), "POST /api/people") {
+		t.Error("the command did not go through the daemon")
 	}
 	in.showClip("person-c", "school")
 	in.run("", "people", "add", "李明", fixture.Shared(t, "data", "clips", "person-c", "book.mkv"))
 	in.awaitKnown("李明", "")
 	in.showClip("person-b", "please")
 	in.awaitKnown("a/b", event.ReasonWrongDoor)
-}
-
-func BenchmarkLiveView(b *testing.B) {
-	in := startInstall(b)
-	in.showClip("person-a", "student")
-	in.run(testPassword, "password")
-	v := newVisitor(b, in.url)
-	v.logIn(testPassword)
-	for b.Loop() {
-		b.SetBytes(int64(len(v.send("GET", "/api/cameras/main/view", "").body)))
-	}
-	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "frames/s")
 }

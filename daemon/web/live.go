@@ -85,14 +85,19 @@ func (s *server) capture(_ http.ResponseWriter, r *http.Request) (any, error) {
 
 // record only collects frames, so that a slow machine sees as much of the person as a fast one.
 func (s *server) record(ctx context.Context, camera string) (frames [][]byte, err error) {
-	watching, cancel := context.WithTimeout(ctx, pick.CameraTime)
+	watching, cancel := context.WithCancel(ctx)
 	defer cancel()
+	end := time.AfterFunc(pick.FrameWait, cancel)
+	defer end.Stop()
 	views, err := s.watch(watching, camera)
 	if err != nil {
 		return nil, err
 	}
 	var last time.Time
 	for view := range views {
+		if len(frames) == 0 {
+			end.Reset(pick.CameraTime)
+		}
 		if time.Since(last) >= pick.Interval {
 			frames, last = append(frames, view.JPEG), time.Now()
 		}

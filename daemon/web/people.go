@@ -100,7 +100,7 @@ func (s *server) changePerson(w http.ResponseWriter, r *http.Request) (any, erro
 func (s *server) removePerson(_ http.ResponseWriter, r *http.Request) (any, error) {
 	id := r.PathValue("id")
 	err := s.Library.Remove(r.Context(), id)
-	s.thumbnails.forget()
+	s.thumbnails.forget(id)
 	// Even a removal that reports an error may have taken the person out.
 	if _, remains := s.model().Person(id); !remains && s.AuditDir != "" {
 		err = errors.Join(err, audit.Forget(s.AuditDir, id))
@@ -109,7 +109,7 @@ func (s *server) removePerson(_ http.ResponseWriter, r *http.Request) (any, erro
 }
 
 func (s *server) removePhoto(w http.ResponseWriter, r *http.Request) (any, error) {
-	defer s.thumbnails.forget()
+	defer s.thumbnails.forget(r.PathValue("id"))
 	if err := s.Library.RemovePhoto(r.Context(), r.PathValue("id"), r.PathValue("file")); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -97,8 +98,8 @@ func (t *thumbnails) get(key thumbnailKey, create func() (photo, error)) (photo,
 	return small, nil
 }
 
-func (t *thumbnails) forget() {
+func (t *thumbnails) forget(person string) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.made = nil
+	maps.DeleteFunc(t.made, func(key thumbnailKey, _ photo) bool { return key.person == person })
 }

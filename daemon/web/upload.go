@@ -97,9 +97,9 @@ func (s *server) readUpload(w http.ResponseWriter, r *http.Request) (u upload, e
 	for {
 		part, err := form.NextPart()
 		switch {
-		case err == io.EOF && len(u.pictures) == 0: //nolint:errorlint // a wrapped EOF is a form that was cut off
+		case err == io.EOF && len(u.pictures) == 0: // a wrapped EOF is a form that was cut off
 			return u, badBody(errors.New("there is no photo in it"))
-		case err == io.EOF: //nolint:errorlint // as above
+		case err == io.EOF:
 			return u, nil
 		case err != nil:
 			return u, badBody(err)

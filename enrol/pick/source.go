@@ -17,8 +17,8 @@ const (
 	VideoTime  = time.Minute
 )
 
-// frameWait leaves a network camera time to connect.
-const frameWait = 20 * time.Second
+// FrameWait leaves a network camera time to connect.
+const FrameWait = 20 * time.Second
 
 // FromSource picks from the start of a video file, or from a camera's next few seconds.
 func FromSource(ctx context.Context, config capture.Config, modelsDir string) ([][]byte, error) {
@@ -50,11 +50,11 @@ func FromSource(ctx context.Context, config capture.Config, modelsDir string) ([
 }
 
 func next(ctx context.Context, source capture.Source, notBefore time.Duration) (capture.Frame, error) {
-	ctx, cancel := context.WithTimeout(ctx, frameWait)
+	ctx, cancel := context.WithTimeout(ctx, FrameWait)
 	defer cancel()
 	frame, err := source.Next(ctx, notBefore)
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("no picture came for %v; `facegate doctor` can tell why", frameWait)
+		err = fmt.Errorf("no picture came for %v; `facegate doctor` can tell why", FrameWait)
 	}
 	return frame, err
 }

@@ -1,0 +1,124 @@
+package web
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"facegate/daemon/web/api"
+	"facegate/face"
+	"facegate/internal/fixture"
+	"facegate/models/builtin"
+	"facegate/recognize"
+)
+
+// cpuMilliseconds is what the daemon has used so far, without its camera readers.
+func (in install) cpuMilliseconds() float64 {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", in.pid))
+	must(in.t, err)
+	var user, system float64
+	_, err = fmt.Sscan(strings.Join(strings.Fields(string(stat))[13:15], " "), &user, &system)
+	must(in.t, err)
+	return 10 * (user + system)
+}
+
+func (in install) loggedIn() visitor {
+	in.run(testPassword, "password")
+	v := newVisitor(in.t, in.url)
+	v.logIn(testPassword)
+	return v
+}
+
+func BenchmarkLiveView(b *testing.B) {
+	const unwatched = 5 * time.Second
+	in := startInstall(b)
+	in.showClip("person-a", "student")
+	v := in.loggedIn()
+	fixture.Eventually(b, "a visit", func() bool { return strings.Contains(in.output(), `"unknown"`) })
+	start := in.cpuMilliseconds()
+	time.Sleep(unwatched)
+	watched := in.cpuMilliseconds()
+	for b.Loop() {
+		b.SetBytes(int64(len(v.send("GET", "/api/cameras/main/view", "").body)))
+	}
+	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "frames/s")
+	b.ReportMetric((watched-start)/unwatched.Seconds(), "unwatched-cpu-ms/s")
+	b.ReportMetric((in.cpuMilliseconds()-watched)/b.Elapsed().Seconds(), "watched-cpu-ms/s")
+}
+
+func BenchmarkUpload12Megapixels(b *testing.B) {
+	in, path := startInstall(b), filepath.Join(b.TempDir(), "large.jpg")
+	fixture.FFmpeg(b, "-i", photoPath(b, 0, 1), "-vf", "scale=4000:3000,noise=alls=8", "-q:v", "2", path)
+	large, err := os.ReadFile(path)
+	must(b, err)
+	b.SetBytes(int64(len(large)))
+	v := in.loggedIn()
+	start, added := in.cpuMilliseconds(), 0
+	for b.Loop() {
+		added++
+		decoded[api.Enrolment](b, v.upload("/api/people", "name", fmt.Sprint(added), "photo", large))
+	}
+	b.ReportMetric((in.cpuMilliseconds()-start)/float64(b.N), "cpu-ms/op")
+}
+
+// BenchmarkNotMe counts what one look-alike entry changes. Each person in turn is enrolled alone,
+// at a threshold that 1% of strangers pass, and each stranger's first success is reported.
+func BenchmarkNotMe(b *testing.B) {
+	const subjects, photos, enrolled = 38, 15, 5
+	var crops [subjects][]face.Crop
+	var templates [subjects][]recognize.Template
+	for s := range subjects {
+		for n := range photos {
+			crops[s] = append(crops[s], faceIn(b, photoOf(b, s, n+1)))
+			templates[s] = append(templates[s], builtin.Params().Template(crops[s][n]))
+		}
+	}
+	var scores []float64
+	for owner := range subjects {
+		gallery := recognize.NewGallery(builtin.Params(), [][]recognize.Template{templates[owner][:enrolled]})
+		for _, probe := range slices.Concat(slices.Concat(crops[:owner], crops[owner+1:])...) {
+			scores = append(scores, gallery.Match(probe).Score)
+		}
+	}
+	slices.Sort(scores)
+	threshold := scores[len(scores)*99/100]
+	admitted := func(probes []face.Crop, people ...[]recognize.Template) (which []int) {
+		gallery := recognize.NewGallery(builtin.Params(), people)
+		for i, probe := range probes {
+			match := gallery.Match(probe)
+			if len(people) == 1 {
+				match.Margin = math.Inf(1) // or it would act as a second, stricter threshold
+			}
+			if match.Person == 0 && match.Clears(threshold) {
+				which = append(which, i)
+			}
+		}
+		return which
+	}
+	counts := map[string]int{}
+	for b.Loop() {
+		clear(counts)
+		for pair := range subjects * subjects {
+			owner, stranger := pair/subjects, pair%subjects
+			own := templates[owner][:enrolled]
+			before := admitted(crops[stranger], own)
+			if owner == stranger || len(before) == 0 {
+				continue
+			}
+			lookAlike := templates[stranger][before[0]:][:1]
+			counts["reports"]++
+			counts["repeats-before"] += len(before) - 1
+			counts["repeats-after"] += len(admitted(crops[stranger][before[0]+1:], own, lookAlike))
+			counts["owner-before"] += len(admitted(crops[owner][enrolled:], own))
+			counts["owner-after"] += len(admitted(crops[owner][enrolled:], own, lookAlike))
+		}
+	}
+	for name, count := range counts {
+		b.ReportMetric(float64(count), name)
+	}
+}
