@@ -72,9 +72,12 @@ func may(path string, rights uint32) error {
 
 func denied(err error) bool { return errors.Is(err, fs.ErrPermission) }
 
-// useServiceCredentials finds relative secrets where the service does: among the
-// credentials of the running unit, or else in the store that systemd loads them from.
-func useServiceCredentials() {
+// useServiceEnvironment makes doctor look where the service does: for models in
+// its home and not the caller's, and for relative secrets among the credentials of
+// the running unit, or else in the store that systemd loads them from.
+func useServiceEnvironment() {
+	_ = os.Setenv("HOME", config.ServiceDataDir)
+	_ = os.Unsetenv("XDG_DATA_HOME")
 	const variable = "CREDENTIALS_DIRECTORY"
 	for _, dir := range []string{"/run/credentials/facegate.service", "/etc/credstore"} {
 		if entries, _ := os.ReadDir(dir); len(entries) > 0 && os.Getenv(variable) == "" {

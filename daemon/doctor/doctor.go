@@ -57,7 +57,7 @@ func Examine(ctx context.Context, flags config.Flags) []Finding {
 	}
 	user := daemonAccount(settings)
 	if user.service {
-		useServiceCredentials()
+		useServiceEnvironment()
 	}
 	// These two wait on the network, so they wait together.
 	broker := make(chan []Finding)
