@@ -43,7 +43,7 @@ async function whileBusy(control, work, report) {
     if (error.name !== "AbortError") report(error.message);
   } finally {
     control.disabled = false;
-    if (focused && document.activeElement === document.body) control.focus();
+    if (focused && document.activeElement === document.body) control.focus({ preventScroll: true });
   }
 }
 
