@@ -10,6 +10,7 @@ type Gallery struct {
 	looks   lookTable        // each member's mean look
 	means   []gradient.Stack // each member's mean map
 	photos  int
+	framing framing
 }
 
 type member struct {
@@ -39,6 +40,7 @@ func NewGallery(p *Params, people [][]Template) *Gallery {
 		g.looks.add(&m.look)
 		g.members, g.photos = append(g.members, m), g.photos+len(photos)
 	}
+	g.framing = usualFraming(g.members)
 	var maps []*gradient.Map
 	g.means = stack(gradient.Near, len(g.members), func(member int, dst *gradient.Map) {
 		maps = maps[:0]

@@ -16,8 +16,9 @@ var Projections = [][]int{{0, 1, 2, 3}, {4, 5, 6, 7, 8, 9, 10}}
 
 // Nodes pools the evidence into values that are roughly Gaussian.
 func (e *Evidence) Nodes() Nodes {
-	// All low cosines say the same: no resemblance.
-	likeness := func(cosine float32) float64 { return 0.08 * math.Log1p(math.Exp((float64(cosine)-0.2)/0.08)) }
+	// Cosines below a knee all say the same: no resemblance. The worse the descriptor sees, the higher it lies.
+	knee := 0.22 + max(0, 1.05-e.Clarity)
+	likeness := func(cosine float32) float64 { return 0.08 * math.Log1p(math.Exp(float64(cosine-knee)/0.08)) }
 	root := func(v float32) float64 { return math.Sqrt(float64(v) + 0.002) }
 	// A common look counts against a match, but a rare one must not count for it: the crowd may lack its kind.
 	const usualCommonness = 0.42

@@ -81,6 +81,9 @@ func (s *sighting) release() {
 
 func (s *sighting) match(g *Gallery, crop face.Crop) Match {
 	s.gallery, s.img, s.pose = g, despeckle.Clean(crop), crop.Pose()
+	if crop.Guessed {
+		s.pose = g.framing.correct(s.pose)
+	}
 	s.survey()
 	if crop.Guessed && len(g.members) > 0 {
 		s.realign()

@@ -57,10 +57,11 @@ func (s *sighting) realign() {
 	}
 	for range refinements {
 		warped.Warp(&s.gradients, warp)
-		if warp = s.fitShifts(warped, best.index).Then(warp); reach(warp) < leastReach {
+		s.matches.Search(new(warped.Probe()), &s.gallery.means[best.index/kernel.Lanes])
+		if warp = fitShifts(&s.matches, best.index%kernel.Lanes).Then(warp); reach(warp) < leastReach {
 			break
 		}
-		s.pose = gradient.ToCanonical.Inverse().Then(warp).Then(gradient.ToCanonical).Then(s.pose)
+		s.pose = rewarp(s.pose, warp)
 		s.survey()
 		best, warp = top(room[:], s.resemblances)[0], face.Identity
 	}
@@ -68,6 +69,11 @@ func (s *sighting) realign() {
 		s.pose = pose
 		s.survey()
 	}
+}
+
+// rewarp changes a pose by a warp that is given in pixels of a map.
+func rewarp(pose, warp face.Affine) face.Affine {
+	return gradient.ToCanonical.Inverse().Then(warp).Then(gradient.ToCanonical).Then(pose)
 }
 
 // reach is the furthest that a warp moves a corner block, in pixels of a map.
@@ -85,17 +91,16 @@ func blockCentre(block int) face.Point {
 	return face.Point{X: float64(rect.Min.X+rect.Max.X-1) / 2, Y: float64(rect.Min.Y+rect.Max.Y-1) / 2}
 }
 
-// fitShifts is the warp of a map that best explains where its blocks were found in a member's mean map.
-func (s *sighting) fitShifts(gradients *gradient.Map, member int) face.Affine {
+// fitShifts is the warp of a map that best explains where its blocks were found in one lane's map.
+func fitShifts(matches *gradient.Matches, lane int) face.Affine {
 	const stiffness = 0.03 // draws the warp towards none where few blocks match
-	s.matches.Search(new(gradients.Probe()), &s.gallery.means[member/kernel.Lanes])
-	lane, warp := member%kernel.Lanes, face.Identity
+	warp := face.Identity
 	from, to := mat.NewDense(2*gradient.Blocks, 3, nil), mat.NewDense(2*gradient.Blocks, 2, nil)
 	for round := range 3 {
 		for block := range gradient.Blocks {
-			centre, shift := blockCentre(block), s.matches.Shift(block, lane)
+			centre, shift := blockCentre(block), matches.Shift(block, lane)
 			found := face.Point{X: centre.X + float64(shift.X), Y: centre.Y + float64(shift.Y)}
-			weight := max(0, float64(s.matches.Correlations[block][lane]))
+			weight := max(0, float64(matches.Correlations[block][lane]))
 			weight *= weight
 			if round > 0 { // blocks that disagree with the rest are covered, or lie along a plain edge
 				fitted := warp.Apply(found)
