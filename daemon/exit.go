@@ -52,7 +52,7 @@ func (d *daemon) openExit(c config.Config) error {
 	if c.Broker.URL != "" {
 		// The connection outlives the signal to stop, to take the last events.
 		if e.broker, err = broker.Connect(context.Background(), c.Broker, c.Door); err != nil {
-			return errors.Join(fmt.Errorf("broker: %w", err), e.closeAudit())
+			return errors.Join(err, e.closeAudit())
 		}
 	}
 	options := settings.outlet

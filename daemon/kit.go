@@ -109,7 +109,7 @@ func (k *kit) checkSecrets(ctx context.Context) error {
 	}
 	client, err := broker.Connect(ctx, k.config.Broker, "")
 	if err != nil {
-		return fmt.Errorf("broker: %w", err)
+		return err
 	}
 	defer client.Close()
 	if k.config.Fleet.Enabled() {

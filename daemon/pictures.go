@@ -10,6 +10,7 @@ import (
 	"facegate/daemon/event"
 	"facegate/daemon/visit"
 	"facegate/detect/picture"
+	"facegate/enrol/pick"
 )
 
 const (
@@ -39,7 +40,7 @@ func (p *pipeline) keepPictures(frame gocv.Mat, faces []visit.Face) {
 			continue
 		}
 		start, box := time.Now(), p.sightings[i].Box
-		if jpeg, err := picture.JPEGPart(frame, box.Inset(-box.Dy()/2), pictureSide); err != nil {
+		if jpeg, err := picture.JPEGPart(frame, pick.Portrait(box), pictureSide); err != nil {
 			p.fail(err)
 		} else {
 			p.shift.daemon.pictures.put(face.Visit, jpeg)

@@ -103,10 +103,22 @@ func (s *shift) enrol(model *models.Model) {
 	if s.roster.Store(newRoster(model)); old != nil {
 		slog.Info("the gallery has changed", "people", len(model.People))
 	}
-	s.daemon.pictures.keepOnly(func(person string) bool {
-		_, enrolled := model.Person(person)
-		return enrolled
-	})
+	enrolled := make(map[string]bool, len(model.People))
+	for i := range model.People {
+		enrolled[model.People[i].ID] = true
+	}
+	s.daemon.pictures.keepOnly(func(person string) bool { return enrolled[person] })
+	if old == nil || s.exit.audit == nil {
+		return
+	}
+	// People also leave by a deleted folder or a fleet's new model, and their snapshots go with them.
+	for i := range old.model.People {
+		if id := old.model.People[i].ID; !enrolled[id] {
+			if err := s.exit.audit.Forget(id); err != nil {
+				slog.Error("cannot erase a removed person's snapshots", "person", id, "error", err)
+			}
+		}
+	}
 }
 
 // refusal says why a recognised person may not pass, and is empty if they may.
@@ -145,5 +157,7 @@ func (s *shift) health() metrics.Health {
 	if s.exit.broker != nil {
 		health.Broker = new(s.exit.broker.Connected())
 	}
+	health.AuditFailing = s.kit.config.Audit.Dir != "" && (s.exit.audit == nil || s.exit.audit.Fault() != nil)
+	health.Undelivered = s.exit.Stats().Undelivered
 	return health
 }

@@ -1,7 +1,9 @@
 package test
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -36,6 +38,19 @@ func (d *door) audited() (events []event.Event) {
 	return events
 }
 
+// plantSnapshot puts a picture of a spoof of the person among a running door's snapshots.
+func plantSnapshot(t *testing.T, auditDir, person string) (path string) {
+	t.Helper()
+	config := audit.DefaultConfig()
+	config.Dir, config.Snapshots = t.TempDir(), true
+	log, err := audit.Open(config)
+	must(t, err)
+	must(t, log.KeepSnapshot(1, event.Event{Type: event.Spoof, LooksLike: person}, []byte("picture")))
+	must(t, log.Close())
+	must(t, os.Rename(filepath.Join(config.Dir, "snapshots"), filepath.Join(auditDir, "snapshots")))
+	return glob(t, auditDir, "snapshots/*.jpg")[0]
+}
+
 func TestEmptyInstallStartsAndTakesItsFirstPerson(t *testing.T) {
 	t.Parallel()
 	camera, d := startCamera(t), newDoor(t)
@@ -44,10 +59,14 @@ func TestEmptyInstallStartsAndTakesItsFirstPerson(t *testing.T) {
 	camera.Show(standing(t, "a")...)
 	d.stdout.await(t, "no_match", 1)
 	addPhotos(t, d.path("data/gallery"), "a")
-	d.stdout.awaitGrant(t, "a")
 
+	snapshot := plantSnapshot(t, d.path("data/audit"), d.stdout.awaitGrant(t, "a").Person.ID)
 	must(t, os.RemoveAll(d.path("data/gallery/a")))
 	d.awaitHealth(`"people":0`)
+	fixture.Eventually(t, "the removed person's snapshot to go", func() bool {
+		_, err := os.Stat(snapshot)
+		return errors.Is(err, fs.ErrNotExist)
+	})
 	if connections := camera.Connections(); connections != 1 {
 		t.Errorf("the camera was opened %d times", connections)
 	}

@@ -59,6 +59,7 @@ func TestHealth(t *testing.T) {
 			`{"status":"ok","progressing":true,"cameras":{"main":true},"broker":null,"people":2}`},
 		{metrics.Health{Progressing: true, Cameras: map[string]bool{"main": false}}, 503, `"degraded"`},
 		{metrics.Health{Progressing: true, Broker: new(false)}, 503, `"degraded"`},
+		{metrics.Health{Progressing: true, AuditFailing: true}, 503, `"audit_failing":true`},
 		{metrics.Health{}, 503, `"stuck"`},
 	} {
 		response := get(metrics.New(func() metrics.Health { return c.health }), "/health")
