@@ -154,6 +154,7 @@ func TestTheClockNeedsAWitness(t *testing.T) {
 		"timesyncd":                 {now, fstest.MapFS{"run/systemd/timesync/synchronized": {}}, false, true},
 		"chrony":                    {now, nil, true, true},
 		"battery-backed":            {now, hardware(now.Add(time.Second)), false, true},
+		"a KVM guest":               {now, fstest.MapFS{"sys/devices/system/clocksource/clocksource0/available_clocksource": {Data: []byte("tsc kvm-clock\n")}}, false, true},
 		"no battery":                {now, hardware(time.Unix(40, 0)), false, false},
 		"1970 on both":              {time.Unix(40, 0), hardware(time.Unix(40, 0)), false, false},
 	} {

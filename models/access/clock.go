@@ -39,7 +39,9 @@ func vouchedFor(now time.Time, root fs.FS, synchronised func() bool) bool {
 			return true
 		}
 	}
-	return synchronised()
+	// A KVM guest may have no hardware clock, and starts with the time of its host.
+	sources, _ := fs.ReadFile(root, "sys/devices/system/clocksource/clocksource0/available_clocksource")
+	return strings.Contains(string(sources), "kvm-clock") || synchronised()
 }
 
 // kernelSynchronised sees the work of chrony and ntpd. The call only reads.
