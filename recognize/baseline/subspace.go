@@ -7,11 +7,7 @@ import (
 	"facegate/recognize/baseline/svm"
 )
 
-const (
-	// subspaceSize is nine because a matte face under any distant light lies near a space of nine dimensions.
-	subspaceSize = 9
-	linearCost   = 10
-)
+const linearCost = 10
 
 // openNearestSubspace scores a class by the cosine between the face and the span of that class's faces.
 func openNearestSubspace(s *state) (scorer, error) {
@@ -27,7 +23,7 @@ func openNearestSubspace(s *state) (scorer, error) {
 			own.SetRow(row, features.RawRowView(i))
 		}
 		// A span that filled the space would hold every face. Black pictures span nothing, and are never nearest.
-		spans[class], _ = principalAxes(own, max(1, min(subspaceSize, size/4)))
+		spans[class], _ = principalAxes(own, max(1, size*3/4))
 	}
 	return func(p *pixels) (int, float64) {
 		probe := unit(along(s.Axes, p.vector(wholeFace)))
