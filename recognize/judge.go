@@ -17,7 +17,7 @@ var Projections = [][]int{{0, 1, 2, 3}, {4, 5, 6, 7, 8, 9, 10}}
 // Nodes pools the evidence into values that are roughly Gaussian.
 func (e *Evidence) Nodes() Nodes {
 	// Cosines below a knee all say the same: no resemblance. The worse the descriptor sees, the higher it lies.
-	knee := 0.22 + max(0, 1.05-e.Clarity)
+	knee := 0.22 + max(0, clearSight-e.Clarity)
 	likeness := func(cosine float32) float64 { return 0.08 * math.Log1p(math.Exp(float64(cosine-knee)/0.08)) }
 	root := func(v float32) float64 { return math.Sqrt(float64(v) + 0.002) }
 	// A common look counts against a match, but a rare one must not count for it: the crowd may lack its kind.
@@ -43,9 +43,12 @@ func (e *Evidence) Nodes() Nodes {
 }
 
 // vetoed keeps the blocks from admitting a face that the descriptor rejects. Blocks also match a stranger's
-// pose and light, and the clearer the descriptor's view, the more it must agree.
+// pose and light, and the clearer the descriptor's view, the more it must agree. Nor may blocks choose
+// between look-alikes, as a sparse code gives everything to one of two equal atoms.
 func (e *Evidence) vetoed() bool {
-	return e.Own.Cosine < min(max(0.25+(e.Clarity-0.8)/2, 0.25), 0.55)
+	const leastLead = 0.03
+	return e.Own.Cosine < min(max(0.25+(e.Clarity-0.8)/2, 0.25), 0.55) ||
+		e.Rival.Cosine > lookAlikeCosine && e.Own.Cosine < e.Rival.Cosine+leastLead
 }
 
 // A Judge turns evidence into log-likelihood ratios.

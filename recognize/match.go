@@ -15,7 +15,7 @@ type Match struct {
 	Person int     // -1 if nobody is enrolled
 	Score  float64 // log-likelihood ratio of "this person" to "anyone else"
 	Margin float64 // over the next person
-	// Vetoed is set when the descriptor, seeing the face well, rejects that person, whatever the blocks say.
+	// Vetoed is set when the descriptor, seeing the face well, rejects that person or cannot tell them from another.
 	Vetoed bool
 	Look   Look
 	// Candidates are the people who were scored, best first.
@@ -47,6 +47,8 @@ const (
 
 	// Between these cosines the descriptor is in doubt, and worth running again on the mirrored face.
 	leastDoubtful, mostDoubtful = 0.5, 0.8
+	// Above this clarity the descriptor sees a face well.
+	clearSight = 1.05
 )
 
 // A sighting is the work on one face. Its memory is reused.
@@ -81,39 +83,25 @@ func (s *sighting) release() {
 
 func (s *sighting) match(g *Gallery, crop face.Crop) Match {
 	s.gallery, s.img, s.pose = g, despeckle.Clean(crop), crop.Pose()
+	if len(g.members) == 0 {
+		s.describe()
+		return Match{Person: -1, Look: s.look}
+	}
 	if crop.Guessed {
 		s.pose = g.framing.correct(s.pose)
-	}
-	s.survey()
-	if crop.Guessed && len(g.members) > 0 {
+		s.survey()
 		s.realign()
-	}
-	s.describe()
-	if len(g.members) == 0 {
-		return Match{Person: -1, Look: s.look}
+		s.describe()
+	} else if s.describe(); len(g.members) > crowded && s.clarity > clearSight {
+		s.surveyLikeliest()
+	} else {
+		s.survey()
 	}
 	s.shortlist()
 	s.coder.code(g, s.leaders, &s.probe)
 	m := g.params.Judge.Decide(s.weigh())
 	m.Look = s.look
 	return m
-}
-
-// survey extracts the gradient map at the present pose and compares it with every member's mean map.
-func (s *sighting) survey() {
-	s.gradients.Extract(s.img, s.pose)
-	s.probe = s.gradients.Probe()
-	s.resemblances = s.resemble(s.resemblances, &s.probe)
-}
-
-// resemble reuses dst for the coherence of a probe with each member's mean map.
-func (s *sighting) resemble(dst []float32, probe *gradient.Probe) []float32 {
-	dst = dst[:0]
-	for i := range s.gallery.means {
-		s.matches.Search(probe, &s.gallery.means[i])
-		dst = append(dst, new(s.matches.Coherence())[:s.gallery.means[i].Len()]...)
-	}
-	return dst
 }
 
 func (s *sighting) describe() {

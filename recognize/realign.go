@@ -50,7 +50,7 @@ func (s *sighting) realign() {
 			break
 		}
 		warped.Warp(&s.gradients, guess)
-		s.spare = s.resemble(s.spare, new(warped.Probe()))
+		s.spare = s.resemble(s.spare[:0], new(warped.Probe()), s.gallery.means)
 		if leader := top(room[:], s.spare)[0]; leader.value > best.value {
 			best, warp = leader, guess
 		}
