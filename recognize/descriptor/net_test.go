@@ -1,0 +1,98 @@
+package descriptor
+
+import (
+	"image"
+	"math"
+	"os"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"facegate/face"
+	"facegate/internal/texture"
+)
+
+func shipped(t testing.TB) ([]byte, *Net) {
+	onnx, err := os.ReadFile("../../models/builtin/descriptor.onnx")
+	if err != nil {
+		t.Fatal(err)
+	}
+	net, err := Load(onnx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return onnx, net
+}
+
+// reference is the network in floating point, channels first, as the ONNX operators define it.
+func reference(onnx []byte, img *image.Gray) []float64 {
+	x, nodes := make([]float64, Side*Side), parameters(onnx)
+	for i := range x {
+		x[i] = float64(img.GrayAt(i%Side, i/Side).Y) / 255
+	}
+	mean, deviation := stat.PopMeanStdDev(x, nil)
+	floats.AddConst(-mean, x)
+	floats.Scale(1/(deviation+0.02), x)
+	convs, side := nodes["Conv"], Side
+	convolve := func(in, skip []float64, stride int) []float64 {
+		weights, bias, from, channels := convs[0][0], convs[0][1], side, len(in)/side/side
+		convs, side = convs[1:], side/stride
+		out := make([]float64, bias.len()*side*side)
+		copy(out, skip)
+		for i := range out {
+			o := i / side / side
+			for tap := range 9 * channels {
+				if u, v := i%side*stride+tap%3-1, i/side%side*stride+tap/3%3-1; u >= 0 && v >= 0 && u < from && v < from {
+					out[i] += float64(weights.at(o*9*channels+tap)) * in[(tap/9*from+v)*from+u]
+				}
+			}
+			out[i] = max(0, out[i]+float64(bias.at(o)))
+		}
+		return out
+	}
+	for _, stage := range stages {
+		x = convolve(x, nil, 2)
+		for range stage.blocks {
+			x = convolve(convolve(x, nil, 1), x, 1)
+		}
+	}
+	linear, norm, out := nodes["Gemm"][0], nodes["BatchNormalization"][0], make([]float64, Size)
+	for o := range out {
+		sum := float64(linear[1].at(o) - norm[2].at(o))
+		for i, v := range x {
+			sum += v * float64(linear[0].at(o*features+i))
+		}
+		out[o] = sum*float64(norm[0].at(o))/math.Sqrt(float64(norm[3].at(o))+1e-5) + float64(norm[1].at(o))
+	}
+	return out
+}
+
+func TestFixedPointMatchesFloatingPoint(t *testing.T) {
+	onnx, net := shipped(t)
+	img := texture.Face(1)
+	want, got := reference(onnx, img), make([]float64, Size)
+	for i, v := range net.Describe(img, face.Identity) {
+		got[i] = float64(v)
+	}
+	if off := floats.Distance(got, want, 2) / floats.Norm(want, 2); off > 0.04 {
+		t.Errorf("the output is off by %.1f%% of its length", 100*off)
+	}
+}
+
+func TestOtherFilesAreRefused(t *testing.T) {
+	onnx, _ := shipped(t)
+	for _, damaged := range [][]byte{nil, []byte("text"), onnx[:len(onnx)/2]} {
+		if _, err := Load(damaged); err == nil {
+			t.Errorf("%d bytes were loaded", len(damaged))
+		}
+	}
+}
+
+func BenchmarkDescribe(b *testing.B) {
+	_, net := shipped(b)
+	crop := face.Whole(texture.Face(1))
+	for b.Loop() {
+		net.Describe(crop.Image, crop.Pose())
+	}
+}
