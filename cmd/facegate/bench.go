@@ -9,8 +9,6 @@ import (
 	"facegate/bench"
 )
 
-func init() { register("bench", "Time each stage on this device.", &benchCmd{}) }
-
 type benchCmd struct {
 	Models  string        `placeholder:"DIR" help:"The only folder in which to look for ONNX files."`
 	Gallery string        `placeholder:"DIR" help:"A folder per person to enrol, in place of drawn faces."`

@@ -10,10 +10,6 @@ import (
 	"facegate/daemon/doctor"
 )
 
-func init() {
-	register("doctor", "Check cameras, models, broker and permissions, and say how to mend each.", &doctorCmd{})
-}
-
 // doctorCmd takes the flags of run, to check what run would do with them.
 type doctorCmd runCmd
 

@@ -8,8 +8,6 @@ import (
 	"facegate/internal/privatefile"
 )
 
-func init() { register("eval", "Measure recognition on a gallery or a data set.", &evalCmd{}) }
-
 type evalCmd struct {
 	Data       string   `arg:"" name:"folder-or-protocol" help:"One folder of photos per person, a published data set, or a CSV file with a fixed split."`
 	Method     []string `placeholder:"NAME" help:"Methods to compare, as for train, or all. Default: lsgm."`

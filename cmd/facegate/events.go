@@ -12,8 +12,6 @@ import (
 	"facegate/daemon/config"
 )
 
-func init() { register("events", "Show or export the audit log.", &eventsCmd{}) }
-
 const eventsInATable = 50
 
 type eventsCmd struct {

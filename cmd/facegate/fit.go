@@ -14,10 +14,6 @@ import (
 	"facegate/recognize/fit"
 )
 
-func init() {
-	register("fit", "Fit the built-in graph and threshold again from a folder of faces. For developers.", &fitCmd{})
-}
-
 type fitCmd struct {
 	Faces  string `required:"" placeholder:"DIR" help:"One folder of photos per person. People with one photo are the strangers."`
 	Crowd  string `placeholder:"DIR" help:"Further strangers: loose pictures, each of another person."`

@@ -17,8 +17,6 @@ import (
 	"facegate/models"
 )
 
-func init() { register("fleet", "Keep many doors in step through the MQTT broker.", &fleetCmd{}) }
-
 type fleetCmd struct {
 	Keys    fleetKeysCmd    `cmd:"" help:"Create, install and rotate the fleet's keys."`
 	Publish fleetPublishCmd `cmd:"" help:"Send the access list and the model to all doors."`

@@ -15,8 +15,6 @@ import (
 	"facegate/recognize"
 )
 
-func init() { register("identify", "Name the faces in pictures.", &identifyCmd{}) }
-
 type identifyCmd struct {
 	Model       string   `required:"" placeholder:"MODEL" help:"A model file from train."`
 	JSON        bool     `help:"Print one line of JSON for each picture."`

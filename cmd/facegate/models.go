@@ -10,10 +10,6 @@ import (
 	"facegate/models/onnx"
 )
 
-func init() {
-	register("models", "Download or list the third-party detector and liveness models.", &modelsCmd{})
-}
-
 type modelsCmd struct {
 	Fetch modelsFetchCmd `cmd:"" help:"Download the models that are missing or damaged, checking their pinned hashes."`
 	List  modelsListCmd  `cmd:"" help:"Show where each model is."`

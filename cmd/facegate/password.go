@@ -11,10 +11,6 @@ import (
 	"facegate/people"
 )
 
-func init() {
-	register("password", "Set the web page's password, from the terminal or standard input.", &passwordCmd{})
-}
-
 type passwordCmd struct {
 	Config  string `xor:"door" type:"path" placeholder:"FILE" help:"The door's config (default: /etc/facegate/facegate.yaml)."`
 	DataDir string `xor:"door" type:"path" placeholder:"DIR" help:"The door's data folder, instead of a config."`

@@ -10,10 +10,6 @@ import (
 	"facegate/people"
 )
 
-func init() {
-	register("people", "Add, list, change and remove the people whom the door knows.", &peopleCmd{})
-}
-
 type peopleCmd struct {
 	Add     peopleAddCmd     `cmd:"" help:"Enrol somebody from photos, a video or the door's camera."`
 	List    peopleListCmd    `cmd:"" help:"List everybody."`

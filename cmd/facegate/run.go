@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -13,12 +12,7 @@ import (
 
 	"facegate/daemon"
 	"facegate/daemon/config"
-	"facegate/internal/secret"
 )
-
-func init() {
-	register("run", "Watch the cameras, and print and publish an event for each visit.", &runCmd{})
-}
 
 type runCmd struct {
 	Config string `placeholder:"FILE" help:"The config file. Without this and --source: /etc/facegate/facegate.yaml, if it exists."`
@@ -34,15 +28,11 @@ func (c *runCmd) Run(ctx context.Context) error {
 	slog.SetDefault(daemon.NewLogger(os.Stderr, toJournal))
 	reload := make(chan os.Signal, 1)
 	signal.Notify(reload, syscall.SIGHUP)
-	err := daemon.Run(ctx, daemon.Options{
+	return daemon.Run(ctx, daemon.Options{
 		Flags:     config.Flags{File: c.Config, Model: c.Model, Source: c.Source, Broker: c.Broker, Door: c.Door, Models: c.Models},
 		Version:   version,
 		Stdout:    os.Stdout,
 		WallClock: time.Now,
 		Reload:    reload,
 	})
-	if err != nil {
-		return errors.New(secret.Mask(err.Error()))
-	}
-	return nil
 }

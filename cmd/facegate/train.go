@@ -5,19 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"facegate/enrol"
 )
 
-func init() {
-	register("train", "Compile a gallery of photos into a model. Methods: "+strings.Join(enrol.Methods(), ", ")+".", &trainCmd{})
-}
-
 type trainCmd struct {
 	Gallery string `required:"" placeholder:"DIR" help:"One folder of photos per person, named after them."`
 	Out     string `required:"" placeholder:"MODEL" help:"The model file to write."`
-	Method  string `default:"lsgm" placeholder:"NAME" help:"The method. Only lsgm, the default, can run a door."`
+	Method  string `default:"lsgm" placeholder:"NAME" help:"One of ${methods}. Only lsgm, the default, can run a door."`
 	Cropped bool   `help:"Each picture is a face already: skip detection."`
 	Models  string `placeholder:"DIR" help:"The only folder in which to look for ONNX files."`
 }
