@@ -140,6 +140,7 @@ class Comparisons:
                     starts.append(seconds)
             row("Start to ready, median of 5", f"{statistics.median(starts):.2f} s", "", "")
             with camera.start(command, self.scratch) as (daemon, _):
+                assert daemon.stdout
                 if not select.select([daemon.stdout], [], [], 30)[0]:
                     raise TimeoutError("no event")
                 time.sleep(3)
