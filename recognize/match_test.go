@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"sync"
 	"testing"
 
@@ -117,10 +118,16 @@ func TestThresholdRisesWithPeopleAndRarity(t *testing.T) {
 	}
 }
 
+// BenchmarkMatch deals out a few templates again and again, so that it starts quickly under an emulator too.
 func BenchmarkMatch(b *testing.B) {
+	photos := slices.Concat(enrol(7, 1)...)
 	for _, people := range []int{1, 50, 1000} {
-		gallery, crop := recognize.NewGallery(builtin.Params(), enrol(people, 5)), found(texture.Face(0))
-		b.Run(fmt.Sprint(people, " people"), func(b *testing.B) {
+		b.Run(fmt.Sprint("people=", people), func(b *testing.B) {
+			all := make([][]recognize.Template, people)
+			for i := range all {
+				all[i] = photos[i%3:][:5]
+			}
+			gallery, crop := recognize.NewGallery(builtin.Params(), all), found(texture.Face(0))
 			b.ReportAllocs()
 			for b.Loop() {
 				gallery.Match(crop)
