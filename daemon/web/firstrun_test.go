@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"facegate/daemon/event"
 	"facegate/internal/fixture"
@@ -128,6 +129,7 @@ func TestCommandReachesTheRunningDaemon(t *testing.T) {
 	in.showClip("person-c", "school")
 	in.run("", "people", "add", "李明", fixture.Shared(t, "data", "clips", "person-c", "book.mkv"))
 	in.awaitKnown("李明", "")
+	time.Sleep(3 * time.Second) // until the first visit has ended: it was refused already, so only a grant would be news
 	in.showClip("person-b", "please")
 	in.awaitKnown("a/b", event.ReasonWrongDoor)
 }
