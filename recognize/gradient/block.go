@@ -11,8 +11,9 @@ import (
 
 // A map is a grid of cells. Each block is 2x2 cells, so neighbours overlap by half and share their sums.
 const (
-	BlocksAcross, BlocksDown = 6, 7
-	Blocks                   = BlocksAcross * BlocksDown
+	BlocksAcross = 6
+	BlocksDown   = 7
+	Blocks       = BlocksAcross * BlocksDown
 
 	cellsAcross, cellsDown = BlocksAcross + 1, BlocksDown + 1
 	cellSide               = Width / cellsAcross

@@ -11,7 +11,8 @@ import (
 
 const (
 	// Width and Height are a Map's size in pixels. It covers a face from brow to chin.
-	Width, Height = 42, 48
+	Width  = 42
+	Height = 48
 
 	// radius bounds a pixel's length, so that the products of a cell's 36 pixels fit 16 bits.
 	radius = 30
