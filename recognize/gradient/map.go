@@ -9,11 +9,13 @@ import (
 	"facegate/face"
 )
 
+// A Map's size in pixels. It covers a face from brow to chin.
 const (
-	// Width and Height are a Map's size in pixels. It covers a face from brow to chin.
 	Width  = 42
 	Height = 48
+)
 
+const (
 	// radius bounds a pixel's length, so that the products of a cell's 36 pixels fit 16 bits.
 	radius = 30
 
