@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"syscall"
 	"testing"
 	"time"
 
@@ -13,12 +12,6 @@ import (
 	"facegate/daemon/config"
 	"facegate/internal/fixture"
 )
-
-func cpuTime(b *testing.B) time.Duration {
-	var used syscall.Rusage
-	must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &used))
-	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
-}
 
 // decode reads every frame of a video, and counts them.
 func decode(b *testing.B, video string) (frames int) {
@@ -41,11 +34,11 @@ func benchmarkRun(b *testing.B, video string) {
 	frames := 0
 	b.ReportAllocs()
 	for b.Loop() {
-		start := cpuTime(b)
+		start := fixture.CPUTime()
 		frames += decode(b, video)
-		decoded := cpuTime(b)
+		decoded := fixture.CPUTime()
 		must(b, daemon.Run(b.Context(), options))
-		decoding, running = decoding+decoded-start, running+cpuTime(b)-decoded
+		decoding, running = decoding+decoded-start, running+fixture.CPUTime()-decoded
 	}
 	b.ReportMetric(1000*decoding.Seconds()/float64(frames), "decode-cpu-ms/frame")
 	b.ReportMetric(1000*running.Seconds()/float64(frames), "run-cpu-ms/frame")
