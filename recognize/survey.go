@@ -23,8 +23,12 @@ func (s *sighting) surveyLikeliest() {
 	s.resemblances = slices.Grow(s.resemblances[:0], len(s.cosines))[:len(s.cosines)]
 	clear(s.resemblances)
 	var room [likeliest]ranked
+	stacks := make([]int, 0, likeliest)
 	for _, r := range top(room[:], s.cosines) {
-		stack := r.index / kernel.Lanes
+		stacks = append(stacks, r.index/kernel.Lanes)
+	}
+	slices.Sort(stacks)
+	for _, stack := range slices.Compact(stacks) {
 		s.resemble(s.resemblances[:stack*kernel.Lanes], &s.probe, s.gallery.means[stack:stack+1])
 	}
 }
