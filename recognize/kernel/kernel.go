@@ -1,7 +1,7 @@
 // Package kernel holds the integer loops that recognition spends its time in.
 //
-// Each has a plain Go twin, and assembly for AVX2 and NEON that gives the same bits. The exported
-// functions check the bounds that the assembly relies on.
+// Each has a plain Go twin, and assembly for AVX2 and NEON that gives the same bits. Convolve also
+// uses AVX-512 VNNI. The exported functions check the bounds that the assembly relies on.
 package kernel
 
 // Lanes is how many pictures or channels the kernels work on side by side.

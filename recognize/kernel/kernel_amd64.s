@@ -59,6 +59,25 @@ chunk:
 	VMOVDQU   low, (DI)       \
 	LEAQ      (DI)(R8*2), DI
 
+#define CLEAR(a, b, c, d) \
+	VPXOR a, a, a \
+	VPXOR b, b, b \
+	VPXOR c, c, c \
+	VPXOR d, d, d
+
+#define ADD_ROW(weights, inputs, a, b, c, d) \
+	VMOVDQU32     weights, Z12           \
+	VPDPWSSD.BCST (inputs), Z12, a       \
+	VPDPWSSD.BCST (inputs)(R8*1), Z12, b \
+	VPDPWSSD.BCST (inputs)(R8*2), Z12, c \
+	VPDPWSSD.BCST (inputs)(R9*1), Z12, d \
+	ADDQ          $4, inputs
+
+#define JOIN_ROWS(top, middle, bottom, high) \
+	VPADDD        middle, top, top \
+	VPADDD        bottom, top, top \
+	VEXTRACTI64X4 $1, top, high
+
 // func convolveSIMD(dst, src *int16, f *Filter, pairs int)
 TEXT ·convolveSIMD(SB), NOSPLIT, $0-32
 	MOVQ    dst+0(FP), DI
@@ -69,6 +88,8 @@ TEXT ·convolveSIMD(SB), NOSPLIT, $0-32
 	ADDQ    R8, R8
 	LEAQ    (R8)(R8*2), R9
 	MOVQ    Filter_SrcRow(BX), R10
+	CMPB    ·hasVNNI(SB), $0
+	JNE     vnni
 	VMOVDQU Filter_Bias(BX), Y0
 	VMOVDQU (Filter_Bias+32)(BX), Y1
 	VMOVDQA Y0, Y2
@@ -99,6 +120,7 @@ pair:
 	DECQ    R11
 	JNZ     row
 
+store:
 	VMOVQ Filter_Shift(BX), X14
 	MOVQ  Filter_DstPixel(BX), R8
 	VPXOR Y15, Y15, Y15
@@ -108,6 +130,34 @@ pair:
 	STORE_PIXEL(Y6, Y7)
 	VZEROUPPER
 	RET
+
+vnni:
+	// The three rows are summed apart, since each VPDPWSSD waits for the last one into its register.
+	MOVQ      pairs+24(FP), CX
+	MOVQ      CX, R11
+	SHLQ      $6, R11
+	LEAQ      (SI)(R10*2), AX
+	LEAQ      (SI)(R10*4), R12
+	VMOVDQU32 Filter_Bias(BX), Z0
+	VMOVDQA32 Z0, Z2
+	VMOVDQA32 Z0, Z4
+	VMOVDQA32 Z0, Z6
+	CLEAR(Y1, Y3, Y5, Y7)
+	CLEAR(Y8, Y9, Y10, Y11)
+	PCALIGN   $32
+
+vnniPair:
+	ADD_ROW((DX), SI, Z0, Z2, Z4, Z6)
+	ADD_ROW((DX)(R11*1), AX, Z1, Z3, Z5, Z7)
+	ADD_ROW((DX)(R11*2), R12, Z8, Z9, Z10, Z11)
+	ADDQ $64, DX
+	DECQ CX
+	JNZ  vnniPair
+	JOIN_ROWS(Z0, Z1, Z8, Y1)
+	JOIN_ROWS(Z2, Z3, Z9, Y3)
+	JOIN_ROWS(Z4, Z5, Z10, Y5)
+	JOIN_ROWS(Z6, Z7, Z11, Y7)
+	JMP  store
 
 #define ADD_SHIFT(n, sum) \
 	VMOVDQU    (32*n)(BX), Y9 \
