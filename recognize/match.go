@@ -35,7 +35,7 @@ type Inputs struct{ Gradient, Descriptor, LHML, Trees float64 }
 
 // Clears reports whether the face is that of m.Person, at a threshold from Gallery.Threshold.
 func (m Match) Clears(threshold float64) bool {
-	// Two people who both clear the threshold leave it open which of them is there.
+	// A close runner-up leaves it open which of the two is there.
 	const leastMargin = 2
 	return m.Person >= 0 && !m.Vetoed && m.Score > threshold && m.Margin > leastMargin
 }
