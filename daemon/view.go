@@ -11,11 +11,17 @@ import (
 
 	"facegate/daemon/visit"
 	"facegate/daemon/web"
+	"facegate/detect"
 	"facegate/detect/picture"
 )
 
 // Names implements web.Cameras.
 func (s *shift) Names() []string { return s.kit.config.CameraNames() }
+
+// Zone implements web.Cameras.
+func (s *shift) Zone(camera string) detect.Zone {
+	return s.kit.config.Cameras[slices.Index(s.Names(), camera)].Zone
+}
 
 // VisitPicture implements web.Cameras.
 func (s *shift) VisitPicture(visitID string) ([]byte, bool) { return s.daemon.pictures.get(visitID) }

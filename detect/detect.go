@@ -80,21 +80,24 @@ const (
 )
 
 // Find returns the faces in an 8-bit BGR picture, largest first.
-func (d *Detector) Find(img gocv.Mat) ([]Face, error) {
+func (d *Detector) Find(img gocv.Mat) ([]Face, error) { return d.FindIn(img, WholeFrame) }
+
+// FindIn is Find for the faces within a zone.
+func (d *Detector) FindIn(img gocv.Mat, zone Zone) ([]Face, error) {
 	if err := d.picture.load(img); err != nil {
 		return nil, err
 	}
 	defer d.picture.unload()
-	long := d.picture.longSide()
+	long, area := d.picture.longSide(), zone.In(d.picture.bounds.Size())
 	var spots []spot
 	var err error
 	for _, side := range scanSides(long) {
-		if spots, err = d.search(side, spots, d.picture.bounds); err != nil {
+		if spots, err = d.search(side, spots, area); err != nil {
 			return nil, err
 		}
 	}
 	if len(spots) == 0 && long > coarseSide {
-		if spots, err = d.search(closerSide(long), nil, d.picture.bounds); err != nil {
+		if spots, err = d.search(closerSide(long), nil, area); err != nil {
 			return nil, err
 		}
 	}

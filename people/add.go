@@ -11,6 +11,7 @@ import (
 
 	"facegate/capture"
 	"facegate/daemon/web/api"
+	"facegate/detect"
 	"facegate/detect/picture"
 	"facegate/enrol"
 	"facegate/enrol/pick"
@@ -140,7 +141,7 @@ func (d *Door) read(ctx context.Context, path string) ([]enrol.Picture, error) {
 		data, err := picture.ReadFile(path)
 		return []enrol.Picture{{Name: filepath.Base(path), Data: data}}, err
 	}
-	frames, err := pick.FromSource(ctx, capture.Config{Source: path}, d.config.Models)
+	frames, err := pick.FromSource(ctx, capture.Config{Source: path}, detect.WholeFrame, d.config.Models)
 	if errors.Is(err, pick.ErrNobody) || errors.Is(err, pick.ErrUnclear) {
 		_, err = fmt.Fprintf(d.out, "skipped %s: %v\n", terminal.Inert(filepath.Base(path)), err)
 	}
@@ -160,7 +161,7 @@ func (d *Door) capture(ctx context.Context, name string) ([][]byte, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("there is no camera %q; this door has %q", name, names)
 	}
-	return pick.FromSource(ctx, d.config.Cameras[i].Capture, d.config.Models)
+	return pick.FromSource(ctx, d.config.Cameras[i].Capture, d.config.Cameras[i].Zone, d.config.Models)
 }
 
 func named(stem string, frames [][]byte) []enrol.Picture {

@@ -222,4 +222,9 @@ func TestCameraRoutes(t *testing.T) {
 	if result := d.add("Zoë", photos...); len(result.Skipped) != 0 || !d.admits(frames[0]) {
 		t.Errorf("the captured pictures do not work: %+v", result)
 	}
+
+	d.mutex.Lock()
+	d.zone = detect.Zone{Right: 0.1, Bottom: 1}
+	d.mutex.Unlock()
+	d.send("POST", "/api/cameras/main/capture", "").wantRefusal(t, http.StatusUnprocessableEntity, "nobody_seen")
 }

@@ -14,6 +14,7 @@ import (
 	"facegate/daemon/audit"
 	"facegate/daemon/event"
 	"facegate/daemon/web/api"
+	"facegate/detect"
 	"facegate/enrol"
 	"facegate/internal/fixture"
 	"facegate/models/access"
@@ -30,6 +31,7 @@ type testDoor struct {
 
 	mutex    sync.Mutex
 	scene    []View
+	zone     detect.Zone
 	pictures map[string][]byte
 }
 
@@ -43,7 +45,7 @@ func newTestDoor(t testing.TB) *testDoor {
 	must(t, err)
 	t.Cleanup(func() { _ = log.Close() })
 	must(t, SetPassword(dir, testPassword))
-	d := &testDoor{log: log, pictures: map[string][]byte{}}
+	d := &testDoor{log: log, zone: detect.WholeFrame, pictures: map[string][]byte{}}
 	d.Deps = Deps{Library: library, Cameras: d, AuditDir: log.Dir(), StateDir: dir, ModelsDir: modelsDir, Door: "front"}
 	d.visitor = startSite(t, d.Deps)
 	d.logIn(testPassword)
@@ -51,6 +53,12 @@ func newTestDoor(t testing.TB) *testDoor {
 }
 
 func (d *testDoor) Names() []string { return []string{"main"} }
+
+func (d *testDoor) Zone(string) detect.Zone {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.zone
+}
 
 func (d *testDoor) show(scene ...View) {
 	d.mutex.Lock()

@@ -59,11 +59,12 @@ func (s *server) capture(_ http.ResponseWriter, r *http.Request) (any, error) {
 		return nil, err
 	}
 	defer release()
-	frames, err := s.record(r.Context(), r.PathValue("camera"))
+	camera := r.PathValue("camera")
+	frames, err := s.record(r.Context(), camera)
 	if err != nil {
 		return nil, err
 	}
-	picker, err := pick.Open(s.ModelsDir)
+	picker, err := pick.Open(s.ModelsDir, s.Cameras.Zone(camera))
 	if err != nil {
 		return nil, err
 	}

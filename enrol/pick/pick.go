@@ -24,19 +24,20 @@ var (
 // A Picker collects one sighting from each frame. It is not for concurrent use.
 type Picker struct {
 	detector  *detect.Detector
+	zone      detect.Zone
 	nobody    *recognize.Gallery // only to describe faces
 	sightings []sighting
 	crowded   int // frames in which no face stood out
 	flaws     map[detect.Flaw]int
 }
 
-// Open returns a Picker with a detector of its own, from modelsDir or else the default folders.
-func Open(modelsDir string) (*Picker, error) {
+// Open returns a Picker of faces within zone, with a detector of its own from modelsDir or else the default folders.
+func Open(modelsDir string, zone detect.Zone) (*Picker, error) {
 	detector, err := detect.Open(modelsDir)
 	if err != nil {
 		return nil, err
 	}
-	return &Picker{detector: detector, nobody: recognize.NewGallery(builtin.Params(), nil), flaws: map[detect.Flaw]int{}}, nil
+	return &Picker{detector: detector, zone: zone, nobody: recognize.NewGallery(builtin.Params(), nil), flaws: map[detect.Flaw]int{}}, nil
 }
 
 // Close frees the detector.
@@ -45,11 +46,11 @@ func (p *Picker) Close() { p.detector.Close() }
 // Add looks at one BGR frame.
 func (p *Picker) Add(frame gocv.Mat) error {
 	const maxSide = 640
-	faces, err := p.detector.Find(frame)
+	faces, err := p.detector.FindIn(frame, p.zone)
 	if err != nil {
 		return err
 	}
-	switch found, err := detect.Dominant(faces, picture.Bounds(frame)); {
+	switch found, err := detect.Dominant(faces, p.zone.In(picture.Bounds(frame).Size())); {
 	case errors.Is(err, detect.ErrAmbiguous):
 		p.crowded++
 	case err != nil:
@@ -101,6 +102,9 @@ func (p *Picker) advice() string {
 		if cmp.Or(cmp.Compare(count, p.flaws[commonest]), cmp.Compare(flaw, commonest)) > 0 {
 			commonest = flaw
 		}
+	}
+	if commonest == "" && p.zone != detect.WholeFrame {
+		return advice[commonest] + ", inside its zone"
 	}
 	return advice[commonest]
 }

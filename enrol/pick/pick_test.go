@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"facegate/capture"
+	"facegate/detect"
 	"facegate/internal/fixture"
 	"facegate/recognize"
 )
@@ -17,21 +18,26 @@ import (
 func TestFromVideo(t *testing.T) {
 	models := fixture.Shared(t, "models")
 	a, c := fixture.Shared(t, "data", "clips", "person-a", "student.mkv"), fixture.Shared(t, "data", "clips", "person-c", "learn.mkv")
+	const twins = "[0]split[l][r];[r]hflip[f];[l][f]hstack"
+	whole := detect.WholeFrame
 	for name, test := range map[string]struct {
 		filter string
+		zone   detect.Zone
 		want   error
 		says   string
 	}{
-		"one person":       {"[0]null", nil, ""},
-		"one then another": {"concat", ErrUnclear, "two faces"},
-		"side by side":     {"[0]split[l][r];[r]hflip[f];[l][f]hstack", ErrUnclear, "several people"},
-		"nobody":           {"[0]crop=160:120:0:0", ErrNobody, "look at the camera"},
-		"far away":         {"[0]scale=140:106", ErrNobody, "come closer"},
+		"one person":       {"[0]null", whole, nil, ""},
+		"one then another": {"concat", whole, ErrUnclear, "two faces"},
+		"side by side":     {twins, whole, ErrUnclear, "several people"},
+		"one in the zone":  {twins, detect.Zone{Left: 0.5, Right: 1, Bottom: 1}, nil, ""},
+		"outside the zone": {"[0]null", detect.Zone{Right: 0.1, Bottom: 1}, ErrNobody, "inside its zone"},
+		"nobody":           {"[0]crop=160:120:0:0", whole, ErrNobody, "look at the camera"},
+		"far away":         {"[0]scale=140:106", whole, ErrNobody, "come closer"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			video := filepath.Join(t.TempDir(), "video.avi")
 			fixture.FFmpeg(t, "-i", a, "-i", c, "-filter_complex", test.filter+",fps=6", "-c:v", "mjpeg", "-q:v", "3", video)
-			pictures, err := FromSource(t.Context(), capture.Config{Source: video}, models)
+			pictures, err := FromSource(t.Context(), capture.Config{Source: video}, test.zone, models)
 			if !errors.Is(err, test.want) || err != nil && !strings.Contains(err.Error(), test.says) {
 				t.Fatalf("got %v, want %v saying %q", err, test.want, test.says)
 			}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"facegate/capture"
+	"facegate/detect"
 )
 
 // How much of a source is looked at.
@@ -21,8 +22,8 @@ const (
 const FrameWait = 20 * time.Second
 
 // FromSource picks from the start of a video file, or from a camera's next few seconds.
-func FromSource(ctx context.Context, config capture.Config, modelsDir string) ([][]byte, error) {
-	picker, err := Open(modelsDir)
+func FromSource(ctx context.Context, config capture.Config, zone detect.Zone, modelsDir string) ([][]byte, error) {
+	picker, err := Open(modelsDir, zone)
 	if err != nil {
 		return nil, err
 	}
