@@ -4,8 +4,10 @@ package secret
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -24,7 +26,7 @@ func Path(path string) string {
 	return filepath.Join(os.Getenv("CREDENTIALS_DIRECTORY"), path)
 }
 
-// Read returns the one line in the file at Path(path), and hides it from then on.
+// Read returns the one line of text in the file at Path(path), and hides it from then on.
 func Read(path string) (string, error) {
 	file, err := os.Open(Path(path))
 	if err != nil {
@@ -36,16 +38,23 @@ func Read(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	value := strings.Trim(string(content), "\r\n")
+	lines := strings.FieldsFunc(string(content), func(r rune) bool { return r == '\r' || r == '\n' })
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
 	switch {
 	case len(content) > maxSize:
 		return "", fmt.Errorf("%s is over %d bytes, too long for a secret", file.Name(), maxSize)
-	case value == "":
+	case len(lines) == 0:
 		return "", fmt.Errorf("%s is empty", file.Name())
-	case strings.ContainsAny(value, "\r\n"):
+	case len(lines) > 1:
 		return "", fmt.Errorf("%s has several lines; it must hold the secret alone", file.Name())
-	case !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl):
+	}
+	value := lines[0]
+	if !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl) {
 		return "", fmt.Errorf("%s is not plain UTF-8 text", file.Name())
+	}
+	// The space may be meant, so it stays; but it is invisible, and a refused login would not point to it.
+	if value != strings.TrimSpace(value) {
+		slog.Warn("the secret begins or ends with a space, which counts as part of it", "file", file.Name())
 	}
 	Hide(value)
 	return value, nil

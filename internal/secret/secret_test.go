@@ -21,13 +21,26 @@ func readFrom(t *testing.T, content string) (string, error) {
 }
 
 func TestReadAsEditorsSave(t *testing.T) {
-	for _, content := range []string{"é #1 ", "é #1 \n", "é #1 \r\n\r\n", "\ufeffé #1 \r\n", "\xff\xfe\xe9\x00 \x00#\x001\x00 \x00\r\x00\n\x00"} {
+	for _, content := range []string{"é #1 ", "é #1 \n", "\t\né #1 \r\n  \r\n", "\ufeffé #1 \r\n", "\xff\xfe\xe9\x00 \x00#\x001\x00 \x00\r\x00\n\x00"} {
 		if got, err := readFrom(t, content); got != "é #1 " || err != nil {
 			t.Errorf("%q: got %q, %v", content, got, err)
 		}
 	}
 	if got := Mask("it is é #1 !"); got != "it is ***!" {
 		t.Errorf("after reading: %s", got)
+	}
+}
+
+func TestReadPointsOutASpaceAtEitherEnd(t *testing.T) {
+	var log bytes.Buffer
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	for content, want := range map[string]bool{"s3cr3t \n": true, " s3cr3t": true, "s3cr3t word\n \n": false} {
+		log.Reset()
+		_, err := readFrom(t, content)
+		if err != nil || strings.Contains(log.String(), "a space") != want || strings.Contains(log.String(), "s3cr3t") {
+			t.Errorf("%q: logged %q, %v", content, &log, err)
+		}
 	}
 }
 
