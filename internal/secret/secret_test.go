@@ -21,7 +21,10 @@ func readFrom(t *testing.T, content string) (string, error) {
 }
 
 func TestReadAsEditorsSave(t *testing.T) {
-	for _, content := range []string{"é #1 ", "é #1 \n", "\t\né #1 \r\n  \r\n", "\ufeffé #1 \r\n", "\xff\xfe\xe9\x00 \x00#\x001\x00 \x00\r\x00\n\x00"} {
+	for _, content := range []string{
+		"é #1 ", "é #1 \n", "é #1 \r\n\r\n", "\t\né #1 \r\n  \r\n",
+		"\ufeffé #1 \r\n", "\xff\xfe\xe9\x00 \x00#\x001\x00 \x00\r\x00\n\x00",
+	} {
 		if got, err := readFrom(t, content); got != "é #1 " || err != nil {
 			t.Errorf("%q: got %q, %v", content, got, err)
 		}
