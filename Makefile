@@ -32,7 +32,7 @@ lint:
 	scripts/lint
 
 bench: build
-	bench/run
+	scripts/bench/run
 
 install: build
 	scripts/install

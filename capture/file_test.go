@@ -15,7 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"facegate/internal/fixture"
+	"facegate/internal/testkit/fixture"
 )
 
 // redCorner is two seconds of blue at 10 frames a second, with a red top left corner.
@@ -152,7 +152,7 @@ func TestBadFiles(t *testing.T) {
 }
 
 func BenchmarkFile(b *testing.B) {
-	clip := fixture.Shared(b, "data", "clips", "person-a", "no.mkv")
+	clip := fixture.Data(b, "data", "clips", "person-a", "no.mkv")
 	for name, gap := range map[string]time.Duration{"every frame": 0, "five a second": 200 * time.Millisecond} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -22,7 +22,7 @@ import (
 	"gocv.io/x/gocv"
 
 	"facegate/capture/internal/video"
-	"facegate/internal/fixture"
+	"facegate/internal/testkit/fixture"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"facegate/internal/fixture"
+	"facegate/internal/testkit/fixture"
 )
 
 // mockRibbon puts an rpicam-vid on the path that runs the script, and returns the file that lists its arguments.

@@ -19,7 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"facegate/internal/fixture"
+	"facegate/internal/testkit/fixture"
 )
 
 // rtspCamera sends one H.264 key frame over and over, over TCP, after a digest login.

@@ -8,11 +8,11 @@ import (
 
 	"facegate/daemon/audit"
 	"facegate/daemon/broker"
-	"facegate/daemon/event"
 	"facegate/daemon/homeassistant"
-	"facegate/daemon/outlet"
-	"facegate/internal/fixture"
-	"facegate/internal/mosquitto"
+	"facegate/daemon/publish"
+	"facegate/internal/event"
+	"facegate/internal/testkit/fixture"
+	"facegate/internal/testkit/mosquitto"
 )
 
 var users = []string{"audit", "back", "fleet", "front", "homeassistant"}
@@ -76,7 +76,7 @@ func TestADoorWorksUnderTheACL(t *testing.T) {
 	defer log.Close()
 	settings := homeassistant.DefaultConfig()
 	settings.Picture = true
-	exit := outlet.New(outlet.Options{Door: "front", Cameras: []string{"main"}, HomeAssistant: settings, Broker: client, Audit: log})
+	exit := publish.New(publish.Options{Door: "front", Cameras: []string{"main"}, HomeAssistant: settings, Broker: client, Audit: log})
 	defer exit.Close()
 	fixture.Eventually(t, "a connection", client.Connected)
 	exit.Emit(grant(), []byte("a picture"))

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"facegate/daemon/audit"
-	"facegate/daemon/event"
-	"facegate/internal/automation"
+	"facegate/internal/event"
+	"facegate/internal/testkit/automation"
 )
 
 var noon = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)

@@ -9,8 +9,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"pgregory.net/rapid"
 
-	"facegate/daemon/event"
-	"facegate/daemon/outlet"
+	"facegate/daemon/publish"
+	"facegate/internal/event"
 )
 
 func schemaCheck(t *testing.T) func(payload []byte) error {
@@ -33,7 +33,7 @@ func schemaCheck(t *testing.T) func(payload []byte) error {
 func TestWhateverIsEmittedFitsTheSchema(t *testing.T) {
 	check := schemaCheck(t)
 	var printed bytes.Buffer
-	exit := outlet.New(outlet.Options{Door: "front", Stdout: &printed})
+	exit := publish.New(publish.Options{Door: "front", Stdout: &printed})
 	defer exit.Close()
 	people := rapid.Custom(func(t *rapid.T) event.Person {
 		return event.Person{ID: "p1", Name: rapid.StringN(1, -1, -1).Draw(t, "name")}

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"facegate/capture"
-	"facegate/daemon/event"
 	"facegate/daemon/web"
-	"facegate/internal/fixture"
+	"facegate/internal/event"
+	"facegate/internal/testkit/fixture"
 )
 
 func TestWatchdogIsFedOnlyWhileThePipelineMoves(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"facegate/daemon/audit"
 	"facegate/daemon/broker"
 	"facegate/daemon/config"
-	"facegate/daemon/outlet"
+	"facegate/daemon/publish"
 )
 
 // lastFlush is how long the last events may hold up a stop.
@@ -20,21 +20,21 @@ const lastFlush = 3 * time.Second
 // An exit is the outlet with its destinations. A reload that changes none of their settings
 // keeps it, so that the door is not seen to go offline.
 type exit struct {
-	*outlet.Outlet
+	*publish.Dispatcher
 	settings exitSettings
 	broker   *broker.Client // nil without one
 	audit    *audit.Log     // likewise
 }
 
 type exitSettings struct {
-	outlet    outlet.Options
+	outlet    publish.Options
 	broker    broker.Config
 	audit     audit.Config
 	recording bool
 }
 
 func (d *daemon) openExit(c config.Config) error {
-	settings := exitSettings{broker: c.Broker, audit: c.Audit, recording: c.Recording(), outlet: outlet.Options{
+	settings := exitSettings{broker: c.Broker, audit: c.Audit, recording: c.Recording(), outlet: publish.Options{
 		Config: c.Events, Door: c.Door, Cameras: c.CameraNames(), HomeAssistant: c.HomeAssistant,
 	}}
 	if d.exit != nil && reflect.DeepEqual(d.exit.settings, settings) && (d.exit.audit != nil || c.Audit.Dir == "") {
@@ -57,7 +57,7 @@ func (d *daemon) openExit(c config.Config) error {
 	}
 	options := settings.outlet
 	options.Version, options.Stdout, options.Audit, options.Broker = d.Version, d.Stdout, e.audit, e.broker
-	e.Outlet, d.exit = outlet.New(options), e
+	e.Dispatcher, d.exit = publish.New(options), e
 	return nil
 }
 

@@ -11,7 +11,7 @@ import (
 	"facegate/daemon/fleet"
 	"facegate/daemon/visit"
 	"facegate/detect"
-	"facegate/enrol"
+	"facegate/internal/enrol"
 	"facegate/internal/secret"
 )
 
@@ -19,8 +19,8 @@ import (
 // so a reload can get a new one ready while the old one is in use.
 type kit struct {
 	config  config.Config
-	library *enrol.Library // nil in a fleet
-	eyes    []eyes         // one for each camera
+	library *enrol.Store // nil in a fleet
+	eyes    []eyes       // one for each camera
 }
 
 // eyes are the networks of one pipeline, which cannot be shared between goroutines.
@@ -39,7 +39,7 @@ func (d *daemon) load(ctx context.Context) (*kit, error) {
 	}
 	k := &kit{config: c}
 	if !c.Fleet.Enabled() {
-		if k.library, err = enrol.OpenLibrary(ctx, c.Library()); err != nil {
+		if k.library, err = enrol.OpenStore(ctx, c.Store()); err != nil {
 			return nil, err
 		}
 	}
@@ -113,7 +113,7 @@ func (k *kit) checkSecrets(ctx context.Context) error {
 	}
 	defer client.Close()
 	if k.config.Fleet.Enabled() {
-		_, err = fleet.NewDoor(k.config.Fleet, client, k.config.Door, k.config.DataDir, nil)
+		_, err = fleet.NewFollower(k.config.Fleet, client, k.config.Door, k.config.DataDir, nil)
 	}
 	return err
 }

@@ -7,10 +7,10 @@ import (
 
 	"gocv.io/x/gocv"
 
-	"facegate/daemon/event"
 	"facegate/daemon/visit"
 	"facegate/detect/picture"
-	"facegate/enrol/pick"
+	"facegate/internal/enrol/pick"
+	"facegate/internal/event"
 )
 
 const (

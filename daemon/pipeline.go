@@ -13,10 +13,10 @@ import (
 
 	"facegate/capture"
 	"facegate/daemon/config"
-	"facegate/daemon/event"
 	"facegate/daemon/metrics"
 	"facegate/daemon/visit"
 	"facegate/detect"
+	"facegate/internal/event"
 )
 
 // Frames a few hundredths of a second apart say the same, so most are decoded and no more. The gaps
@@ -48,7 +48,7 @@ type pipeline struct {
 
 	now, next time.Duration // of the last frame, and the earliest of the next
 	judge     judge
-	sightings []visit.Sighting
+	sightings []visit.Observation
 	complain  rate.Sometimes
 }
 
@@ -152,8 +152,8 @@ func (p *pipeline) examine(frame capture.Frame) int {
 	return len(outcome.Events)
 }
 
-func (p *pipeline) sight(track *detect.Track) visit.Sighting {
-	s := visit.Sighting{Track: track.ID, Box: track.Box, Flaw: string(track.Flaw)}
+func (p *pipeline) sight(track *detect.Track) visit.Observation {
+	s := visit.Observation{Track: track.ID, Box: track.Box, Flaw: string(track.Flaw)}
 	if s.Flaw == "" {
 		defer p.metrics.Recognise.Since(time.Now())
 		s.Match = p.judge.gallery.Match(track.Crop)

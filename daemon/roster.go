@@ -6,7 +6,7 @@ import (
 
 	"gocv.io/x/gocv"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
 	"facegate/models"
 	"facegate/recognize"
 )

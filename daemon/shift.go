@@ -12,8 +12,8 @@ import (
 	"facegate/daemon/fleet"
 	"facegate/daemon/metrics"
 	"facegate/daemon/web"
+	"facegate/internal/people/access"
 	"facegate/models"
-	"facegate/models/access"
 )
 
 // A shift is everything that runs on one kit, from a start or reload to the next.
@@ -21,7 +21,7 @@ type shift struct {
 	daemon    *daemon
 	kit       *kit
 	exit      *exit
-	fleet     *fleet.Door // nil outside a fleet
+	fleet     *fleet.Follower // nil outside a fleet
 	roster    atomic.Pointer[roster]
 	pipelines []*pipeline
 
@@ -64,7 +64,7 @@ func (d *daemon) start(ctx context.Context, k *kit) error {
 	s.workers.Go(func() { followPeople(ctx) })
 	s.offer("the page", func() error {
 		return web.Serve(ctx, c.Web, web.Deps{
-			Library: k.library, Cameras: s, AuditDir: c.Audit.Dir, StateDir: c.DataDir, ModelsDir: c.Models, Door: c.Door,
+			Store: k.library, Cameras: s, AuditDir: c.Audit.Dir, StateDir: c.DataDir, ModelsDir: c.Models, Door: c.Door,
 		})
 	})
 	s.offer("metrics", func() error { return d.metrics.Serve(ctx, c.Metrics) })
@@ -78,7 +78,7 @@ func (s *shift) openPeople() (follow func(context.Context), err error) {
 		s.enrol(library.Model())
 		return func(ctx context.Context) { library.Watch(ctx, s.enrol) }, nil
 	}
-	if s.fleet, err = fleet.NewDoor(c.Fleet, s.exit.broker, c.Door, c.DataDir, s.enrol); err != nil {
+	if s.fleet, err = fleet.NewFollower(c.Fleet, s.exit.broker, c.Door, c.DataDir, s.enrol); err != nil {
 		return nil, err
 	}
 	s.enrol(cmp.Or(s.fleet.Model(), &models.Model{}))

@@ -9,7 +9,7 @@ import (
 
 	"gocv.io/x/gocv"
 
-	"facegate/face"
+	"facegate/internal/face"
 	"facegate/internal/opencv"
 )
 
@@ -73,13 +73,13 @@ func (c *cascade) run(toPicture face.Affine) ([]spot, error) {
 	for i, hit := range hits {
 		side := float64(hit.Box.Dx())
 		toBox := face.Affine{XX: side, X: float64(hit.Box.Min.X) - 0.5, YY: side, Y: float64(hit.Box.Min.Y) - 0.5}
-		spots[i] = spotAt(toBox.Then(toPicture).Marks(boxMarks), 0)
+		spots[i] = spotAt(toBox.Then(toPicture).Landmarks(boxMarks), 0)
 	}
 	return spots, err
 }
 
 // boxMarks are where the marks lie in the cascade's box on average, as fractions of its side.
-var boxMarks = face.Marks{{X: 0.31, Y: 0.40}, {X: 0.69, Y: 0.40}, {X: 0.5, Y: 0.62}, {X: 0.34, Y: 0.78}, {X: 0.66, Y: 0.78}}
+var boxMarks = face.Landmarks{{X: 0.31, Y: 0.40}, {X: 0.69, Y: 0.40}, {X: 0.5, Y: 0.62}, {X: 0.34, Y: 0.78}, {X: 0.66, Y: 0.78}}
 
 // examine leaves the verdict to the regressor, whose second run starts from its first one's marks.
 func (c *cascade) examine(picture *pyramid, near spot) (spot, bool, error) {

@@ -14,8 +14,8 @@ import (
 
 	"gocv.io/x/gocv"
 
-	"facegate/face"
-	"facegate/models/onnx"
+	"facegate/internal/face"
+	"facegate/models/pinned"
 )
 
 // A Face is one face in a picture. It holds no OpenCV memory.
@@ -47,7 +47,7 @@ var sayCascadeOnce sync.Once
 // Where YuNet is absent it uses the cascade, and logs that once.
 func Open(modelsDir string) (*Detector, error) {
 	var f finder
-	model, err := readModel(modelsDir, onnx.YuNet)
+	model, err := readModel(modelsDir, pinned.YuNet)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		sayCascadeOnce.Do(func() {

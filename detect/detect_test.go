@@ -12,15 +12,16 @@ import (
 	"gocv.io/x/gocv"
 
 	"facegate/detect/picture"
-	"facegate/face"
-	"facegate/internal/fixture"
-	"facegate/models/onnx"
+	"facegate/internal/face"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
+	"facegate/models/pinned"
 )
 
 func TestFindSeesOneSoundFaceInEachPortrait(t *testing.T) {
 	withEachFinder(t, func(t *testing.T, d *Detector) {
 		for i, photo := range photos(t, "gt_db/*/*", 19) {
-			if faces := must(d.Find(photo)); len(faces) != 1 || faces[0].Flaw != "" {
+			if faces := check.Value(d.Find(photo)); len(faces) != 1 || faces[0].Flaw != "" {
 				t.Errorf("photo %d: got %d faces, want one with no flaw", i, len(faces))
 			}
 		}
@@ -28,21 +29,21 @@ func TestFindSeesOneSoundFaceInEachPortrait(t *testing.T) {
 }
 
 // aligned is the middle of a face as recognition sees it.
-func aligned(f Face) gocv.Mat { return must(gocv.ImageGrayToMatGray(innerFace(f.Crop))) }
+func aligned(f Face) gocv.Mat { return check.Value(gocv.ImageGrayToMatGray(innerFace(f.Crop))) }
 
 func likeness(t *testing.T, a, b Face) float32 {
-	result := closing(t, gocv.NewMat())
-	gocv.MatchTemplate(closing(t, aligned(a)), closing(t, aligned(b)), &result, gocv.TmCcoeffNormed, closing(t, gocv.NewMat()))
+	result := check.Closing(t, gocv.NewMat())
+	gocv.MatchTemplate(check.Closing(t, aligned(a)), check.Closing(t, aligned(b)), &result, gocv.TmCcoeffNormed, check.Closing(t, gocv.NewMat()))
 	return result.GetFloatAt(0, 0)
 }
 
 func TestCropsAlignWhateverTheSizeTiltAndFinder(t *testing.T) {
 	photo := photos(t, "gt_db/s03/01.jpg", 1)[0]
-	want := must(withYuNet(t).Find(photo))[0]
+	want := check.Value(withYuNet(t).Find(photo))[0]
 	withEachFinder(t, func(t *testing.T, d *Detector) {
 		for _, c := range []struct{ zoom, degrees float64 }{{1, 0}, {0.5, 0}, {6.3, 0}, {1, 20}, {2.5, -20}} {
-			faces := must(d.Find(changed(t, photo, func(img *gocv.Mat) {
-				gocv.WarpAffine(*img, img, closing(t, gocv.GetRotationMatrix2D(middle(want.Box), c.degrees, 1)), image.Pt(640, 480))
+			faces := check.Value(d.Find(changed(t, photo, func(img *gocv.Mat) {
+				gocv.WarpAffine(*img, img, check.Closing(t, gocv.GetRotationMatrix2D(middle(want.Box), c.degrees, 1)), image.Pt(640, 480))
 				gocv.Resize(*img, img, image.Point{}, c.zoom, c.zoom, gocv.InterpolationLinear)
 			})))
 			if len(faces) != 1 {
@@ -69,7 +70,7 @@ func TestFindSeesSmallAndLargeFacesTogether(t *testing.T) {
 		{4000, 3000, []actor{{a, 1500, 1500, 1400}, {b, 3500, 400, 100}}},
 		{4000, 3000, []actor{{b, 3000, 2000, 50}}},
 	} {
-		faces := must(d.Find(scene(t, c.width, c.height, c.actors...)))
+		faces := check.Value(d.Find(scene(t, c.width, c.height, c.actors...)))
 		if !slices.EqualFunc(faces, c.actors, func(f Face, a actor) bool { return a.at(f.Box) && f.Flaw == "" }) {
 			t.Errorf("%dx%d: got %d faces, want %d sound ones, largest first", c.width, c.height, len(faces), len(c.actors))
 		}
@@ -78,9 +79,9 @@ func TestFindSeesSmallAndLargeFacesTogether(t *testing.T) {
 
 func TestAFaceOverTheEdgeHasItsBoxInside(t *testing.T) {
 	d, photo := withYuNet(t), photos(t, "gt_db/s03/01.jpg", 1)[0]
-	box := must(d.Find(photo))[0].Box
-	part := closing(t, photo.Region(image.Rectangle{box.Min.Add(box.Size().Div(8)), image.Pt(640, 480)}))
-	if faces := must(d.Find(part)); len(faces) != 1 || !faces[0].Box.In(picture.Bounds(part)) {
+	box := check.Value(d.Find(photo))[0].Box
+	part := check.Closing(t, photo.Region(image.Rectangle{box.Min.Add(box.Size().Div(8)), image.Pt(640, 480)}))
+	if faces := check.Value(d.Find(part)); len(faces) != 1 || !faces[0].Box.In(picture.Bounds(part)) {
 		t.Errorf("got %d faces, want one inside the picture", len(faces))
 	}
 }
@@ -90,11 +91,11 @@ func TestOddPicturesDoNotAbort(t *testing.T) {
 		tracker := NewTracker(d, Zone{0.5, 0.5, 0.51, 0.51})
 		for _, size := range []image.Point{{1, 1}, {2, 3}, {40000, 1}, {3, 40000}, {641, 479}} {
 			img := scene(t, size.X, size.Y)
-			if faces, tracks := must(d.Find(img)), must(tracker.Update(img, 0)); len(faces)+len(tracks) > 0 {
+			if faces, tracks := check.Value(d.Find(img)), check.Value(tracker.Update(img, 0)); len(faces)+len(tracks) > 0 {
 				t.Errorf("a face in a blank %v", size)
 			}
 		}
-		for _, img := range []gocv.Mat{{}, closing(t, gocv.NewMat()), closing(t, gocv.Zeros(9, 9, gocv.MatTypeCV32F))} {
+		for _, img := range []gocv.Mat{{}, check.Closing(t, gocv.NewMat()), check.Closing(t, gocv.Zeros(9, 9, gocv.MatTypeCV32F))} {
 			if _, err := d.Find(img); err == nil {
 				t.Error("searched what is no BGR picture")
 			}
@@ -104,8 +105,8 @@ func TestOddPicturesDoNotAbort(t *testing.T) {
 
 func TestADamagedModelIsAnErrorAndNoFallback(t *testing.T) {
 	dir := t.TempDir()
-	for _, file := range onnx.All {
-		must(0, os.WriteFile(filepath.Join(dir, file.Name), []byte("<html>"), 0o600))
+	for _, file := range pinned.All {
+		check.Value(0, os.WriteFile(filepath.Join(dir, file.Name), []byte("<html>"), 0o600))
 	}
 	_, errDetector := Open(dir)
 	_, errLiveness := OpenLiveness(dir)
@@ -142,14 +143,14 @@ func TestDominant(t *testing.T) {
 
 func TestTeacherAgreesWithTheBuiltinRegressor(t *testing.T) {
 	d := withYuNet(t)
-	teacher := must(OpenTeacher(fixture.Shared(t, "models")))
+	teacher := check.Value(OpenTeacher(fixture.Data(t, "models")))
 	defer teacher.Close()
 	var misses []float64
 	for _, photo := range photos(t, "gt_db/*/*", 60) {
-		lesson := must(teacher.Teach(photo))
-		must(0, d.picture.load(photo))
+		lesson := check.Value(teacher.Teach(photo))
+		check.Value(0, d.picture.load(photo))
 		want := lesson.Faces[0]
-		rough := face.About(want[2], 1.1, 1.1, 12).Then(face.Shift(10, -8)).Marks(want)
+		rough := face.About(want[2], 1.1, 1.1, 12).Then(face.Shift(10, -8)).Landmarks(want)
 		got, _ := polish(&d.picture, rough)
 		for i := range got {
 			misses = append(misses, distance(got[i], want[i])/distance(want[0], want[1]))
@@ -166,7 +167,7 @@ func BenchmarkFind(b *testing.B) {
 		img := changed(b, photo, func(img *gocv.Mat) { gocv.Resize(*img, img, image.Point{}, zoom, zoom, gocv.InterpolationLinear) })
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				must(d.Find(img))
+				check.Value(d.Find(img))
 			}
 		})
 	}

@@ -13,7 +13,7 @@ import (
 
 	"facegate/detect/picture"
 	"facegate/internal/opencv"
-	"facegate/models/onnx"
+	"facegate/models/pinned"
 )
 
 // LiveThreshold is what Check's result exceeds for a live face.
@@ -37,9 +37,9 @@ type judge struct {
 func OpenLiveness(modelsDir string) (*Liveness, error) {
 	l := &Liveness{input: gocv.NewMat()}
 	for _, network := range []struct {
-		file onnx.File
+		file pinned.File
 		view float64
-	}{{onnx.MiniFASNetV2, 2.7}, {onnx.MiniFASNetV1SE, 4}} {
+	}{{pinned.MiniFASNetV2, 2.7}, {pinned.MiniFASNetV1SE, 4}} {
 		model, err := readModel(modelsDir, network.file)
 		if errors.Is(err, fs.ErrNotExist) {
 			l.dismiss()

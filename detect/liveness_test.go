@@ -6,22 +6,23 @@ import (
 
 	"gocv.io/x/gocv"
 
-	"facegate/internal/fixture"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 func livenessIn(t *testing.T, models string) *Liveness {
-	l := must(OpenLiveness(models))
+	l := check.Value(OpenLiveness(models))
 	t.Cleanup(l.Close)
 	return l
 }
 
 func TestPrintsFailAndLiveFacesPass(t *testing.T) {
-	l := livenessIn(t, fixture.Shared(t, "models"))
+	l := livenessIn(t, fixture.Data(t, "models"))
 	withEachFinder(t, func(t *testing.T, d *Detector) {
 		passed := func(pattern string) float64 {
 			var faces, live float64
 			for _, photo := range photos(t, pattern, 4) {
-				if found := must(d.Find(photo)); len(found) > 0 {
+				if found := check.Value(d.Find(photo)); len(found) > 0 {
 					faces++
 					if chance, checked := l.Check(photo, found[0].Box); checked && chance > LiveThreshold {
 						live++
@@ -37,11 +38,11 @@ func TestPrintsFailAndLiveFacesPass(t *testing.T) {
 }
 
 func TestLivenessIsUncheckedWhereItCannotBeTrusted(t *testing.T) {
-	l, photo := livenessIn(t, fixture.Shared(t, "models")), photos(t, "gt_db/s01/01.jpg", 1)[0]
-	box := must(withYuNet(t).Find(photo))[0].Box
+	l, photo := livenessIn(t, fixture.Data(t, "models")), photos(t, "gt_db/s01/01.jpg", 1)[0]
+	box := check.Value(withYuNet(t).Find(photo))[0].Box
 	tinted := changed(t, photo, func(img *gocv.Mat) {
 		toGrey(img)
-		pixels := must(img.DataPtrUint8())
+		pixels := check.Value(img.DataPtrUint8())
 		for green := 1; green < len(pixels); green += 3 {
 			pixels[green] -= pixels[green] / 4
 		}

@@ -8,21 +8,22 @@ import (
 	"gocv.io/x/gocv"
 
 	"facegate/detect/picture"
-	"facegate/internal/fixture"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 func TestEveryMatIsClosed(t *testing.T) {
 	before := gocv.MatProfile.Count()
 	withEachFinder(t, func(t *testing.T, d *Detector) {
-		liveness := livenessIn(t, fixture.Shared(t, "models"))
+		liveness := livenessIn(t, fixture.Data(t, "models"))
 		for _, photo := range append(photos(t, "gt_db/s01/*", 5), scene(t, 4000, 3000)) {
-			jpeg := must(picture.JPEG(photo, 500))
-			closing(t, must(picture.Decode(jpeg)))
+			jpeg := check.Value(picture.JPEG(photo, 500))
+			check.Closing(t, check.Value(picture.Decode(jpeg)))
 			if _, err := picture.Decode(append(jpeg[:200:200], "\xff\xda\x00\x00\x00\x00\x00\x00\xff\xd9"...)); err == nil {
 				t.Error("decoded a damaged picture")
 			}
-			must(NewTracker(d, Zone{}).Update(photo, 0))
-			for _, f := range must(d.Find(photo)) {
+			check.Value(NewTracker(d, Zone{}).Update(photo, 0))
+			for _, f := range check.Value(d.Find(photo)) {
 				liveness.Check(photo, f.Box)
 			}
 		}

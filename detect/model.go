@@ -3,12 +3,12 @@ package detect
 import (
 	"os"
 
-	"facegate/models/onnx"
+	"facegate/models/pinned"
 )
 
 // readModel returns the contents of a third-party model whose hash is the pinned one.
-func readModel(dir string, file onnx.File) ([]byte, error) {
-	path, err := onnx.Locate(dir, file)
+func readModel(dir string, file pinned.File) ([]byte, error) {
+	path, err := pinned.Locate(dir, file)
 	if err != nil {
 		return nil, err
 	}

@@ -5,16 +5,16 @@ import (
 
 	"gocv.io/x/gocv"
 
-	"facegate/detect/marks"
+	"facegate/detect/landmarks"
 	"facegate/detect/picture"
-	"facegate/face"
+	"facegate/internal/face"
 )
 
 // polish gives the marks that the regressor finds near some rough ones, and the chance that they are a face's.
-func polish(picture *pyramid, rough face.Marks) (face.Marks, float64) {
-	toPicture := face.Similarity(marks.Start, rough)
-	found, chance := marks.Builtin().Refine(picture.greyView(marks.Side, toPicture))
-	return toPicture.Marks(found), chance
+func polish(picture *pyramid, rough face.Landmarks) (face.Landmarks, float64) {
+	toPicture := face.Similarity(landmarks.Start, rough)
+	found, chance := landmarks.Builtin().Refine(picture.greyView(landmarks.Side, toPicture))
+	return toPicture.Landmarks(found), chance
 }
 
 // greyView is warp in grey, with the picture's edge repeated beyond it.

@@ -9,7 +9,7 @@ import (
 	"gocv.io/x/gocv"
 
 	"facegate/detect/picture"
-	"facegate/face"
+	"facegate/internal/face"
 	"facegate/internal/opencv"
 )
 
@@ -113,7 +113,7 @@ func (p *pyramid) cut(s spot) Face {
 }
 
 // crop cuts out the canonical frame around some marks, with a margin, in grey.
-func (p *pyramid) crop(marks face.Marks) face.Crop {
+func (p *pyramid) crop(marks face.Landmarks) face.Crop {
 	const (
 		margin   = 0.15 * canonicalSide
 		maxScale = 2.5 // eyes 56 pixels apart; recognition uses no finer detail
@@ -131,7 +131,7 @@ func (p *pyramid) crop(marks face.Marks) face.Crop {
 		gocv.Resize(grey, &grey, size, 0, 0, gocv.InterpolationArea)
 		toCrop = toCrop.Then(resizing(area.Size(), size))
 	}
-	return face.Crop{Image: picture.Grey(grey), Marks: toCrop.Marks(marks)}
+	return face.Crop{Image: picture.Grey(grey), Landmarks: toCrop.Landmarks(marks)}
 }
 
 // canonicalSide is the side of the frame in which face.Canonical lies.

@@ -4,7 +4,7 @@ import (
 	"image"
 	"math"
 
-	"facegate/face"
+	"facegate/internal/face"
 )
 
 // A Flaw is why a face must not be given a name. It is empty for a face that is fit to recognise.
@@ -101,7 +101,7 @@ func sharpness(inner *image.Gray) float64 {
 }
 
 // turnOf is how far the nose lies to one side of the face's midline, in eye distances.
-func turnOf(m face.Marks) float64 {
+func turnOf(m face.Landmarks) float64 {
 	eyes := face.Point{X: (m[0].X + m[1].X) / 2, Y: (m[0].Y + m[1].Y) / 2}
 	mouth := face.Point{X: (m[3].X + m[4].X) / 2, Y: (m[3].Y + m[4].Y) / 2}
 	aside := ((m[2].X-eyes.X)*(mouth.Y-eyes.Y) - (m[2].Y-eyes.Y)*(mouth.X-eyes.X)) / distance(eyes, mouth)

@@ -9,13 +9,14 @@ import (
 	"gocv.io/x/gocv"
 
 	"facegate/detect/picture"
-	"facegate/face"
+	"facegate/internal/face"
+	"facegate/internal/testkit/check"
 )
 
 func blur(img *gocv.Mat) { gocv.GaussianBlur(*img, img, image.Point{}, 6, 6, gocv.BorderDefault) }
 
 func addNoise(img *gocv.Mat, spread float64, seed uint64) {
-	rng, pixels := rand.New(rand.NewPCG(seed, 1)), must(img.DataPtrUint8())
+	rng, pixels := rand.New(rand.NewPCG(seed, 1)), check.Value(img.DataPtrUint8())
 	for i, v := range pixels {
 		pixels[i] = uint8(min(max(float64(v)+0.5+spread*rng.NormFloat64(), 0), 255))
 	}
@@ -34,7 +35,7 @@ func TestSpoiltPhotosGetTheirFlaw(t *testing.T) {
 		"dim":               {func(m *gocv.Mat) { m.MultiplyFloat(0.4) }, ""},
 	} {
 		for i, photo := range photos(t, "gt_db/s0[1-4]/01.jpg", 1) {
-			faces := must(d.Find(changed(t, photo, c.spoil)))
+			faces := check.Value(d.Find(changed(t, photo, c.spoil)))
 			if len(faces) != 1 {
 				t.Errorf("%s photo %d: %d faces", name, i, len(faces))
 			} else if faces[0].Flaw != c.want {
@@ -47,22 +48,22 @@ func TestSpoiltPhotosGetTheirFlaw(t *testing.T) {
 func TestOrdinaryPhotosHaveNoFlaw(t *testing.T) {
 	d := withYuNet(t)
 	for i, photo := range slices.Concat(photos(t, "lfw-test/*/*", 50), photos(t, "nuaa/live/*/*", 20)) {
-		if faces := must(d.Find(photo)); !slices.ContainsFunc(faces, func(f Face) bool { return f.Flaw == "" }) {
+		if faces := check.Value(d.Find(photo)); !slices.ContainsFunc(faces, func(f Face) bool { return f.Flaw == "" }) {
 			t.Errorf("photo %d: none of its %d faces is sound", i, len(faces))
 		}
 	}
 	for i, photo := range photos(t, "CroppedYale/*/*A?0[0-5]?E?[0-2]?.pgm", 5) {
-		if f := Cropped(picture.Grey(photo)); f.Flaw != "" || !f.Crop.Guessed {
+		if f := Cropped(picture.Grey(photo)); f.Flaw != "" || !f.Crop.Assumed {
 			t.Errorf("cropped photo %d: flaw %q", i, f.Flaw)
 		}
 	}
 }
 
 func TestTurnIgnoresTiltAndSize(t *testing.T) {
-	profile := face.Marks{{X: 30, Y: 28}, {X: 40, Y: 28}, {X: 46, Y: 41}, {X: 31, Y: 54}, {X: 39, Y: 54}}
+	profile := face.Landmarks{{X: 30, Y: 28}, {X: 40, Y: 28}, {X: 46, Y: 41}, {X: 31, Y: 54}, {X: 39, Y: 54}}
 	for _, degrees := range []float64{0, 30, -75} {
 		move := face.About(face.Point{X: 5}, 3, 3, degrees)
-		if frontal, side := turnOf(move.Marks(face.Canonical)), turnOf(move.Marks(profile)); frontal > 0.02 || side <= maxTurn {
+		if frontal, side := turnOf(move.Landmarks(face.Canonical)), turnOf(move.Landmarks(profile)); frontal > 0.02 || side <= maxTurn {
 			t.Errorf("tilted %v degrees: turns of %.2f and %.2f", degrees, frontal, side)
 		}
 	}
@@ -80,7 +81,7 @@ func TestCroppedRefusesWhatIsNoFace(t *testing.T) {
 
 func TestAProfileIsTurnedAway(t *testing.T) {
 	var flaws []Flaw
-	for _, f := range must(withYuNet(t).Find(photos(t, "lfw-test/Cori_Enghusen/*", 1)[0])) {
+	for _, f := range check.Value(withYuNet(t).Find(photos(t, "lfw-test/Cori_Enghusen/*", 1)[0])) {
 		flaws = append(flaws, f.Flaw)
 	}
 	if slices.Sort(flaws); !slices.Equal(flaws, []Flaw{"", TurnedAway}) {

@@ -8,28 +8,17 @@ import (
 	"gocv.io/x/gocv"
 
 	"facegate/detect/picture"
-	"facegate/internal/fixture"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func closing(t testing.TB, img gocv.Mat) gocv.Mat {
-	t.Cleanup(func() { img.Close() })
-	return img
-}
-
 func openIn(t testing.TB, models string) *Detector {
-	d := must(Open(models))
+	d := check.Value(Open(models))
 	t.Cleanup(d.Close)
 	return d
 }
 
-func withYuNet(t testing.TB) *Detector { return openIn(t, fixture.Shared(t, "models")) }
+func withYuNet(t testing.TB) *Detector { return openIn(t, fixture.Data(t, "models")) }
 
 func withEachFinder(t *testing.T, test func(*testing.T, *Detector)) {
 	t.Run("YuNet", func(t *testing.T) { test(t, withYuNet(t)) })
@@ -39,9 +28,9 @@ func withEachFinder(t *testing.T, test func(*testing.T, *Detector)) {
 // photos opens every step-th of the evaluation photos that match a pattern.
 func photos(t testing.TB, pattern string, step int) []gocv.Mat {
 	var images []gocv.Mat
-	for i, file := range must(filepath.Glob(filepath.Join(fixture.Shared(t, "data"), pattern))) {
+	for i, file := range check.Value(filepath.Glob(filepath.Join(fixture.Data(t, "data"), pattern))) {
 		if i%step == 0 {
-			images = append(images, closing(t, must(picture.Read(file))))
+			images = append(images, check.Closing(t, check.Value(picture.Read(file))))
 		}
 	}
 	if len(images) == 0 {
@@ -53,10 +42,10 @@ func photos(t testing.TB, pattern string, step int) []gocv.Mat {
 // portrait is a square cut from a Georgia Tech photo, with a face half its width in the middle.
 func portrait(t testing.TB, person string) gocv.Mat {
 	photo := photos(t, "gt_db/"+person+"/01.jpg", 1)[0]
-	box := must(withYuNet(t).Find(photo))[0].Box
+	box := check.Value(withYuNet(t).Find(photo))[0].Box
 	side := min(2*box.Dx(), photo.Rows())
 	square := image.Rect(0, 0, side, side).Add(middle(box)).Sub(image.Pt(side/2, side/2))
-	return closing(t, photo.Region(surroundings(square, 1, picture.Bounds(photo))))
+	return check.Closing(t, photo.Region(surroundings(square, 1, picture.Bounds(photo))))
 }
 
 func middle(box image.Rectangle) image.Point { return box.Min.Add(box.Max).Div(2) }
@@ -73,7 +62,7 @@ func (a actor) at(box image.Rectangle) bool {
 
 // scene puts actors before a grey wall, the last in front.
 func scene(t testing.TB, width, height int, actors ...actor) gocv.Mat {
-	img := closing(t, gocv.NewMatWithSizeFromScalar(gocv.NewScalar(120, 120, 120, 0), height, width, gocv.MatTypeCV8UC3))
+	img := check.Closing(t, gocv.NewMatWithSizeFromScalar(gocv.NewScalar(120, 120, 120, 0), height, width, gocv.MatTypeCV8UC3))
 	for _, a := range actors {
 		place := img.Region(image.Rect(a.x-a.face, a.y-a.face, a.x+a.face, a.y+a.face))
 		gocv.Resize(a.portrait, &place, image.Pt(2*a.face, 2*a.face), 0, 0, gocv.InterpolationArea)
@@ -86,7 +75,7 @@ func scene(t testing.TB, width, height int, actors ...actor) gocv.Mat {
 func changed(t testing.TB, img gocv.Mat, filter func(*gocv.Mat)) gocv.Mat {
 	result := img.Clone()
 	filter(&result)
-	return closing(t, result)
+	return check.Closing(t, result)
 }
 
 func toGrey(img *gocv.Mat) {

@@ -5,14 +5,14 @@ import (
 	"image"
 	"math"
 
-	"facegate/face"
+	"facegate/internal/face"
 )
 
 // A spot is where a face is, or may be.
 type spot struct {
 	centre        face.Point
 	width, height float64
-	marks         face.Marks
+	marks         face.Landmarks
 	score         float64
 	turn          float64 // see turnOf; from the finder's own marks, as the regressor's understate it
 }
@@ -34,7 +34,7 @@ func (s spot) within(area image.Rectangle) bool {
 
 // mapped is the spot in another picture's coordinates. Its box stays upright.
 func (s spot) mapped(to face.Affine) spot {
-	s.centre, s.width, s.height, s.marks = to.Apply(s.centre), s.width*to.Scale(), s.height*to.Scale(), to.Marks(s.marks)
+	s.centre, s.width, s.height, s.marks = to.Apply(s.centre), s.width*to.Scale(), s.height*to.Scale(), to.Landmarks(s.marks)
 	return s
 }
 
@@ -85,7 +85,7 @@ func distance(a, b face.Point) float64 { return math.Hypot(a.X-b.X, a.Y-b.Y) }
 func largestFirst(a, b spot) int { return cmp.Compare(b.area(), a.area()) }
 
 // spotAt puts around some marks the box that YuNet would, on average.
-func spotAt(marks face.Marks, score float64) spot {
+func spotAt(marks face.Landmarks, score float64) spot {
 	pose := face.Similarity(face.Canonical, marks)
 	return spot{pose.Apply(face.Point{X: 31.8, Y: 36.4}), 53.5 * pose.Scale(), 70.4 * pose.Scale(), marks, score, turnOf(marks)}
 }

@@ -7,8 +7,8 @@ import (
 	"gocv.io/x/gocv"
 
 	"facegate/detect/picture"
-	"facegate/face"
-	"facegate/models/onnx"
+	"facegate/internal/face"
+	"facegate/models/pinned"
 )
 
 // A Teacher labels photos for the fitting of package marks, with YuNet and no regard for time.
@@ -21,19 +21,19 @@ type Teacher struct {
 // A Lesson is a labelled photo.
 type Lesson struct {
 	Photo  *image.Gray
-	Faces  []face.Marks // largest first
-	Decoys []face.Marks // where the cascade sees a face and YuNet does not
+	Faces  []face.Landmarks // largest first
+	Decoys []face.Landmarks // where the cascade sees a face and YuNet does not
 }
 
 // NearFace reports whether marks are so near to a face's that they might be moved onto it.
-func (l Lesson) NearFace(marks face.Marks) bool {
+func (l Lesson) NearFace(marks face.Landmarks) bool {
 	place := spotAt(marks, 0)
-	return slices.ContainsFunc(l.Faces, func(f face.Marks) bool { return spotAt(f, 0).overlap(place) > 0.2 })
+	return slices.ContainsFunc(l.Faces, func(f face.Landmarks) bool { return spotAt(f, 0).overlap(place) > 0.2 })
 }
 
 // OpenTeacher needs both YuNet and the cascade.
 func OpenTeacher(modelsDir string) (*Teacher, error) {
-	model, err := readModel(modelsDir, onnx.YuNet)
+	model, err := readModel(modelsDir, pinned.YuNet)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (t *Teacher) survey(near spot) (spot, error) {
 			return spot{}, err
 		}
 		if m := found.marks; mirror < 0 {
-			found.marks = face.Marks{m[1], m[0], m[2], m[4], m[3]}
+			found.marks = face.Landmarks{m[1], m[0], m[2], m[4], m[3]}
 		}
 		if ok {
 			seen++

@@ -7,7 +7,8 @@ import (
 
 	"gocv.io/x/gocv"
 
-	"facegate/internal/fixture"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 // countingFinder counts the scans of another.
@@ -32,11 +33,11 @@ func TestAClipIsOneTrack(t *testing.T) {
 	withEachFinder(t, func(t *testing.T, d *Detector) {
 		// One wears a skull on his jumper, and both move their hands before their faces.
 		for _, clip := range []string{"person-a/help.mkv", "person-e/want.mkv"} {
-			video, frame, tracker := must(gocv.VideoCaptureFile(fixture.Shared(t, "data", "clips", clip))), gocv.NewMat(), NewTracker(d, Zone{})
+			video, frame, tracker := check.Value(gocv.VideoCaptureFile(fixture.Data(t, "data", "clips", clip))), gocv.NewMat(), NewTracker(d, Zone{})
 			var frames int
 			var seen []int
 			for ; video.Read(&frame); frames++ {
-				seen = append(seen, ids(must(tracker.Update(frame, time.Duration(frames)*tick)))...)
+				seen = append(seen, ids(check.Value(tracker.Update(frame, time.Duration(frames)*tick)))...)
 				video.Grab(2)
 			}
 			video.Close()
@@ -64,7 +65,7 @@ func TestAStillSceneIsNotScannedAgain(t *testing.T) {
 		counter.scans = 0
 		for frame := range 60 {
 			at += tick
-			if got := ids(must(tracker.Update(takes[frame%len(takes)], at))); !slices.Equal(got, c.want) {
+			if got := ids(check.Value(tracker.Update(takes[frame%len(takes)], at))); !slices.Equal(got, c.want) {
 				t.Fatalf("at %v: ids %v, want %v", at, got, c.want)
 			}
 		}
@@ -77,9 +78,9 @@ func TestAStillSceneIsNotScannedAgain(t *testing.T) {
 func TestASmallFaceBesideATrackedOneIsFound(t *testing.T) {
 	large, small := actor{portrait(t, "s01"), 200, 240, 180}, actor{portrait(t, "s02"), 540, 120, 38}
 	tracker, both := NewTracker(withYuNet(t), Zone{}), scene(t, 640, 480, large, small)
-	tracks := must(tracker.Update(scene(t, 640, 480, large), 0))
+	tracks := check.Value(tracker.Update(scene(t, 640, 480, large), 0))
 	for at := tick; at < 2*time.Second && len(tracks) == 1; at += tick {
-		tracks = must(tracker.Update(both, at))
+		tracks = check.Value(tracker.Update(both, at))
 	}
 	if !slices.Equal(ids(tracks), []int{1, 2}) || !large.at(tracks[0].Box) || !small.at(tracks[1].Box) {
 		t.Errorf("got ids %v, want the large face as 1 and the small one as 2", ids(tracks))
@@ -91,7 +92,7 @@ func TestCrossingFacesDoNotSwapIDs(t *testing.T) {
 	owners := map[int]int{}
 	for frame := range 25 {
 		actors := []actor{{a, 100 + 18*frame, 240, 70}, {b, 540 - 18*frame, 240, 70}}
-		for _, track := range must(tracker.Update(scene(t, 640, 480, actors...), time.Duration(frame)*tick)) {
+		for _, track := range check.Value(tracker.Update(scene(t, 640, 480, actors...), time.Duration(frame)*tick)) {
 			who := 0
 			if actors[1].at(track.Box) { // in front
 				who = 1
@@ -109,7 +110,7 @@ func TestCrossingFacesDoNotSwapIDs(t *testing.T) {
 
 func TestOnlyFacesInTheZoneCount(t *testing.T) {
 	outside, inside := actor{portrait(t, "s01"), 200, 240, 100}, actor{portrait(t, "s02"), 480, 240, 80}
-	tracks := must(NewTracker(withYuNet(t), Zone{Left: 0.35, Right: 1, Bottom: 1}).Update(scene(t, 640, 480, outside, inside), 0))
+	tracks := check.Value(NewTracker(withYuNet(t), Zone{Left: 0.35, Right: 1, Bottom: 1}).Update(scene(t, 640, 480, outside, inside), 0))
 	if len(tracks) != 1 || !inside.at(tracks[0].Box) {
 		t.Errorf("got %d faces, want only the one inside", len(tracks))
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"facegate/face"
+	"facegate/internal/face"
 )
 
 // TrackMemory is how long a face may be out of sight and still keep its id.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"facegate/face"
+	"facegate/internal/face"
 )
 
 const tick = 100 * time.Millisecond

@@ -10,7 +10,7 @@ import (
 
 	"gocv.io/x/gocv"
 
-	"facegate/face"
+	"facegate/internal/face"
 	"facegate/internal/opencv"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
+	"facegate/internal/people/access"
 	"facegate/internal/wire"
-	"facegate/models/access"
 )
 
 // Field numbers are part of the stored format: add to them, never reuse one.

@@ -13,9 +13,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"facegate/internal/people/access"
+	"facegate/internal/people/gallery"
 	"facegate/internal/wire"
-	"facegate/models/access"
-	"facegate/models/gallery"
 )
 
 // sample is what testdata/version1.model holds. Its templates are made up.

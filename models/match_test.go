@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"facegate/face"
-	"facegate/internal/fixture"
+	"facegate/internal/face"
+	"facegate/internal/people/gallery"
+	"facegate/internal/testkit/fixture"
 	"facegate/models/builtin"
-	"facegate/models/gallery"
 	"facegate/recognize"
 )
 

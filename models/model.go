@@ -6,8 +6,8 @@ import (
 	"bytes"
 	"slices"
 
-	"facegate/models/access"
-	"facegate/models/gallery"
+	"facegate/internal/people/access"
+	"facegate/internal/people/gallery"
 )
 
 // LSGM is the default method, and the only one with calibrated thresholds.

@@ -14,9 +14,9 @@ type Evidence struct {
 	UpperGain, LowerGain float32
 	// Commonness is how near the face's look, and the candidate's, lie to the crowd.
 	Commonness [2]float32
-	// Clarity is the length of the descriptor, which is shorter the worse the network sees the face.
-	Clarity float32
-	People  int
+	// EmbeddingNorm is the length of the descriptor, which is shorter the worse the network sees the face.
+	EmbeddingNorm float32
+	People        int
 }
 
 // Support is how well one class explains a face.
@@ -52,7 +52,7 @@ func (s *sighting) weigh() []Candidate {
 		e := Evidence{
 			Own: supports[class], Nobody: nobody,
 			UpperGain: mean(c.gains[class][:upperBlocks]), LowerGain: mean(c.gains[class][upperBlocks:]),
-			Commonness: [2]float32{commonness, g.members[leader].commonness}, Clarity: s.clarity, People: len(g.members),
+			Commonness: [2]float32{commonness, g.members[leader].commonness}, EmbeddingNorm: s.clarity, People: len(g.members),
 		}
 		for other := range s.leaders {
 			if other != class {

@@ -3,7 +3,7 @@ package recognize
 import (
 	"image"
 
-	"facegate/face"
+	"facegate/internal/face"
 	"facegate/recognize/gradient"
 )
 

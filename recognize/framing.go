@@ -5,17 +5,17 @@ import (
 	"math"
 	"slices"
 
-	"facegate/face"
+	"facegate/internal/face"
 	"facegate/recognize/gradient"
 )
 
 // A framing says where a cropped picture's marks were found, relative to where they were assumed:
 // x and y of each, in half pixels of the canonical frame. It is zero for a face that a detector found.
-type framing [2 * len(face.Marks{})]int8
+type framing [2 * len(face.Landmarks{})]int8
 
 func newFraming(correction face.Affine) (f framing) {
 	offset := func(d float64) int8 { return int8(min(max(math.Round(2*d), math.MinInt8), math.MaxInt8)) }
-	for i, p := range correction.Marks(face.Canonical) {
+	for i, p := range correction.Landmarks(face.Canonical) {
 		f[2*i], f[2*i+1] = offset(p.X-face.Canonical[i].X), offset(p.Y-face.Canonical[i].Y)
 	}
 	return f

@@ -17,14 +17,14 @@ type member struct {
 	person     int
 	photos     []Template
 	weights    []gradient.Weights
-	look       Look
+	look       Embedding
 	commonness float32
 }
 
 // NewGallery enrols people, who keep their index. It keeps the templates and does not copy them.
 func NewGallery(p *Params, people [][]Template) *Gallery {
 	g := &Gallery{params: p, nobody: p.prepared()}
-	var looks []Look
+	var looks []Embedding
 	var spare []float32
 	for person, photos := range people {
 		if len(photos) == 0 {
@@ -33,9 +33,9 @@ func NewGallery(p *Params, people [][]Template) *Gallery {
 		m := member{person: person, photos: photos, weights: make([]gradient.Weights, len(photos))}
 		looks = looks[:0]
 		for i := range photos {
-			looks, m.weights[i] = append(looks, *photos[i].Look()), photos[i].Map().Probe().Weights
+			looks, m.weights[i] = append(looks, *photos[i].Embedding()), photos[i].Map().Probe().Weights
 		}
-		m.look = MeanLook(looks...)
+		m.look = MeanEmbedding(looks...)
 		m.commonness = g.nobody.commonness(&m.look, &spare)
 		g.looks.add(&m.look)
 		g.members, g.photos = append(g.members, m), g.photos+len(photos)

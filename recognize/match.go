@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"facegate/face"
+	"facegate/internal/face"
 	"facegate/recognize/despeckle"
 	"facegate/recognize/gradient"
 )
@@ -16,8 +16,8 @@ type Match struct {
 	Score  float64 // log-likelihood ratio of "this person" to "anyone else"
 	Margin float64 // over the next person
 	// Vetoed is set when the descriptor, seeing the face well, rejects that person or cannot tell them from another.
-	Vetoed bool
-	Look   Look
+	Vetoed    bool
+	Embedding Embedding
 	// Candidates are the people who were scored, best first.
 	Candidates []Candidate
 }
@@ -57,7 +57,7 @@ type sighting struct {
 	img               *image.Gray
 	pose              face.Affine
 	gradients, warped gradient.Map
-	look              Look
+	look              Embedding
 	clarity           float32
 
 	cosines, resemblances, spare []float32 // the first two per member
@@ -85,9 +85,9 @@ func (s *sighting) match(g *Gallery, crop face.Crop) Match {
 	s.gallery, s.img, s.pose = g, despeckle.Clean(crop), crop.Pose()
 	if len(g.members) == 0 {
 		s.describe()
-		return Match{Person: -1, Look: s.look}
+		return Match{Person: -1, Embedding: s.look}
 	}
-	if crop.Guessed {
+	if crop.Assumed {
 		s.pose = g.framing.correct(s.pose)
 		s.survey()
 		s.realign()
@@ -100,14 +100,14 @@ func (s *sighting) match(g *Gallery, crop face.Crop) Match {
 	s.shortlist()
 	s.coder.code(g, s.leaders, &s.probe)
 	m := g.params.Judge.Decide(s.weigh())
-	m.Look = s.look
+	m.Embedding = s.look
 	return m
 }
 
 func (s *sighting) describe() {
 	p := s.gallery.params
 	vector := p.Net.Describe(s.img, s.pose)
-	s.look, s.clarity = NewLook(&vector), vector.Length()
+	s.look, s.clarity = NewEmbedding(&vector), vector.Length()
 	s.cosines = s.gallery.looks.cosines(s.cosines, &s.look)
 	if len(s.cosines) == 0 {
 		return

@@ -10,15 +10,17 @@ import (
 	"sync"
 	"testing"
 
-	"facegate/face"
-	"facegate/face/distort"
-	"facegate/internal/texture"
+	"facegate/internal/face"
+	"facegate/internal/face/distort"
+	"facegate/internal/testkit/texture"
 	"facegate/models/builtin"
 	"facegate/recognize"
 )
 
 // found is a picture whose marks count as detected.
-func found(img *image.Gray) face.Crop { return face.Crop{Image: img, Marks: face.Whole(img).Marks} }
+func found(img *image.Gray) face.Crop {
+	return face.Crop{Image: img, Landmarks: face.Whole(img).Landmarks}
+}
 
 func enrol(people, photos int) [][]recognize.Template {
 	rng, all := rand.New(rand.NewPCG(1, 1)), make([][]recognize.Template, people)

@@ -26,8 +26,8 @@ type Fitted struct {
 	// Averages are the maps of average faces. They code the blocks that resemble nobody enrolled.
 	Averages []gradient.Map
 	// Crowd holds the descriptors of average faces. They show how common a look is.
-	Crowd       []Look
-	Judge       Judge
+	Crowd       []Embedding
+	Judge       Scorer
 	Calibration Calibration
 }
 
@@ -64,7 +64,7 @@ func stack(reach gradient.Reach, count int, draw func(i int, dst *gradient.Map))
 }
 
 // commonness is how near a look lies to its nearest average faces. Strangers often match a common look.
-func (n *nobody) commonness(look *Look, cosines *[]float32) float32 {
+func (n *nobody) commonness(look *Embedding, cosines *[]float32) float32 {
 	*cosines = n.crowd.cosines(*cosines, look)
 	var nearest [8]ranked
 	var sum float32

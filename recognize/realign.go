@@ -3,7 +3,7 @@ package recognize
 import (
 	"gonum.org/v1/gonum/mat"
 
-	"facegate/face"
+	"facegate/internal/face"
 	"facegate/recognize/gradient"
 	"facegate/recognize/kernel"
 )

@@ -57,12 +57,12 @@ func (g *Gallery) reviewPhotos(member int, cosines []float32) (findings []Findin
 	}
 	var all descriptor.Vector
 	for photo := range m.photos {
-		m.photos[photo].Look().AddTo(&all, 1)
+		m.photos[photo].Embedding().AddTo(&all, 1)
 	}
 	for photo := range m.photos {
-		look, others := m.photos[photo].Look(), all
+		look, others := m.photos[photo].Embedding(), all
 		look.AddTo(&others, -1)
-		own := look.Similarity(NewLook(&others))
+		own := look.Similarity(NewEmbedding(&others))
 		if own > samePersonCosine {
 			continue
 		}

@@ -17,7 +17,7 @@ func photosAt(plane int, angles ...float64) (photos []recognize.Template) {
 		var t recognize.Template
 		sin, cos := math.Sincos(degrees * math.Pi / 180)
 		v[2*plane], v[2*plane+1] = float32(cos), float32(sin)
-		*t.Look() = recognize.NewLook(&v)
+		*t.Embedding() = recognize.NewEmbedding(&v)
 		photos = append(photos, t)
 	}
 	return photos

@@ -4,7 +4,7 @@ import (
 	"image"
 	"unsafe"
 
-	"facegate/face"
+	"facegate/internal/face"
 	"facegate/recognize/descriptor"
 	"facegate/recognize/despeckle"
 	"facegate/recognize/gradient"
@@ -20,25 +20,27 @@ type Template [TemplateSize]byte
 func (t *Template) Map() *gradient.Map { return (*gradient.Map)(unsafe.Pointer(t)) }
 
 // Look is the template's look. It shares the template's memory.
-func (t *Template) Look() *Look { return (*Look)(unsafe.Pointer(&t[len(gradient.Map{})])) }
+func (t *Template) Embedding() *Embedding {
+	return (*Embedding)(unsafe.Pointer(&t[len(gradient.Map{})]))
+}
 
 func (t *Template) framing() *framing { return (*framing)(unsafe.Pointer(&t[len(t)-len(framing{})])) }
 
 // Template describes a photo for enrolment.
 func (p *Params) Template(crop face.Crop) (t Template) {
 	img, pose := despeckle.Clean(crop), crop.Pose()
-	if crop.Guessed {
+	if crop.Assumed {
 		*t.framing() = p.frame(img, pose)
 		pose = t.framing().correct(pose)
 	}
 	t.Map().Extract(img, pose)
-	*t.Look() = p.withMirror(NewLook(new(p.Net.Describe(img, pose))), img, pose)
+	*t.Embedding() = p.withMirror(NewEmbedding(new(p.Net.Describe(img, pose))), img, pose)
 	return t
 }
 
 var mirror = face.About(face.Point{X: (descriptor.Side - 1) / 2.0}, -1, 1, 0)
 
 // withMirror averages a face's look with that of its mirror image, which cancels some of the network's noise.
-func (p *Params) withMirror(look Look, img *image.Gray, pose face.Affine) Look {
-	return MeanLook(look, NewLook(new(p.Net.Describe(img, mirror.Then(pose)))))
+func (p *Params) withMirror(look Embedding, img *image.Gray, pose face.Affine) Embedding {
+	return MeanEmbedding(look, NewEmbedding(new(p.Net.Describe(img, mirror.Then(pose)))))
 }

@@ -7,14 +7,15 @@ import (
 	"strings"
 	"testing"
 
-	"facegate/internal/fixture"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 // TestAccuracy holds the default method to its promised figures, as the outside scorer measures them.
 func TestAccuracy(t *testing.T) {
 	t.Parallel()
-	scorer, onnx := filepath.Join(t.TempDir(), "score"), fixture.Shared(t, "models")
-	if out, err := exec.Command("go", "build", "-o", scorer, fixture.Shared(t, "tools", "score.go")).CombinedOutput(); err != nil {
+	scorer, onnx := filepath.Join(t.TempDir(), "score"), fixture.Data(t, "models")
+	if out, err := exec.Command("go", "build", "-o", scorer, fixture.Data(t, "tools", "score.go")).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	type bounds map[string]float64
@@ -45,14 +46,14 @@ func TestAccuracy(t *testing.T) {
 			name, models = name+" with the cascade", t.TempDir()
 		}
 		t.Run(name, func(t *testing.T) {
-			out, err := exec.Command(scorer, "-root", fixture.Shared(t), "-tool", fixture.Binary(t), "-flags", "--models "+models, c.suite).CombinedOutput()
+			out, err := exec.Command(scorer, "-root", fixture.Data(t), "-tool", fixture.Binary(t), "-flags", "--models "+models, c.suite).CombinedOutput()
 			if err != nil {
 				t.Fatalf("%v: %s", err, out)
 			}
 			figure := func(key string) float64 {
 				_, rest, _ := strings.Cut(string(out), " "+key+"=")
 				value, err := strconv.ParseFloat(strings.Fields(rest + " ?")[0], 64)
-				must(t, err)
+				check.OK(t, err)
 				return value
 			}
 			passed := figure("misnamed") == 0

@@ -10,20 +10,21 @@ import (
 	"facegate/capture"
 	"facegate/daemon"
 	"facegate/daemon/config"
-	"facegate/internal/fixture"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 // decode reads every frame of a video, and counts them.
 func decode(b *testing.B, video string) (frames int) {
 	source, err := capture.Open(b.Context(), capture.Config{Source: video}, nil)
-	must(b, err)
+	check.OK(b, err)
 	defer source.Close()
 	for ; ; frames++ {
 		_, err := source.Next(b.Context(), 0)
 		if errors.Is(err, io.EOF) {
 			return frames
 		}
-		must(b, err)
+		check.OK(b, err)
 	}
 }
 
@@ -37,7 +38,7 @@ func benchmarkRun(b *testing.B, video string) {
 		start := fixture.CPUTime()
 		frames += decode(b, video)
 		decoded := fixture.CPUTime()
-		must(b, daemon.Run(b.Context(), options))
+		check.OK(b, daemon.Run(b.Context(), options))
 		decoding, running = decoding+decoded-start, running+fixture.CPUTime()-decoded
 	}
 	b.ReportMetric(1000*decoding.Seconds()/float64(frames), "decode-cpu-ms/frame")
@@ -45,7 +46,7 @@ func benchmarkRun(b *testing.B, video string) {
 }
 
 func BenchmarkRunOnTheClips(b *testing.B) {
-	benchmarkRun(b, join(b, glob(b, fixture.Shared(b, "data", "clips"), "*/*.mkv")...))
+	benchmarkRun(b, join(b, glob(b, fixture.Data(b, "data", "clips"), "*/*.mkv")...))
 }
 
 // The scene is a minute of a clip's wall, with a sensor's noise.

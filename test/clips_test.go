@@ -8,9 +8,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"facegate/daemon/event"
-	"facegate/internal/fixture"
-	"facegate/internal/mosquitto"
+	"facegate/internal/event"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
+	"facegate/internal/testkit/mosquitto"
 )
 
 // subscribe runs mosquitto_sub, and returns once it listens.
@@ -22,7 +23,7 @@ func subscribe(t *testing.T, broker *mosquitto.Broker, topic string) *transcript
 		fixture.Missing(t, "mosquitto_sub", command.Err)
 	}
 	command.Stdout = &received
-	must(t, command.Start())
+	check.OK(t, command.Start())
 	t.Cleanup(func() {
 		_ = command.Process.Kill()
 		_ = command.Wait()

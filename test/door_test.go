@@ -17,8 +17,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"facegate/daemon/event"
-	"facegate/internal/fixture"
+	"facegate/internal/event"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 // A transcript collects output while it is being read.
@@ -50,7 +51,7 @@ func (t *transcript) events(test *testing.T) (events []event.Event) {
 	for line := range strings.Lines(t.String()) {
 		if strings.HasSuffix(line, "\n") {
 			var e event.Event
-			must(test, json.Unmarshal([]byte(line), &e))
+			check.OK(test, json.Unmarshal([]byte(line), &e))
 			events = append(events, e)
 		}
 	}
@@ -108,10 +109,10 @@ func newDoor(t *testing.T) *door {
 	t.Helper()
 	// Not t.TempDir, whose long names do not fit a Unix socket's address.
 	home, err := os.MkdirTemp("", "door")
-	must(t, err)
+	check.OK(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	check.OK(t, err)
 	defer listener.Close()
 	return &door{t: t, home: home, metrics: listener.Addr().String()}
 }
@@ -122,7 +123,7 @@ func (d *door) path(name string) string { return filepath.Join(d.home, name) }
 func (d *door) configure(format string, args ...any) string {
 	d.t.Helper()
 	text := fmt.Sprintf("door: front\ndata_dir: data\nmodels: %s\nweb: {listen: ''}\nmetrics: {listen: %q}\n", onnxDir(d.t), d.metrics)
-	must(d.t, os.WriteFile(d.path("facegate.yaml"), []byte(text+fmt.Sprintf(format, args...)), 0o600))
+	check.OK(d.t, os.WriteFile(d.path("facegate.yaml"), []byte(text+fmt.Sprintf(format, args...)), 0o600))
 	return d.path("facegate.yaml")
 }
 
@@ -132,7 +133,7 @@ func (d *door) start(args ...string) *door {
 	d.command.Env = append(os.Environ(), "HOME="+d.home, "XDG_DATA_HOME=", "STATE_DIRECTORY=", "NOTIFY_SOCKET=")
 	d.command.Env = append(d.command.Env, d.env...)
 	d.command.Stdout, d.command.Stderr = &d.stdout, &d.stderr
-	must(d.t, d.command.Start())
+	check.OK(d.t, d.command.Start())
 	d.exited = make(chan struct{})
 	go func() {
 		_ = d.command.Wait() // wait reads the status
@@ -174,7 +175,7 @@ func (d *door) finish() []event.Event {
 
 func (d *door) stop() []event.Event {
 	d.t.Helper()
-	must(d.t, d.command.Process.Signal(syscall.SIGTERM))
+	check.OK(d.t, d.command.Process.Signal(syscall.SIGTERM))
 	return d.finish()
 }
 
@@ -182,7 +183,7 @@ func (d *door) stop() []event.Event {
 func (d *door) reload(answer string) {
 	d.t.Helper()
 	before := strings.Count(d.stderr.String(), answer)
-	must(d.t, d.command.Process.Signal(syscall.SIGHUP))
+	check.OK(d.t, d.command.Process.Signal(syscall.SIGHUP))
 	d.stderr.await(d.t, answer, before+1)
 }
 

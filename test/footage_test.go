@@ -10,7 +10,8 @@ import (
 	"sync"
 	"testing"
 
-	"facegate/internal/fixture"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 // enrolledFrom names the one clip that each resident's photos are taken from. People d and e are strangers.
@@ -18,13 +19,13 @@ var enrolledFrom = map[string]string{"a": "again", "b": "bird", "c": "book"}
 
 func clip(t testing.TB, person, name string) string {
 	t.Helper()
-	return fixture.Shared(t, "data", "clips", "person-"+person, name+".mkv")
+	return fixture.Data(t, "data", "clips", "person-"+person, name+".mkv")
 }
 
 // otherClips lists a person's clips, less the one that they are enrolled from.
 func otherClips(t testing.TB, person string) (clips []string) {
 	t.Helper()
-	for _, path := range glob(t, fixture.Shared(t, "data", "clips", "person-"+person), "*.mkv") {
+	for _, path := range glob(t, fixture.Data(t, "data", "clips", "person-"+person), "*.mkv") {
 		if filepath.Base(path) != enrolledFrom[person]+".mkv" {
 			clips = append(clips, path)
 		}
@@ -43,16 +44,16 @@ func glob(t testing.TB, dir, pattern string) []string {
 
 func onnxDir(t testing.TB) string {
 	t.Helper()
-	return fixture.Shared(t, "models")
+	return fixture.Data(t, "models")
 }
 
 // addPhotos puts two frames a second of a resident's clip into a gallery.
 func addPhotos(t testing.TB, gallery, person string) {
 	t.Helper()
 	folder := filepath.Join(t.TempDir(), person)
-	must(t, os.Mkdir(folder, 0o700))
+	check.OK(t, os.Mkdir(folder, 0o700))
 	fixture.FFmpeg(t, "-i", clip(t, person, enrolledFrom[person]), "-vf", "fps=2", "-q:v", "2", filepath.Join(folder, "%d.jpg"))
-	must(t, os.Rename(folder, filepath.Join(gallery, person)))
+	check.OK(t, os.Rename(folder, filepath.Join(gallery, person)))
 }
 
 func train(t testing.TB, gallery string, flags ...string) (model string) {
@@ -88,7 +89,7 @@ func residents(t testing.TB) (model string) {
 		trained.residents = read(t, train(t, gallery))
 	}
 	model = filepath.Join(t.TempDir(), "model.lsgm")
-	must(t, os.WriteFile(model, trained.residents, 0o600))
+	check.OK(t, os.WriteFile(model, trained.residents, 0o600))
 	return model
 }
 
@@ -100,7 +101,7 @@ func join(t testing.TB, parts ...string) (video string) {
 		fmt.Fprintf(&list, "file '%s'\n", part)
 	}
 	listFile := filepath.Join(t.TempDir(), "list")
-	must(t, os.WriteFile(listFile, []byte(list.String()), 0o600))
+	check.OK(t, os.WriteFile(listFile, []byte(list.String()), 0o600))
 	video = filepath.Join(t.TempDir(), "joined.mkv")
 	fixture.FFmpeg(t, "-f", "concat", "-safe", "0", "-i", listFile, "-c", "copy", video)
 	return video
@@ -137,13 +138,6 @@ func standing(t testing.TB, person string) [][]byte {
 func read(t testing.TB, path string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	must(t, err)
+	check.OK(t, err)
 	return content
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -10,13 +10,14 @@ import (
 	"testing"
 	"time"
 
-	"facegate/daemon/event"
 	"facegate/daemon/visit"
 	"facegate/detect"
 	"facegate/detect/picture"
-	"facegate/face"
-	"facegate/internal/fixture"
-	"facegate/internal/mosquitto"
+	"facegate/internal/event"
+	"facegate/internal/face"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
+	"facegate/internal/testkit/mosquitto"
 	"facegate/models/builtin"
 	"facegate/recognize"
 )
@@ -25,13 +26,13 @@ func cropsIn(t *testing.T, detector *detect.Detector, folder string) (crops []fa
 	t.Helper()
 	for _, path := range glob(t, folder, "*.jpg") {
 		img, err := picture.Read(path)
-		must(t, err)
+		check.OK(t, err)
 		faces, err := detector.Find(img)
-		must(t, err)
+		check.OK(t, err)
 		if found, err := detect.Dominant(faces, picture.Bounds(img)); err == nil {
 			crops = append(crops, found.Crop)
 		}
-		must(t, img.Close())
+		check.OK(t, img.Close())
 	}
 	return crops
 }
@@ -47,7 +48,7 @@ func (onlyResident) Liveness(image.Rectangle) (float64, bool) { return 1, true }
 func (r onlyResident) named(looks ...recognize.Match) bool {
 	camera := visit.NewDoor(visit.DefaultConfig()).NewCamera()
 	for frame := range 600 {
-		sightings := []visit.Sighting{{Track: 1, Match: looks[frame%len(looks)]}}
+		sightings := []visit.Observation{{Track: 1, Match: looks[frame%len(looks)]}}
 		for _, e := range camera.Observe(time.Duration(frame)*100*time.Millisecond, sightings, r).Events {
 			if e.Person != nil {
 				return true
@@ -61,10 +62,10 @@ func (r onlyResident) named(looks ...recognize.Match) bool {
 func TestStrangersAreNotTakenForTheOnlyResident(t *testing.T) {
 	t.Parallel()
 	detector, err := detect.Open(onnxDir(t))
-	must(t, err)
+	check.OK(t, err)
 	defer detector.Close()
 	var people [][]face.Crop
-	for _, folder := range glob(t, fixture.Shared(t, "data", "gt_db"), "s*") {
+	for _, folder := range glob(t, fixture.Data(t, "data", "gt_db"), "s*") {
 		people = append(people, cropsIn(t, detector, folder))
 	}
 
@@ -100,11 +101,11 @@ func TestPrintOfAResidentIsASpoof(t *testing.T) {
 	t.Parallel()
 	gallery, people := t.TempDir(), []string{"0010", "0011", "0012", "0014"}
 	for _, person := range people {
-		must(t, os.Mkdir(filepath.Join(gallery, person), 0o700))
+		check.OK(t, os.Mkdir(filepath.Join(gallery, person), 0o700))
 		// One photo of a print makes sure that prints are recognised, and so reach the liveness check.
-		photos := append(glob(t, fixture.Shared(t, "data", "nuaa", "live", person), "*.jpg")[:5], prints(t, person)[0])
+		photos := append(glob(t, fixture.Data(t, "data", "nuaa", "live", person), "*.jpg")[:5], prints(t, person)[0])
 		for i, photo := range photos {
-			must(t, os.WriteFile(filepath.Join(gallery, person, fmt.Sprint(i, ".jpg")), read(t, photo), 0o600))
+			check.OK(t, os.WriteFile(filepath.Join(gallery, person, fmt.Sprint(i, ".jpg")), read(t, photo), 0o600))
 		}
 	}
 	model := train(t, gallery)
@@ -123,7 +124,7 @@ func TestPrintOfAResidentIsASpoof(t *testing.T) {
 
 func prints(t *testing.T, person string) []string {
 	t.Helper()
-	return glob(t, fixture.Shared(t, "data", "nuaa", "print", person), "*.jpg")
+	return glob(t, fixture.Data(t, "data", "nuaa", "print", person), "*.jpg")
 }
 
 func TestRepeatedStrangersRaiseAnAlert(t *testing.T) {

@@ -13,9 +13,10 @@ import (
 	"time"
 
 	"facegate/daemon/audit"
-	"facegate/daemon/event"
-	"facegate/internal/fixture"
-	"facegate/internal/mosquitto"
+	"facegate/internal/event"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
+	"facegate/internal/testkit/mosquitto"
 )
 
 // watch starts a door with the residents on one camera, and returns once frames arrive.
@@ -29,7 +30,7 @@ func (d *door) watch(source, settings string) *door {
 func (d *door) audited() (events []event.Event) {
 	d.t.Helper()
 	records, err := audit.Read(d.path("data/audit"), audit.Filter{})
-	must(d.t, err)
+	check.OK(d.t, err)
 	for _, record := range records {
 		if record.Event != nil {
 			events = append(events, *record.Event)
@@ -44,10 +45,10 @@ func plantSnapshot(t *testing.T, auditDir, person string) (path string) {
 	config := audit.DefaultConfig()
 	config.Dir, config.Snapshots = t.TempDir(), true
 	log, err := audit.Open(config)
-	must(t, err)
-	must(t, log.KeepSnapshot(1, event.Event{Type: event.Spoof, LooksLike: person}, []byte("picture")))
-	must(t, log.Close())
-	must(t, os.Rename(filepath.Join(config.Dir, "snapshots"), filepath.Join(auditDir, "snapshots")))
+	check.OK(t, err)
+	check.OK(t, log.KeepSnapshot(1, event.Event{Type: event.Spoof, LooksLike: person}, []byte("picture")))
+	check.OK(t, log.Close())
+	check.OK(t, os.Rename(filepath.Join(config.Dir, "snapshots"), filepath.Join(auditDir, "snapshots")))
 	return glob(t, auditDir, "snapshots/*.jpg")[0]
 }
 
@@ -61,7 +62,7 @@ func TestEmptyInstallStartsAndTakesItsFirstPerson(t *testing.T) {
 	addPhotos(t, d.path("data/gallery"), "a")
 
 	snapshot := plantSnapshot(t, d.path("data/audit"), d.stdout.awaitGrant(t, "a").Person.ID)
-	must(t, os.RemoveAll(d.path("data/gallery/a")))
+	check.OK(t, os.RemoveAll(d.path("data/gallery/a")))
 	d.awaitHealth(`"people":0`)
 	fixture.Eventually(t, "the removed person's snapshot to go", func() bool {
 		_, err := os.Stat(snapshot)
@@ -97,7 +98,7 @@ func TestCamerasAreWatchedSeparately(t *testing.T) {
 func (d *door) listenAsSystemd(watchdog time.Duration) *transcript {
 	d.t.Helper()
 	socket, err := net.ListenPacket("unixgram", d.path("notify"))
-	must(d.t, err)
+	check.OK(d.t, err)
 	d.t.Cleanup(func() { _ = socket.Close() })
 	d.env = append(d.env, "NOTIFY_SOCKET="+d.path("notify"), fmt.Sprint("WATCHDOG_USEC=", watchdog.Microseconds()))
 	var told transcript
@@ -175,7 +176,7 @@ func TestIdleDoorWritesNothing(t *testing.T) {
 	d.awaitFrames(5)
 	written := func() string {
 		state := d.stdout.String() + d.stderr.String()
-		must(t, filepath.Walk(d.home, func(path string, info os.FileInfo, err error) error {
+		check.OK(t, filepath.Walk(d.home, func(path string, info os.FileInfo, err error) error {
 			if err == nil {
 				state += fmt.Sprintln(path, info.Size(), info.ModTime())
 			}
@@ -197,7 +198,7 @@ func TestPasswordsShowNowhere(t *testing.T) {
 	camera.RequireLogin("me", cameraPassword)
 	camera.Show(standing(t, "a")...)
 	everything := broker.As("reader").Subscribe(t, "#")
-	must(t, os.WriteFile(d.path("camera"), []byte(cameraPassword+"\n"), 0o600))
+	check.OK(t, os.WriteFile(d.path("camera"), []byte(cameraPassword+"\n"), 0o600))
 	d.env = []string{"CREDENTIALS_DIRECTORY=" + d.home}
 	login := func(url, user string) string { return strings.Replace(url, "://", "://"+user+"@", 1) }
 	d.start("--model", residents(t), "--config", d.configure(

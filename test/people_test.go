@@ -5,14 +5,15 @@ import (
 	"os"
 	"testing"
 
-	"facegate/internal/mosquitto"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/mosquitto"
 )
 
 func TestDisabledPersonIsKnownAndNotGranted(t *testing.T) {
 	t.Parallel()
 	d := newDoor(t)
 	config := d.configure("")
-	must(t, os.MkdirAll(d.path("data/gallery"), 0o700))
+	check.OK(t, os.MkdirAll(d.path("data/gallery"), 0o700))
 	addPhotos(t, d.path("data/gallery"), "a")
 	facegate(t, "people", "disable", "a", "--config", config)
 	expect(t, d.start("--config", config, "--source", clip(t, "a", "yes")).finish(), "a disabled")
@@ -23,7 +24,7 @@ func TestFleetDoorTakesItsPeopleAndRevocationsFromTheBroker(t *testing.T) {
 	camera, broker, publisher, d := startCamera(t), mosquitto.Start(t), newDoor(t), newDoor(t)
 	settings := fmt.Sprintf("broker: {url: %q}\n", broker.URL)
 	office := publisher.configure("%s", settings)
-	must(t, os.MkdirAll(publisher.path("data/gallery"), 0o700))
+	check.OK(t, os.MkdirAll(publisher.path("data/gallery"), 0o700))
 	addPhotos(t, publisher.path("data/gallery"), "a")
 	addPhotos(t, publisher.path("data/gallery"), "c")
 	facegate(t, "fleet", "keys", "create", "--config", office)

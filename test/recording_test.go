@@ -5,8 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"facegate/internal/fixture"
-	"facegate/internal/mosquitto"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
+	"facegate/internal/testkit/mosquitto"
 )
 
 func TestRecordingLeavesTheRealDoorAlone(t *testing.T) {
@@ -51,7 +52,7 @@ func TestRunRefusesWhatCannotWork(t *testing.T) {
 	addPhotos(t, gallery, "a")
 	addPhotos(t, gallery, "b")
 	cutOff := t.TempDir() + "/cut.lsgm"
-	must(t, os.WriteFile(cutOff, read(t, model)[:1000], 0o600))
+	check.OK(t, os.WriteFile(cutOff, read(t, model)[:1000], 0o600))
 	for want, flags := range map[string][]string{
 		"eigen-ns":            {"--model", train(t, gallery, "--method", "eigen-ns"), "--source", video},
 		"damaged":             {"--model", cutOff, "--source", video},

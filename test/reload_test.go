@@ -6,8 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"facegate/daemon/event"
-	"facegate/internal/mosquitto"
+	"facegate/internal/event"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/mosquitto"
 )
 
 func TestReadyWithCameraAndBrokerDown(t *testing.T) {
@@ -43,7 +44,7 @@ func TestReloadTakesGoodChangesAndSurvivesBadOnes(t *testing.T) {
 	status.Await(t, event.Online)
 
 	damaged := d.path("damaged.lsgm")
-	must(t, os.WriteFile(damaged, read(t, model)[:1000], 0o600))
+	check.OK(t, os.WriteFile(damaged, read(t, model)[:1000], 0o600))
 	configure(model, second.URL, "livenes: off")
 	d.reload("livenes: unknown key")
 	configure(damaged, second.URL, "")

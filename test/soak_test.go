@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"facegate/daemon/config"
-	"facegate/internal/fixture"
-	"facegate/internal/mosquitto"
+	"facegate/internal/testkit/fixture"
+	"facegate/internal/testkit/mosquitto"
 )
 
 var soakFrames = flag.Int("soak-frames", 0, "make the soak tests this many frames long, such as 100000")

@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"facegate/bench"
+	"facegate/internal/command/bench"
 )
 
 type benchCmd struct {

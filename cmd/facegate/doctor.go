@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"facegate/daemon/config"
-	"facegate/daemon/doctor"
+	"facegate/internal/command/doctor"
 )
 
 // doctorCmd takes the flags of run, to check what run would do with them.

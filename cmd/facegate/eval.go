@@ -4,7 +4,7 @@ import (
 	"context"
 	"os"
 
-	"facegate/eval"
+	"facegate/internal/command/eval"
 	"facegate/internal/privatefile"
 )
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"facegate/daemon/audit"
-	"facegate/daemon/event"
-	"facegate/internal/fixture"
+	"facegate/internal/event"
+	"facegate/internal/testkit/fixture"
 )
 
 // logOfSixtyHours has an event an hour up to now: grants to Zoë and strangers in turn.

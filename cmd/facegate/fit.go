@@ -6,12 +6,12 @@ import (
 	"io"
 
 	"facegate/detect/picture"
-	"facegate/eval/dataset"
-	"facegate/face"
+	"facegate/internal/dataset"
+	"facegate/internal/face"
 	"facegate/internal/privatefile"
 	"facegate/internal/progress"
+	"facegate/internal/training/fit"
 	"facegate/models/builtin"
-	"facegate/recognize/fit"
 )
 
 type fitCmd struct {

@@ -13,7 +13,7 @@ import (
 	"facegate/daemon/broker"
 	"facegate/daemon/config"
 	"facegate/daemon/fleet"
-	"facegate/enrol"
+	"facegate/internal/enrol"
 	"facegate/models"
 )
 
@@ -94,7 +94,7 @@ func (c *fleetPublishCmd) Run(ctx context.Context) error {
 		return err
 	}
 	defer client.Close()
-	library, err := enrol.OpenLibrary(ctx, settings.Library())
+	library, err := enrol.OpenStore(ctx, settings.Store())
 	if err != nil {
 		return err
 	}

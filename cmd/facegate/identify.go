@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"facegate/identify"
+	"facegate/internal/command/identify"
 	"facegate/internal/progress"
 	"facegate/recognize"
 )

@@ -11,7 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"facegate/enrol"
+	"facegate/internal/enrol"
 	"facegate/internal/secret"
 )
 

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 
-	"facegate/models/onnx"
+	"facegate/models/pinned"
 )
 
 type modelsCmd struct {
@@ -22,9 +22,9 @@ type modelsFetchCmd struct {
 
 func (c *modelsFetchCmd) Run(ctx context.Context) error {
 	var failures []error
-	for _, file := range onnx.All {
+	for _, file := range pinned.All {
 		file.Origin = cmp.Or(c.Mirror, file.Origin)
-		path, err := onnx.Fetch(ctx, c.Models, file)
+		path, err := pinned.Fetch(ctx, c.Models, file)
 		if err != nil {
 			failures = append(failures, err)
 			continue
@@ -39,8 +39,8 @@ type modelsListCmd struct {
 }
 
 func (c *modelsListCmd) Run() error {
-	for _, file := range onnx.All {
-		path, err := onnx.Locate(c.Models, file)
+	for _, file := range pinned.All {
+		path, err := pinned.Locate(c.Models, file)
 		if errors.Is(err, fs.ErrNotExist) {
 			path = "(missing)"
 		} else if err != nil {

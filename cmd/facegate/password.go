@@ -8,7 +8,7 @@ import (
 	"facegate/daemon/config"
 	"facegate/daemon/web"
 	"facegate/daemon/web/login"
-	"facegate/people"
+	"facegate/internal/command/people"
 )
 
 type passwordCmd struct {

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"facegate/daemon/web/api"
-	"facegate/people"
+	"facegate/internal/command/people"
 )
 
 type peopleCmd struct {
@@ -27,7 +27,7 @@ type peoplePlace struct {
 	Models  string `type:"path" placeholder:"DIR" help:"Folder of the third-party models."`
 }
 
-func (p peoplePlace) with(ctx context.Context, do func(*people.Door) error) error {
+func (p peoplePlace) with(ctx context.Context, do func(*people.Client) error) error {
 	door, err := people.Open(ctx, people.Place(p), os.Stdout)
 	if err != nil {
 		return err
@@ -41,7 +41,7 @@ type onePerson struct {
 }
 
 func (p onePerson) change(ctx context.Context, change api.Change) error {
-	return p.with(ctx, func(door *people.Door) error { return door.Change(ctx, p.Person, change) })
+	return p.with(ctx, func(door *people.Client) error { return door.Change(ctx, p.Person, change) })
 }
 
 type ruleFlags struct {
@@ -74,7 +74,7 @@ type peopleAddCmd struct {
 func (c *peopleAddCmd) Run(ctx context.Context) error {
 	addition := people.Addition{Name: c.Name, Paths: c.Files, FromCamera: c.Camera || c.CameraName != "", Camera: c.CameraName, More: c.More}
 	c.change().Apply(&addition.Rules)
-	return c.with(ctx, func(door *people.Door) error { return door.Add(ctx, addition) })
+	return c.with(ctx, func(door *people.Client) error { return door.Add(ctx, addition) })
 }
 
 type peopleListCmd struct {
@@ -83,7 +83,7 @@ type peopleListCmd struct {
 }
 
 func (c *peopleListCmd) Run(ctx context.Context) error {
-	return c.with(ctx, func(door *people.Door) error { return door.List(ctx, c.JSON) })
+	return c.with(ctx, func(door *people.Client) error { return door.List(ctx, c.JSON) })
 }
 
 type peopleRenameCmd struct {
@@ -123,5 +123,5 @@ func (c *peopleEnableCmd) Run(ctx context.Context) error {
 type peopleRemoveCmd struct{ onePerson }
 
 func (c *peopleRemoveCmd) Run(ctx context.Context) error {
-	return c.with(ctx, func(door *people.Door) error { return door.Remove(ctx, c.Person) })
+	return c.with(ctx, func(door *people.Client) error { return door.Remove(ctx, c.Person) })
 }

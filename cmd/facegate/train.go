@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"facegate/enrol"
+	"facegate/internal/enrol"
 )
 
 type trainCmd struct {

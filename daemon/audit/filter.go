@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
 )
 
 // TypeAlert is the Type of a Filter that selects the alerts.

@@ -14,30 +14,17 @@ import (
 	"testing"
 	"time"
 
-	"facegate/daemon/event"
-	"facegate/internal/fixture"
+	"facegate/internal/event"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 var noon = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func openIn(t testing.TB, dir string) *Log {
 	t.Helper()
 	log, err := Open(Config{Dir: dir, MaxMB: 1, Snapshots: true, SnapshotsMaxMB: 1})
-	check(t, err)
+	check.OK(t, err)
 	t.Cleanup(func() { _ = log.Close() })
 	return log
 }
@@ -53,14 +40,14 @@ func fill(t testing.TB, log *Log, count int) {
 	t.Helper()
 	for range count {
 		_, err := log.Append(stranger(noon))
-		check(t, err)
+		check.OK(t, err)
 	}
 }
 
 // expectRun wants the log to hold every record from first to last, in order.
 func expectRun(t *testing.T, dir string, first, last uint64) {
 	t.Helper()
-	records := must(Read(dir, Filter{}))
+	records := check.Value(Read(dir, Filter{}))
 	if len(records) != int(last-first+1) {
 		t.Fatalf("%d records, want %d to %d", len(records), first, last)
 	}
@@ -74,7 +61,7 @@ func expectRun(t *testing.T, dir string, first, last uint64) {
 // sizeOf also checks that everything in dir is private.
 func sizeOf(t *testing.T, dir string) (total int64) {
 	t.Helper()
-	check(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+	check.OK(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %s", path, info.Mode())
 		}
@@ -98,7 +85,7 @@ func TestTheCapDropsOnlyTheOldest(t *testing.T) {
 	if size := sizeOf(t, dir); size < megabyte*7/8 {
 		t.Errorf("kept only %d bytes", size)
 	}
-	expectRun(t, dir, must(Read(dir, Filter{}))[0].Seq, 10_000)
+	expectRun(t, dir, check.Value(Read(dir, Filter{}))[0].Seq, 10_000)
 }
 
 func TestClockJumpsPurgeAndReorderNothing(t *testing.T) {
@@ -106,11 +93,11 @@ func TestClockJumpsPurgeAndReorderNothing(t *testing.T) {
 	for _, at := range []time.Time{noon, noon.Add(-time.Hour), noon.AddDate(1, 0, 0), time.Unix(0, 0)} {
 		log := openIn(t, dir)
 		for range 300 {
-			must(log.Append(stranger(at)))
+			check.Value(log.Append(stranger(at)))
 		}
-		check(t, log.Close())
-		for _, s := range must(listSegments(dir)) {
-			check(t, os.Chtimes(s.path, at, at))
+		check.OK(t, log.Close())
+		for _, s := range check.Value(listSegments(dir)) {
+			check.OK(t, os.Chtimes(s.path, at, at))
 		}
 	}
 	expectRun(t, dir, 1, 1200)
@@ -127,22 +114,22 @@ func TestACutOffLineIsDroppedAndADamagedOneSkipped(t *testing.T) {
 	dir := t.TempDir()
 	log := openIn(t, dir)
 	fill(t, log, 2)
-	check(t, log.Close())
-	path := must(listSegments(dir))[0].path
-	check(t, os.WriteFile(path, []byte("\x00\x00\x00\n{}\n"+string(must(os.ReadFile(path)))+`{"seq":3,"version":1,"ev`), 0o600))
+	check.OK(t, log.Close())
+	path := check.Value(listSegments(dir))[0].path
+	check.OK(t, os.WriteFile(path, []byte("\x00\x00\x00\n{}\n"+string(check.Value(os.ReadFile(path)))+`{"seq":3,"version":1,"ev`), 0o600))
 	expectRun(t, dir, 1, 2)
 
 	log = openIn(t, dir)
 	fill(t, log, 1)
 	expectRun(t, dir, 1, 3)
-	if lines := must(log.Unforwarded()); len(lines) != 3 {
+	if lines := check.Value(log.Unforwarded()); len(lines) != 3 {
 		t.Errorf("%d lines to forward", len(lines))
 	}
 }
 
 func TestANewerFormatIsNamed(t *testing.T) {
 	dir := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(dir, "1.jsonl"), []byte(`{"seq":1,"version":2,"event":[]}`+"\n"), 0o600))
+	check.OK(t, os.WriteFile(filepath.Join(dir, "1.jsonl"), []byte(`{"seq":1,"version":2,"event":[]}`+"\n"), 0o600))
 	if _, err := Read(dir, Filter{}); err == nil || !strings.Contains(err.Error(), "newer release") {
 		t.Errorf("got %v", err)
 	}
@@ -152,7 +139,7 @@ func TestGoesOnAfterItsFolderIsDeleted(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "audit")
 	log := openIn(t, dir)
 	fill(t, log, 2)
-	check(t, os.RemoveAll(dir))
+	check.OK(t, os.RemoveAll(dir))
 	fill(t, log, 2)
 	expectRun(t, dir, 3, 4)
 }
@@ -170,24 +157,24 @@ func TestSurvivesBeingKilled(t *testing.T) {
 	if dir := os.Getenv(childDir); dir != "" {
 		log := openIn(t, dir)
 		for range 5000 {
-			fmt.Println(must(log.Append(stranger(noon))))
+			fmt.Println(check.Value(log.Append(stranger(noon))))
 		}
 		time.Sleep(time.Minute)
 	}
 	dir := t.TempDir()
 	for round := range 10 {
 		child := inChild(t, dir)
-		output := bufio.NewScanner(must(child.StdoutPipe()))
-		check(t, child.Start())
+		output := bufio.NewScanner(check.Value(child.StdoutPipe()))
+		check.OK(t, child.Start())
 		var confirmed uint64
 		for lines := 0; output.Scan(); lines++ {
-			confirmed = must(strconv.ParseUint(output.Text(), 10, 64))
+			confirmed = check.Value(strconv.ParseUint(output.Text(), 10, 64))
 			if lines == 100*round {
-				check(t, child.Process.Kill())
+				check.OK(t, child.Process.Kill())
 			}
 		}
 		_ = child.Wait()
-		records := must(Read(dir, Filter{}))
+		records := check.Value(Read(dir, Filter{}))
 		expectRun(t, dir, records[0].Seq, max(confirmed, records[len(records)-1].Seq))
 	}
 }
@@ -205,10 +192,10 @@ func TestAFullDiskLosesNothingOnceThereIsRoom(t *testing.T) {
 
 	// A limit on the size of files cuts a write short and then refuses, as a full disk does.
 	var limit syscall.Rlimit
-	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
-	free := func() { check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit)) }
+	check.OK(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+	free := func() { check.OK(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit)) }
 	defer free()
-	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: uint64(log.writer.size) + 100, Max: limit.Max}))
+	check.OK(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: uint64(log.writer.size) + 100, Max: limit.Max}))
 	for range 2 {
 		if _, err := log.Append(stranger(noon)); err == nil || log.Fault() == nil {
 			t.Error("the failed write was not reported")
@@ -225,11 +212,11 @@ func TestAFullDiskLosesNothingOnceThereIsRoom(t *testing.T) {
 }
 
 func forwardAll(t *testing.T, log *Log) (numbers []uint64) {
-	for lines := must(log.Unforwarded()); len(lines) > 0; lines = must(log.Unforwarded()) {
+	for lines := check.Value(log.Unforwarded()); len(lines) > 0; lines = check.Value(log.Unforwarded()) {
 		for _, line := range lines {
-			numbers = append(numbers, must(decode(line.JSON)).Seq)
+			numbers = append(numbers, check.Value(decode(line.JSON)).Seq)
 		}
-		check(t, log.MarkForwarded(lines[len(lines)-1].Seq))
+		check.OK(t, log.MarkForwarded(lines[len(lines)-1].Seq))
 	}
 	return numbers
 }
@@ -238,9 +225,9 @@ func TestForwardingResumesWhereItWasMarked(t *testing.T) {
 	dir := t.TempDir()
 	log := openIn(t, dir)
 	fill(t, log, 1000)
-	must(log.Unforwarded()) // reading is not marking
-	check(t, log.MarkForwarded(10))
-	check(t, log.Close())
+	check.Value(log.Unforwarded()) // reading is not marking
+	check.OK(t, log.MarkForwarded(10))
+	check.OK(t, log.Close())
 
 	log = openIn(t, dir)
 	got := forwardAll(t, log)

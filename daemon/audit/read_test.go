@@ -7,7 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
+	"facegate/internal/testkit/check"
 )
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -42,7 +43,7 @@ func TestFiltersAgreeWithTheirPlainTwin(t *testing.T) {
 		if random.IntN(10) == 0 {
 			record = Record{Alert: &event.Alert{Time: e.Time, Camera: e.Camera, Type: event.RepeatedRefusals}}
 		}
-		record.Seq = must(log.Append(record))
+		record.Seq = check.Value(log.Append(record))
 		all = append(all, record)
 	}
 	found := 0
@@ -57,7 +58,7 @@ func TestFiltersAgreeWithTheirPlainTwin(t *testing.T) {
 		if filter.Limit > 0 {
 			want = want[max(0, len(want)-filter.Limit):]
 		}
-		got := must(Read(log.Dir(), filter))
+		got := check.Value(Read(log.Dir(), filter))
 		if !slices.EqualFunc(got, want, func(a, b Record) bool { return a.Seq == b.Seq }) {
 			t.Fatalf("%+v: %d records, want %d", filter, len(got), len(want))
 		}
@@ -71,20 +72,20 @@ func TestFiltersAgreeWithTheirPlainTwin(t *testing.T) {
 func BenchmarkAppend(b *testing.B) {
 	log, record := openIn(b, b.TempDir()), stranger(noon)
 	for b.Loop() {
-		must(log.Append(record))
+		check.Value(log.Append(record))
 	}
 }
 
 func BenchmarkReadAFullLog(b *testing.B) {
 	config := DefaultConfig()
 	config.Dir = b.TempDir()
-	log := must(Open(config))
+	log := check.Value(Open(config))
 	fill(b, log, 110_000)
-	check(b, log.Close())
+	check.OK(b, log.Close())
 	for name, filter := range map[string]Filter{"newest": {Limit: 50}, "search": {Person: "nobody"}, "all": {}} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				check(b, Each(config.Dir, filter, func(Record) error { return nil }))
+				check.OK(b, Each(config.Dir, filter, func(Record) error { return nil }))
 			}
 		})
 	}

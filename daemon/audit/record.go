@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
 )
 
 // Version is that of the record's format.

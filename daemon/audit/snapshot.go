@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
 )
 
 // A snapshot's file is named after its record's number, which orders the files,

@@ -7,14 +7,15 @@ import (
 	"path/filepath"
 	"testing"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
+	"facegate/internal/testkit/check"
 )
 
 func hasSnapshot(t *testing.T, log *Log, e *event.Event) bool {
 	t.Helper()
 	_, err := log.Snapshot(e.ID)
 	if !errors.Is(err, fs.ErrNotExist) {
-		check(t, err)
+		check.OK(t, err)
 	}
 	return err == nil
 }
@@ -22,10 +23,10 @@ func hasSnapshot(t *testing.T, log *Log, e *event.Event) bool {
 func TestSnapshotsAreOptIn(t *testing.T) {
 	config := DefaultConfig()
 	config.Dir = t.TempDir()
-	log := must(Open(config))
+	log := check.Value(Open(config))
 	defer log.Close()
-	check(t, log.KeepSnapshot(1, *stranger(noon).Event, []byte("jpeg")))
-	if entries := must(os.ReadDir(config.Dir)); len(entries) > 0 || log.WantsSnapshot(event.Unknown) {
+	check.OK(t, log.KeepSnapshot(1, *stranger(noon).Event, []byte("jpeg")))
+	if entries := check.Value(os.ReadDir(config.Dir)); len(entries) > 0 || log.WantsSnapshot(event.Unknown) {
 		t.Errorf("stored %v", entries)
 	}
 }
@@ -36,7 +37,7 @@ func TestAThousandStrangersStayUnderTheCap(t *testing.T) {
 	var events []*event.Event
 	for i := range 1000 {
 		events = append(events, stranger(noon).Event)
-		check(t, log.KeepSnapshot(uint64(i), *events[i], make([]byte, 40_000)))
+		check.OK(t, log.KeepSnapshot(uint64(i), *events[i], make([]byte, 40_000)))
 	}
 	if size := sizeOf(t, dir); size > megabyte || size < megabyte-40_000 {
 		t.Errorf("%d bytes", size)
@@ -52,12 +53,12 @@ func TestSnapshotsOfEnrolledPeopleAreErased(t *testing.T) {
 	spoof.Type, spoof.LooksLike = event.Spoof, "../zoë"
 	granted := &event.Event{ID: "granted", Visit: doubted.Visit, Type: event.Known}
 	for i, e := range []*event.Event{doubted, spoof, other, granted} {
-		check(t, log.KeepSnapshot(uint64(i), *e, []byte("jpeg")))
+		check.OK(t, log.KeepSnapshot(uint64(i), *e, []byte("jpeg")))
 	}
 	if hasSnapshot(t, log, doubted) || hasSnapshot(t, log, granted) || !hasSnapshot(t, log, spoof) {
 		t.Error("a visit that ended as known must leave no picture, and erase no other")
 	}
-	check(t, Forget(log.Dir(), "../zoë"))
+	check.OK(t, Forget(log.Dir(), "../zoë"))
 	if hasSnapshot(t, log, spoof) || !hasSnapshot(t, log, other) {
 		t.Error("Forget must erase that person's pictures alone")
 	}

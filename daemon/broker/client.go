@@ -12,7 +12,7 @@ import (
 
 	mqtt "github.com/eclipse/paho.mqtt.golang"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"go.uber.org/goleak"
 
 	"facegate/daemon/broker"
-	"facegate/internal/fixture"
-	"facegate/internal/mosquitto"
+	"facegate/internal/testkit/fixture"
+	"facegate/internal/testkit/mosquitto"
 )
 
 const status = "facegate/front/status"

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"facegate/daemon/broker"
-	"facegate/internal/mosquitto"
 	"facegate/internal/secret"
+	"facegate/internal/testkit/mosquitto"
 )
 
 func TestURLsAsPeopleTypeThem(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
 )
 
 // presence keeps a door's status topic true.

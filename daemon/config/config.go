@@ -10,15 +10,15 @@ import (
 	"facegate/capture"
 	"facegate/daemon/audit"
 	"facegate/daemon/broker"
-	"facegate/daemon/event"
 	"facegate/daemon/fleet"
 	"facegate/daemon/homeassistant"
 	"facegate/daemon/metrics"
-	"facegate/daemon/outlet"
+	"facegate/daemon/publish"
 	"facegate/daemon/visit"
 	"facegate/daemon/web"
 	"facegate/detect"
-	"facegate/enrol"
+	"facegate/internal/enrol"
+	"facegate/internal/event"
 )
 
 const maxCameras = 16
@@ -36,7 +36,7 @@ type Config struct {
 
 	Cameras       []Camera             `yaml:"cameras"`
 	Visits        visit.Config         `yaml:",inline"`
-	Events        outlet.Config        `yaml:",inline"`
+	Events        publish.Config       `yaml:",inline"`
 	Broker        broker.Config        `yaml:"broker"`
 	HomeAssistant homeassistant.Config `yaml:"home_assistant"`
 	Audit         audit.Config         `yaml:"audit"`
@@ -57,7 +57,7 @@ func Default() Config {
 	return Config{
 		Cameras:       []Camera{defaultCamera()},
 		Visits:        visit.DefaultConfig(),
-		Events:        outlet.DefaultConfig(),
+		Events:        publish.DefaultConfig(),
 		Broker:        broker.DefaultConfig(),
 		HomeAssistant: homeassistant.DefaultConfig(),
 		Audit:         audit.DefaultConfig(),
@@ -80,8 +80,8 @@ func (c *Camera) UnmarshalYAML(decode func(any) error) error {
 	return decode((*fields)(c))
 }
 
-// Library says where the people are kept.
-func (c Config) Library() enrol.Config {
+// Store says where the people are kept.
+func (c Config) Store() enrol.Config {
 	return enrol.Config{Gallery: c.Gallery, Model: c.Model, Models: c.Models}
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 // report keeps the door's retained report true.
-func (d *Door) report(ctx context.Context) {
+func (d *Follower) report(ctx context.Context) {
 	connected := newSignal()
 	d.client.OnConnect(connected.wake)
 	var sent []byte
@@ -34,7 +34,7 @@ func (d *Door) report(ctx context.Context) {
 	}
 }
 
-func (d *Door) standing() Report {
+func (d *Follower) standing() Report {
 	list := d.held.Load()
 	report := Report{
 		Version: reportVersion, Key: list.key.id(), Sequence: list.sequence, MaxListAge: int64(d.config.MaxListAge.Seconds()),

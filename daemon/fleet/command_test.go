@@ -11,16 +11,17 @@ import (
 	"strings"
 	"testing"
 
-	"facegate/daemon/event"
-	"facegate/internal/fixture"
-	"facegate/internal/mosquitto"
+	"facegate/internal/event"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
+	"facegate/internal/testkit/mosquitto"
 )
 
 func TestTheCommandsFromKeysToARevocation(t *testing.T) {
 	s, home := newSite(t, 1), t.TempDir()
 	s.dir = filepath.Join(home, "publisher")
 	config, modelPath := filepath.Join(home, "facegate.yaml"), filepath.Join(home, "other.model")
-	must(t, os.WriteFile(config, fmt.Appendf(nil, "data_dir: .\nbroker: {url: %q, username: fleet, password_file: %q}\n",
+	check.OK(t, os.WriteFile(config, fmt.Appendf(nil, "data_dir: .\nbroker: {url: %q, username: fleet, password_file: %q}\n",
 		s.broker.URL, s.broker.PasswordFile("fleet")), 0o600))
 	run := func(succeeds bool, want string, args ...string) {
 		t.Helper()
@@ -35,13 +36,13 @@ func TestTheCommandsFromKeysToARevocation(t *testing.T) {
 	run(false, "nobody to publish", "publish")
 
 	door := s.door(0, nil)
-	must(t, crowd(2, 1).Save(modelPath))
+	check.OK(t, crowd(2, 1).Save(modelPath))
 	run(true, "Published. People: 2.", "publish", "--model", modelPath)
 	s.publisher = s.newPublisher("fleet")
 	s.awaitStatus("the acknowledgement", func(s Status) bool { return s.Acknowledged() == 1 })
 	run(true, `"model":"`, "status", "--json")
 	door.stop()
-	must(t, crowd(1, 1).Save(modelPath))
+	check.OK(t, crowd(1, 1).Save(modelPath))
 	run(true, `STILL HONOURS "person 1"`, "publish", "--model", modelPath)
 	run(false, "1 of 1 doors may still honour", "status")
 	run(true, "", "forget", "d0")
@@ -51,15 +52,15 @@ func TestTheCommandsFromKeysToARevocation(t *testing.T) {
 }
 
 func TestARealDoorGrantsAndThenRefusesAsThePublishersGalleryChanges(t *testing.T) {
-	s, modelsDir := newSite(t, 1), fixture.Shared(t, "models")
-	photo := fixture.Shared(t, "data", "gt_db", "s01", "01.jpg")
+	s, modelsDir := newSite(t, 1), fixture.Data(t, "models")
+	photo := fixture.Data(t, "data", "gt_db", "s01", "01.jpg")
 	visitor, err := os.ReadFile(photo)
-	must(t, err)
+	check.OK(t, err)
 	empty := fixture.PlainFrame(t, 640, 480, color.Gray{Y: 120})
 	camera := fixture.StartCamera(t, 10, empty)
 	configure := func(user, more string) string {
 		path := filepath.Join(t.TempDir(), "facegate.yaml")
-		must(t, os.WriteFile(path, fmt.Appendf(nil, "data_dir: .\nmodels: %q\nweb: {listen: ''}\nmetrics: {listen: ''}\n"+
+		check.OK(t, os.WriteFile(path, fmt.Appendf(nil, "data_dir: .\nmodels: %q\nweb: {listen: ''}\nmetrics: {listen: ''}\n"+
 			"broker: {url: %q, username: %s, password_file: %q}\n%s", modelsDir, s.broker.URL, user, s.broker.PasswordFile(user), more), 0o600))
 		return "--config=" + path
 	}
@@ -69,7 +70,7 @@ func TestARealDoorGrantsAndThenRefusesAsThePublishersGalleryChanges(t *testing.T
 	start := func(args ...string) *exec.Cmd {
 		command := exec.CommandContext(t.Context(), fixture.Binary(t), args...)
 		command.Stderr = t.Output()
-		must(t, command.Start())
+		check.OK(t, command.Start())
 		t.Cleanup(func() { _ = command.Wait() })
 		return command
 	}
@@ -84,10 +85,10 @@ func TestARealDoorGrantsAndThenRefusesAsThePublishersGalleryChanges(t *testing.T
 	// The visitor comes and goes, however slow the door is to start.
 	camera.Show(append(slices.Repeat([][]byte{visitor}, 20), slices.Repeat([][]byte{empty}, 40)...)...)
 
-	must(t, start("people", "add", publisher, "Zoë", photo).Wait())
+	check.OK(t, start("people", "add", publisher, "Zoë", photo).Wait())
 	start("fleet", "publish", publisher, "--dir", s.dir, "--watch")
 	start("run", door)
 	awaitEvent(`"granted":true`)
-	must(t, start("people", "disable", publisher, "Zoë").Wait())
+	check.OK(t, start("people", "disable", publisher, "Zoë").Wait())
 	awaitEvent(`"granted":false,"reason":"disabled"`)
 }

@@ -29,7 +29,7 @@ func assemble(names manifest, parts map[digest]*models.Model) (*heldModel, error
 	return &heldModel{names, parts, model}, nil
 }
 
-func (d *Door) restoreModel() *heldModel {
+func (d *Follower) restoreModel() *heldModel {
 	names, err := d.cache.loadManifest()
 	parts := map[digest]*models.Model{}
 	for i := 0; i < len(names.parts) && err == nil; i++ {
@@ -49,7 +49,7 @@ func (d *Door) restoreModel() *heldModel {
 }
 
 // followModels fetches the model that the access list names, whenever that is not the one in use.
-func (d *Door) followModels(ctx context.Context) {
+func (d *Follower) followModels(ctx context.Context) {
 	if model := d.Model(); model != nil {
 		d.onModel(model)
 	}
@@ -85,7 +85,7 @@ const headStart = 300 * time.Millisecond
 var errSuperseded = errors.New("a newer list names another model")
 
 // fetch switches to the list's model once it has every part. A disk that fails does not stop it.
-func (d *Door) fetch(ctx context.Context, list *heldList) error {
+func (d *Follower) fetch(ctx context.Context, list *heldList) error {
 	select {
 	case <-time.After(headStart):
 	case <-ctx.Done():
@@ -122,7 +122,7 @@ func (d *Door) fetch(ctx context.Context, list *heldList) error {
 
 // download waits for one part. The list is published first, so the broker may still hold the
 // part's predecessor. Parts come one at a time, as brokers drop what queues up for one client.
-func (d *Door) download(ctx context.Context, list *heldList, index int) (*models.Model, []byte, error) {
+func (d *Follower) download(ctx context.Context, list *heldList, index int) (*models.Model, []byte, error) {
 	envelopes, cancel := receive(ctx, d.client.SubscribeBulk, partTopic(index))
 	defer cancel()
 	for {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
 )
 
 // The reasons that a fleet adds to those of the access rules.

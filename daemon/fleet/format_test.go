@@ -13,9 +13,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"facegate/internal/people/access"
+	"facegate/internal/testkit/check"
 	"facegate/internal/wire"
 	"facegate/models"
-	"facegate/models/access"
 )
 
 // Runs are repeatable unless the command line names another seed.
@@ -33,16 +34,16 @@ var listFields = cmp.AllowUnexported(accessList{}, manifest{})
 // The key in testdata was made for this test, and guards nothing.
 func sampleKey(t testing.TB) (doorKey, []byte) {
 	key, err := readDoorKey("testdata/door.key")
-	must(t, err)
+	check.OK(t, err)
 	envelope, err := os.ReadFile("testdata/version1.list")
-	must(t, err)
+	check.OK(t, err)
 	return key, envelope
 }
 
 func TestAVersion1KeyAndListStillOpen(t *testing.T) {
 	key, envelope := sampleKey(t)
 	got, err := key.openList(envelope)
-	must(t, err)
+	check.OK(t, err)
 	if diff := cmp.Diff(sampleList(), got, listFields); diff != "" {
 		t.Error(diff)
 	}
@@ -59,7 +60,7 @@ func TestAListFromALaterReleaseAppliesAndFailsShut(t *testing.T) {
 	escorted := tagOf("c")
 	got, err := decodeList(wire.Message(sampleList().encode()).Text(99, "later").
 		Bytes(listPerson, append(escorted[:], `{"escort":true}`...)))
-	if must(t, err); !got.people[escorted].Disabled || got.people[tagOf("a")].Disabled {
+	if check.OK(t, err); !got.people[escorted].Disabled || got.people[tagOf("a")].Disabled {
 		t.Errorf("got %+v", got.people)
 	}
 }
@@ -96,17 +97,17 @@ func TestKeyFiles(t *testing.T) {
 		t.Errorf("rotating no keys gave %v", err)
 	}
 	created, err := CreateKeys(ctx, dir)
-	must(t, err)
+	check.OK(t, err)
 	if _, err := CreateKeys(ctx, dir); err == nil {
 		t.Error("creating keys again replaced them")
 	}
 	text, err := os.ReadFile(filepath.Join(dir, DoorKeyFile))
-	must(t, err)
+	check.OK(t, err)
 	signing, err := os.ReadFile(filepath.Join(dir, signingKeyFile))
-	must(t, err)
+	check.OK(t, err)
 	install := func(content string) (string, error) {
 		from := filepath.Join(t.TempDir(), "copy")
-		must(t, os.WriteFile(from, []byte(content), 0o644))
+		check.OK(t, os.WriteFile(from, []byte(content), 0o644))
 		return InstallKey(from, filepath.Join(dir, "installed"))
 	}
 	for want, content := range map[string]string{
@@ -157,7 +158,7 @@ func FuzzReport(f *testing.F) {
 		report, _ := decodeReport(data)
 		l := ledger{Doors: map[string]Report{"door": report}}
 		var table strings.Builder
-		must(t, Status{Doors: []DoorStatus{l.judge("door", true, time.Now())}}.WriteTable(&table))
+		check.OK(t, Status{Doors: []DoorStatus{l.judge("door", true, time.Now())}}.WriteTable(&table))
 		if strings.Count(table.String(), "\n") != 4 || strings.Contains(table.String(), "\x1b") {
 			t.Fatalf("the report broke the table: %q", &table)
 		}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"facegate/internal/people/access"
 	"facegate/internal/wire"
 	"facegate/models"
-	"facegate/models/access"
 )
 
 // A tag stands for a person's id in the access list, in under half the bytes.

@@ -14,8 +14,9 @@ import (
 	"time"
 
 	"facegate/daemon/broker"
-	"facegate/internal/fixture"
-	"facegate/internal/mosquitto"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
+	"facegate/internal/testkit/mosquitto"
 	"facegate/models"
 	"facegate/models/builtin"
 	"facegate/recognize"
@@ -24,13 +25,6 @@ import (
 func TestMain(m *testing.M) {
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	m.Run()
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // crowd is a model of people with the ids p0, p1 and so on, and made-up templates.
@@ -70,7 +64,7 @@ func newSite(t testing.TB, doors int) *site {
 	s := &site{t: t, dir: t.TempDir()}
 	s.broker = mosquitto.Start(t, mosquitto.Users(users...), mosquitto.ACL(fixture.Root(t, "contrib", "mosquitto", "facegate.acl")))
 	_, err := CreateKeys(t.Context(), s.dir)
-	must(t, err)
+	check.OK(t, err)
 	s.publisher = s.newPublisher("fleet")
 	return s
 }
@@ -78,22 +72,22 @@ func newSite(t testing.TB, doors int) *site {
 func (s *site) connect(user, door string) *broker.Client {
 	config := broker.Config{URL: s.broker.URL, Username: user, PasswordFile: s.broker.PasswordFile(user)}
 	client, err := broker.Connect(context.Background(), config, door)
-	must(s.t, err)
+	check.OK(s.t, err)
 	s.t.Cleanup(client.Close)
-	must(s.t, client.WaitConnected(s.t.Context()))
+	check.OK(s.t, client.WaitConnected(s.t.Context()))
 	return client
 }
 
 func (s *site) newPublisher(user string) *Publisher {
 	publisher, err := NewPublisher(s.dir, s.connect(user, ""))
-	must(s.t, err)
+	check.OK(s.t, err)
 	return publisher
 }
 
 func (s *site) publish(model *models.Model) Publication {
 	s.t.Helper()
 	done, err := s.publisher.Publish(s.t.Context(), model)
-	must(s.t, err)
+	check.OK(s.t, err)
 	return done
 }
 
@@ -103,7 +97,7 @@ func (s *site) awaitStatus(what string, done func(Status) bool) (status Status) 
 	fixture.Eventually(s.t, what, func() bool {
 		var err error
 		status, err = s.publisher.Status(s.t.Context(), 0)
-		must(s.t, err)
+		check.OK(s.t, err)
 		return done(status)
 	})
 	return status
@@ -121,15 +115,15 @@ func (s *site) plant(topic string, payload []byte) {
 
 // A testDoor is a door's disk, and the Door that runs on it.
 type testDoor struct {
-	*Door
+	*Follower
 	site        *site
 	name, state string
-	adjust      func(*Door)
+	adjust      func(*Follower)
 	delivered   atomic.Pointer[models.Model]
 	stop        func()
 }
 
-func (s *site) door(number int, adjust func(*Door)) *testDoor {
+func (s *site) door(number int, adjust func(*Follower)) *testDoor {
 	d := &testDoor{site: s, name: fmt.Sprint("d", number), state: s.t.TempDir(), adjust: adjust}
 	d.installKey()
 	d.start()
@@ -138,7 +132,7 @@ func (s *site) door(number int, adjust func(*Door)) *testDoor {
 
 func (d *testDoor) installKey() {
 	_, err := InstallKey(filepath.Join(d.site.dir, DoorKeyFile), filepath.Join(d.state, DoorKeyFile))
-	must(d.site.t, err)
+	check.OK(d.site.t, err)
 }
 
 func (d *testDoor) start() {
@@ -146,9 +140,9 @@ func (d *testDoor) start() {
 	config.KeyFile = filepath.Join(d.state, DoorKeyFile)
 	client := d.site.connect(d.name, d.name)
 	d.delivered.Store(&models.Model{})
-	door, err := NewDoor(config, client, d.name, d.state, d.delivered.Store)
-	must(d.site.t, err)
-	if d.Door = door; d.adjust != nil {
+	door, err := NewFollower(config, client, d.name, d.state, d.delivered.Store)
+	check.OK(d.site.t, err)
+	if d.Follower = door; d.adjust != nil {
 		d.adjust(door)
 	}
 	ctx, cancel := context.WithCancel(context.Background())

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
 )
 
 // A Status is the state of a fleet's doors, by their last reports.

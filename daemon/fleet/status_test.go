@@ -9,8 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"facegate/daemon/event"
-	"facegate/internal/fixture"
+	"facegate/internal/event"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 func startDoors(s *site, count, people int) []*testDoor {
@@ -44,7 +45,7 @@ func TestFiftyDoorsAcknowledgeARevocationAndAnOfflineOneCatchesUp(t *testing.T) 
 		}
 	}
 	var table strings.Builder
-	must(t, status.WriteTable(&table))
+	check.OK(t, status.WriteTable(&table))
 	if !regexp.MustCompile(`(?m)^d7 +offline +behind .*STILL HONOURS "person 500"$`).MatchString(table.String()) {
 		t.Errorf("the table is\n%s", &table)
 	}
@@ -70,7 +71,7 @@ func TestAnOfflineDoorIsRememberedUntilItIsForgotten(t *testing.T) {
 	model.People[1].Rules.Disabled = true
 	s.publish(model)
 	s.awaitStatus("the warning", func(s Status) bool { return len(s.Doors) == 1 && len(s.Doors[0].Honours) == 1 })
-	must(t, Forget(t.Context(), s.dir, "d0"))
+	check.OK(t, Forget(t.Context(), s.dir, "d0"))
 	s.awaitStatus("no door", func(s Status) bool { return len(s.Doors) == 0 })
 	door.start()
 	s.awaitStatus("its return", func(s Status) bool { return s.Acknowledged() == 1 })
@@ -107,7 +108,7 @@ func TestWhomADoorMayStillHonour(t *testing.T) {
 func TestALostLedgerDoesNotRestartTheCount(t *testing.T) {
 	s := newSite(t, 0)
 	first := s.publish(crowd(1, 1))
-	must(t, os.Remove(filepath.Join(s.dir, ledgerFile)))
+	check.OK(t, os.Remove(filepath.Join(s.dir, ledgerFile)))
 	fixture.Eventually(t, "the next second", func() bool { return time.Now().Unix() > first.Sequence })
 	if second := s.publish(crowd(1, 1)); second.Sequence <= first.Sequence {
 		t.Errorf("%d came after %d", second.Sequence, first.Sequence)

@@ -31,8 +31,8 @@ func (s Status) WriteTable(w io.Writer) error {
 		if door.Online {
 			link = "online"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", terminal.Inert(door.Door), link, s.listState(door),
-			terminal.Inert(string(door.Model)), terminal.Inert(door.Key), terminal.Inert(strings.Join(s.notes(door), "; ")))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", terminal.Escape(door.Door), link, s.listState(door),
+			terminal.Escape(string(door.Model)), terminal.Escape(door.Key), terminal.Escape(strings.Join(s.notes(door), "; ")))
 	}
 	_ = table.Flush() // a builder cannot fail
 	_, err := io.WriteString(w, text.String())

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"facegate/daemon/broker"
-	"facegate/daemon/event"
+	"facegate/internal/event"
 )
 
 // Device is one door, as Home Assistant sees it.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"facegate/daemon/broker"
-	"facegate/daemon/event"
+	"facegate/internal/event"
 )
 
 type component struct {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"facegate/daemon/broker"
-	"facegate/daemon/event"
+	"facegate/internal/event"
 )
 
 type object = map[string]any

@@ -10,7 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
 )
 
 // Metrics lasts as long as the process, so that a reload resets no counter. It is safe for concurrent use.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"facegate/daemon/event"
 	"facegate/daemon/metrics"
+	"facegate/internal/event"
 )
 
 func get(m *metrics.Metrics, path string) *httptest.ResponseRecorder {

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
 	"facegate/recognize"
 )
 
-// A Sighting is one face in one frame.
-type Sighting struct {
+// A Observation is one face in one frame.
+type Observation struct {
 	Track int
 	Box   image.Rectangle
 	// Flaw says why the face is not good enough to be compared. If it is empty, Match holds the comparison.
@@ -18,8 +18,8 @@ type Sighting struct {
 	Match recognize.Match
 }
 
-// A Judge answers questions about one frame and the gallery that its faces were compared with.
-type Judge interface {
+// A FrameContext answers questions about one frame and the gallery that its faces were compared with.
+type FrameContext interface {
 	// Threshold is the score that one look at a stranger exceeds with the given probability.
 	Threshold(falseAccept float64) float64
 	// Person says who Match.Person is.
@@ -73,7 +73,7 @@ type followed struct {
 func (d *Door) NewCamera() *Camera { return &Camera{door: d} }
 
 // Observe takes the faces of a frame. With none, it only lets time pass and judge may be nil.
-func (c *Camera) Observe(at time.Duration, sightings []Sighting, judge Judge) *Outcome {
+func (c *Camera) Observe(at time.Duration, sightings []Observation, judge FrameContext) *Outcome {
 	c.outcome = Outcome{c.outcome.Faces[:0], c.outcome.Events[:0], c.outcome.Alerts[:0]}
 	c.visits = slices.DeleteFunc(c.visits, func(v *visit) bool {
 		gone := at-v.lastSeen >= goneAfter
@@ -102,7 +102,7 @@ func (c *Camera) Close(at time.Duration) *Outcome { return c.Observe(at+goneAfte
 // Eager reports whether the next frames are likely to decide something, and so are worth a closer watch.
 func (c *Camera) Eager() bool { return slices.ContainsFunc(c.visits, (*visit).eager) }
 
-func (c *Camera) examine(at time.Duration, sightings []Sighting, judge Judge) {
+func (c *Camera) examine(at time.Duration, sightings []Observation, judge FrameContext) {
 	policy := c.door.policy(at)
 	threshold := judge.Threshold(policy.falseAccept)
 	c.faces = c.faces[:0]

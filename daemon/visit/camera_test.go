@@ -3,8 +3,8 @@ package visit_test
 import (
 	"testing"
 
-	"facegate/daemon/event"
 	"facegate/daemon/visit"
+	"facegate/internal/event"
 )
 
 const (
@@ -29,7 +29,7 @@ func TestScenes(t *testing.T) {
 		}, []string{zoeGranted, noMatch}},
 		{"a stranger who looks a little like her takes a resident's place", func(s *stage) {
 			alike := stranger(1, 0)
-			alike.Match.Look[0], alike.Match.Look[len(names)] = 3, 4
+			alike.Match.Embedding[0], alike.Match.Embedding[len(names)] = 3, 4
 			s.show(1, zoe)
 			s.show(1.5, alike)
 		}, []string{zoeGranted, noMatch}},
@@ -154,7 +154,7 @@ func TestScenes(t *testing.T) {
 
 func TestEarlyDoubtLocksNobodyOut(t *testing.T) {
 	zoe := resident(1, 0)
-	for want, approach := range map[string]visit.Sighting{
+	for want, approach := range map[string]visit.Observation{
 		"unknown too_small": flawed(event.ReasonTooSmall, zoe),
 		noMatch:             scoring(0, zoe),
 	} {
@@ -184,7 +184,7 @@ func TestCamerasOfOneDoorGrantOnce(t *testing.T) {
 	s := newStage()
 	other := s.door.NewCamera()
 	for range 20 {
-		s.record(other.Observe(s.now, []visit.Sighting{resident(1, 0)}, s))
+		s.record(other.Observe(s.now, []visit.Observation{resident(1, 0)}, s))
 		s.frame(resident(1, 0))
 	}
 	s.record(other.Close(s.now))
@@ -195,7 +195,7 @@ func TestFacesShowTheirVerdictAndBestPicture(t *testing.T) {
 	s := newStage()
 	zoe := resident(1, 0)
 	var best []bool
-	for _, face := range []visit.Sighting{flawed(event.ReasonBlurred, zoe), zoe, zoe} {
+	for _, face := range []visit.Observation{flawed(event.ReasonBlurred, zoe), zoe, zoe} {
 		got := s.frame(face).Faces[0]
 		if best = append(best, got.BestPicture); got.Verdict != (visit.Verdict{}) || !s.camera.Eager() {
 			t.Errorf("undecided face: %+v, eager %v", got, s.camera.Eager())
@@ -212,7 +212,7 @@ func TestFacesShowTheirVerdictAndBestPicture(t *testing.T) {
 
 func TestSettledVisitsAllocateNothing(t *testing.T) {
 	s := newStage()
-	faces := []visit.Sighting{resident(1, 0), stranger(2, 0)}
+	faces := []visit.Observation{resident(1, 0), stranger(2, 0)}
 	s.show(4, faces...)
 	if allocations := testing.AllocsPerRun(100, func() { s.frame(faces...) }); allocations != 0 {
 		t.Errorf("%v allocations a frame", allocations)

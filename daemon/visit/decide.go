@@ -3,12 +3,12 @@ package visit
 import (
 	"time"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
 )
 
 // weigh adds a look that matched somebody to its visit, and decides the visit if it can.
 // Only such a look leads to a name, so the face that is named is always in front of the camera.
-func (c *Camera) weigh(face followed, at time.Duration, s *Sighting, policy policy, judge Judge) {
+func (c *Camera) weigh(face followed, at time.Duration, s *Observation, policy policy, judge FrameContext) {
 	v, person := face.visit, face.person
 	evidence := v.claims[person.ID]
 	if evidence == nil {

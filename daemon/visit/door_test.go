@@ -4,12 +4,12 @@ import (
 	"testing"
 	"time"
 
-	"facegate/daemon/event"
 	"facegate/daemon/visit"
+	"facegate/internal/event"
 )
 
 // try plays one short visit and reports whether it was granted.
-func (s *stage) try(face visit.Sighting) bool {
+func (s *stage) try(face visit.Observation) bool {
 	before := len(s.events)
 	s.show(1, face)
 	s.show(11)

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
 )
 
 func TestOneLuckyFrameAmongTwelveNamesNobody(t *testing.T) {

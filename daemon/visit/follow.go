@@ -32,7 +32,7 @@ type tie struct {
 }
 
 // follow sets the visit of each of the frame's faces, starting new ones as needed.
-func (c *Camera) follow(at time.Duration, sightings []Sighting) {
+func (c *Camera) follow(at time.Duration, sightings []Observation) {
 	c.ties = c.ties[:0]
 	for i := range sightings {
 		for _, v := range c.visits {
@@ -63,7 +63,7 @@ func (c *Camera) inFrame(v *visit) bool {
 }
 
 // displace deals with the visits that were last seen on the track which now shows v.
-func (c *Camera) displace(v *visit, s *Sighting) {
+func (c *Camera) displace(v *visit, s *Observation) {
 	c.visits = slices.DeleteFunc(c.visits, func(other *visit) bool {
 		if other.track != s.Track || c.inFrame(other) {
 			return false
@@ -81,13 +81,13 @@ func (c *Camera) displace(v *visit, s *Sighting) {
 }
 
 // tie says how strongly a sighting, which matched the given person or nobody, belongs to the visit. 0 is not at all.
-func (v *visit) tie(at time.Duration, s *Sighting, person string) float64 {
+func (v *visit) tie(at time.Duration, s *Observation, person string) float64 {
 	if s.Flaw != "" || len(v.remembered) == 0 {
 		return v.tieByPlace(at, s)
 	}
 	similarity := -1.0
 	for i := range v.remembered {
-		similarity = max(similarity, s.Match.Look.Similarity(v.remembered[i]))
+		similarity = max(similarity, s.Match.Embedding.Similarity(v.remembered[i]))
 	}
 	rank := similarity
 	if s.Track == v.track {
@@ -102,7 +102,7 @@ func (v *visit) tie(at time.Duration, s *Sighting, person string) float64 {
 	return tiedByLook + rank
 }
 
-func (v *visit) tieByPlace(at time.Duration, s *Sighting) float64 {
+func (v *visit) tieByPlace(at time.Duration, s *Observation) float64 {
 	staleness := (at - v.lastSeen).Seconds()
 	if v.doubtful() {
 		staleness = goneAfter.Seconds()

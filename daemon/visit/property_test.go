@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"facegate/daemon/event"
 	"facegate/daemon/visit"
+	"facegate/internal/event"
 )
 
 // A stranger's score is part their own and part the moment's, which drifts. Each look is standard normal.
@@ -19,7 +19,7 @@ func TestStandingThereGivesAStrangerNoBetterOddsThanOneLook(t *testing.T) {
 		for range visits {
 			s := newStage(func(c *visit.Config) { c.FalseAccept = falseAccept })
 			own, moment, best := random.NormFloat64(), random.NormFloat64(), math.Inf(-1)
-			faces := []visit.Sighting{stranger(1, 0)}
+			faces := []visit.Observation{stranger(1, 0)}
 			for range looks {
 				moment = scores.drift*moment + math.Sqrt(1-scores.drift*scores.drift)*random.NormFloat64()
 				faces[0].Match.Score = math.Sqrt(scores.own)*own + math.Sqrt(1-scores.own)*moment
@@ -41,7 +41,7 @@ func TestStandingThereGivesAStrangerNoBetterOddsThanOneLook(t *testing.T) {
 }
 
 // crowd makes a frame in which some of six faces, three of them enrolled, show on tracks that keep getting mixed up.
-func crowd(random *rand.Rand, present []bool, tracks []int) (faces []visit.Sighting) {
+func crowd(random *rand.Rand, present []bool, tracks []int) (faces []visit.Observation) {
 	if random.IntN(10) == 0 {
 		i, j := random.IntN(len(tracks)), random.IntN(len(tracks))
 		tracks[i], tracks[j] = tracks[j], tracks[i]
@@ -80,7 +80,7 @@ func TestCrowdsKeepTheContract(t *testing.T) {
 					continue
 				}
 				i := slices.IndexFunc(outcome.Faces, func(f visit.Face) bool { return f.Visit == e.Visit })
-				if i < 0 || faces[i].Flaw != "" || faces[i].Match.Look[slices.Index(names, e.Person.Name)] != 1 {
+				if i < 0 || faces[i].Flaw != "" || faces[i].Match.Embedding[slices.Index(names, e.Person.Name)] != 1 {
 					t.Fatalf("seed %d: %+v names a face that is not theirs, or not in the frame", seed, e)
 				}
 			}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"facegate/daemon/event"
 	"facegate/daemon/visit"
+	"facegate/internal/event"
 	"facegate/recognize"
 )
 
@@ -65,7 +65,7 @@ func (s *stage) record(outcome *visit.Outcome) {
 	s.alerts = append(s.alerts, outcome.Alerts...)
 }
 
-func (s *stage) frame(faces ...visit.Sighting) *visit.Outcome {
+func (s *stage) frame(faces ...visit.Observation) *visit.Outcome {
 	outcome := s.camera.Observe(s.now, faces, s)
 	s.record(outcome)
 	s.now += frameTime
@@ -73,7 +73,7 @@ func (s *stage) frame(faces ...visit.Sighting) *visit.Outcome {
 }
 
 // show plays the same faces for some seconds.
-func (s *stage) show(seconds float64, faces ...visit.Sighting) {
+func (s *stage) show(seconds float64, faces ...visit.Observation) {
 	for range int(math.Round(seconds / frameTime.Seconds())) {
 		s.frame(faces...)
 	}
@@ -100,26 +100,26 @@ func (s *stage) expect(t *testing.T, want ...string) {
 }
 
 // sighting shows one of many faces, all unlike each other, on a track that has a place of its own.
-func sighting(track, face, nearest int, score float64) visit.Sighting {
-	s := visit.Sighting{Track: track, Box: image.Rect(0, 0, 100, 100).Add(image.Pt(200*track, 0))}
+func sighting(track, face, nearest int, score float64) visit.Observation {
+	s := visit.Observation{Track: track, Box: image.Rect(0, 0, 100, 100).Add(image.Pt(200*track, 0))}
 	s.Match = recognize.Match{Person: nearest, Score: score, Margin: 100}
-	s.Match.Look[face] = 1
+	s.Match.Embedding[face] = 1
 	return s
 }
 
 const sure = 9
 
-func resident(track, person int) visit.Sighting { return sighting(track, person, person, sure) }
+func resident(track, person int) visit.Observation { return sighting(track, person, person, sure) }
 
 // stranger is nearest to the first resident.
-func stranger(track, which int) visit.Sighting { return sighting(track, len(names)+which, 0, 0) }
+func stranger(track, which int) visit.Observation { return sighting(track, len(names)+which, 0, 0) }
 
-func scoring(score float64, s visit.Sighting) visit.Sighting {
+func scoring(score float64, s visit.Observation) visit.Observation {
 	s.Match.Score = score
 	return s
 }
 
-func flawed(flaw string, s visit.Sighting) visit.Sighting {
+func flawed(flaw string, s visit.Observation) visit.Observation {
 	s.Flaw, s.Match = flaw, recognize.Match{}
 	return s
 }

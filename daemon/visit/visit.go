@@ -4,7 +4,7 @@ import (
 	"image"
 	"time"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
 	"facegate/recognize"
 )
 
@@ -29,7 +29,7 @@ type visit struct {
 	// intrudes is set if the visit began on a track that belonged to an established visit.
 	intrudes bool
 
-	remembered []recognize.Look
+	remembered []recognize.Embedding
 	pictureFit int // of the best sighting so far
 
 	looks     int // sightings that were compared with the gallery, and those of another face on this track
@@ -49,7 +49,7 @@ func newVisit(at time.Duration) *visit {
 }
 
 // see records a sighting, and reports whether it makes the visit's best picture so far.
-func (v *visit) see(at time.Duration, s *Sighting) (best bool) {
+func (v *visit) see(at time.Duration, s *Observation) (best bool) {
 	v.lastSeen, v.track, v.box, v.promising = at, s.Track, s.Box, false
 	v.sightings++
 	fit := s.Box.Dx()
@@ -71,7 +71,7 @@ func (v *visit) look(match *recognize.Match) {
 	if len(v.remembered) == rememberedLooks {
 		v.remembered = append(v.remembered[:0], v.remembered[1:]...)
 	}
-	v.remembered = append(v.remembered, match.Look)
+	v.remembered = append(v.remembered, match.Embedding)
 }
 
 func (v *visit) brief() bool { return v.lastSeen-v.arrived < interlude }

@@ -17,14 +17,15 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"facegate/daemon/event"
 	"facegate/daemon/web/api"
 	"facegate/detect"
 	"facegate/detect/picture"
-	"facegate/face"
-	"facegate/internal/fixture"
+	"facegate/internal/event"
+	"facegate/internal/face"
 	"facegate/internal/opencv"
-	"facegate/models/access"
+	"facegate/internal/people/access"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 	"facegate/recognize"
 )
 
@@ -42,7 +43,7 @@ func TestUploadKeepsUsablePhotosAndServesThemAsPictures(t *testing.T) {
 		t.Errorf("the photo came back as %d %v", whole.status, whole.header)
 	}
 	small, err := jpeg.DecodeConfig(bytes.NewReader(d.send("GET", path+"?size=small", "").body))
-	if must(t, err); max(small.Width, small.Height) > thumbnailSide {
+	if check.OK(t, err); max(small.Width, small.Height) > thumbnailSide {
 		t.Errorf("thumbnail: %+v", small)
 	}
 	for _, other := range []string{"person.yaml", "..%2F..%2Fweb%2Fpassword.json"} {
@@ -79,7 +80,7 @@ func TestBadUploadsStoreNothing(t *testing.T) {
 	}
 	cutOff := "--b\r\nContent-Disposition: form-data; name=name\r\n\r\nA\r\n--b\r\nContent-Disposition: form-data; name=photo\r\n\r\n" + string(good)
 	d.send("POST", "/api/people", cutOff, "Content-Type", "multipart/form-data; boundary=b").wantRefusal(t, 400, "invalid")
-	if people := d.Library.People(); len(people) != 1 {
+	if people := d.Store.People(); len(people) != 1 {
 		t.Errorf("%d people are enrolled", len(people))
 	}
 }
@@ -119,13 +120,13 @@ func TestRemovalLeavesNoTraceOfTheFace(t *testing.T) {
 	person := decoded[api.Enrolment](t, d.upload("/api/people", "name", "Zoë", "visit", first.Visit)).Person
 	d.record(event.Event{Type: event.Spoof, LooksLike: person.ID}, photoOf(t, 0, 2))
 	granted := d.record(grantTo(person), photoOf(t, 0, 3))
-	template := d.Library.People()[0].Photos[0].Template
+	template := d.Store.People()[0].Photos[0].Template
 
 	if got := d.send("DELETE", "/api/people/"+person.ID, ""); got.status != http.StatusNoContent {
 		t.Fatalf("%d %s", got.status, got.body)
 	}
 	d.send("GET", "/api/visits/"+granted.Visit+"/picture", "").wantRefusal(t, http.StatusNotFound, "not_found")
-	must(t, filepath.WalkDir(d.StateDir, func(path string, _ fs.DirEntry, err error) error {
+	check.OK(t, filepath.WalkDir(d.StateDir, func(path string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); picture.Extension(data) != "" || bytes.Contains(data, template[:256]) {
 			t.Errorf("%s is left", path)
 		}
@@ -149,19 +150,19 @@ func TestVisitsShowTheLastWordOnEach(t *testing.T) {
 
 func faceIn(t testing.TB, data []byte) face.Crop {
 	img, err := picture.Decode(data)
-	must(t, err)
+	check.OK(t, err)
 	defer opencv.Free(&img)
-	detector, err := detect.Open(fixture.Shared(t, "models"))
-	must(t, err)
+	detector, err := detect.Open(fixture.Data(t, "models"))
+	check.OK(t, err)
 	defer detector.Close()
 	faces, err := detector.Find(img)
-	must(t, err)
+	check.OK(t, err)
 	return faces[0].Crop
 }
 
 // admits decides on one photo as the door would on a frame.
 func (d *testDoor) admits(data []byte) bool {
-	model := d.Library.Model()
+	model := d.Store.Model()
 	gallery := model.Gallery()
 	match := gallery.Match(faceIn(d.t, data))
 	return match.Clears(gallery.Threshold(recognize.DefaultFalseAccept)) && !model.People[match.Person].Rules.Disabled

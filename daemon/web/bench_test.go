@@ -11,8 +11,9 @@ import (
 	"time"
 
 	"facegate/daemon/web/api"
-	"facegate/face"
-	"facegate/internal/fixture"
+	"facegate/internal/face"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 	"facegate/models/builtin"
 	"facegate/recognize"
 )
@@ -20,10 +21,10 @@ import (
 // cpuMilliseconds is what the daemon has used so far, without its camera readers.
 func (in install) cpuMilliseconds() float64 {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", in.pid))
-	must(in.t, err)
+	check.OK(in.t, err)
 	var user, system float64
 	_, err = fmt.Sscan(strings.Join(strings.Fields(string(stat))[13:15], " "), &user, &system)
-	must(in.t, err)
+	check.OK(in.t, err)
 	return 10 * (user + system)
 }
 
@@ -55,7 +56,7 @@ func BenchmarkUpload12Megapixels(b *testing.B) {
 	in, path := startInstall(b), filepath.Join(b.TempDir(), "large.jpg")
 	fixture.FFmpeg(b, "-i", photoPath(b, 0, 1), "-vf", "scale=4000:3000,noise=alls=8", "-q:v", "2", path)
 	large, err := os.ReadFile(path)
-	must(b, err)
+	check.OK(b, err)
 	b.SetBytes(int64(len(large)))
 	v := in.loggedIn()
 	start, added := in.cpuMilliseconds(), 0

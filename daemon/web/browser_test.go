@@ -13,7 +13,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"facegate/internal/fixture"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 var (
@@ -68,7 +69,7 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 func evaluate[T any](b browser, script string) T {
 	b.t.Helper()
 	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](script))
-	must(b.t, err)
+	check.OK(b.t, err)
 	return value
 }
 
@@ -139,8 +140,8 @@ func (b browser) inspect(screen string) {
 	for _, size := range [][2]int64{{1280, 800}, {phoneWidth, min(tall, 1600)}} {
 		b.do(chromedp.EmulateViewport(size[0], size[1]), chromedp.Sleep(time.Second))
 		picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
-		must(b.t, err)
-		must(b.t, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d.png", screen, size[0])), picture, 0o600))
+		check.OK(b.t, err)
+		check.OK(b.t, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d.png", screen, size[0])), picture, 0o600))
 	}
 	b.do(chromedp.EmulateViewport(phoneWidth, phoneHeight))
 }

@@ -13,12 +13,12 @@ import (
 	"slices"
 	"time"
 
-	"facegate/daemon/event"
 	"facegate/daemon/web/api"
-	"facegate/enrol"
+	"facegate/internal/enrol"
+	"facegate/internal/event"
+	"facegate/internal/people/access"
 	"facegate/internal/privatefile"
 	"facegate/models"
-	"facegate/models/access"
 )
 
 const (
@@ -99,7 +99,7 @@ func (s *server) enrolLookAlike(ctx context.Context, e event.Event) (models.Pers
 		return models.Person{}, errors.New("the visit's picture is no longer kept")
 	}
 	name := fmt.Sprintf("Not %.60s (%s)", e.Person.Name, e.Time.Local().Format(time.DateTime))
-	person, results, err := s.Library.Add(ctx, name, access.Rules{Disabled: true}, enrol.Picture{Name: "visit.jpg", Data: jpeg})
+	person, results, err := s.Store.Add(ctx, name, access.Rules{Disabled: true}, enrol.Picture{Name: "visit.jpg", Data: jpeg})
 	if errors.Is(err, enrol.ErrNoFaces) {
 		return person, fmt.Errorf("the visit's picture cannot be used: %s", results[0].Reason)
 	} else if err == nil && len(person.Photos) == 0 {

@@ -12,12 +12,13 @@ import (
 	"time"
 
 	"facegate/daemon/audit"
-	"facegate/daemon/event"
 	"facegate/daemon/web/api"
 	"facegate/detect"
-	"facegate/enrol"
-	"facegate/internal/fixture"
-	"facegate/models/access"
+	"facegate/internal/enrol"
+	"facegate/internal/event"
+	"facegate/internal/people/access"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 // awkwardNames must stay distinct, intact and inert.
@@ -36,17 +37,17 @@ type testDoor struct {
 }
 
 func newTestDoor(t testing.TB) *testDoor {
-	dir, modelsDir := t.TempDir(), fixture.Shared(t, "models")
-	library, err := enrol.OpenLibrary(t.Context(), enrol.Config{
+	dir, modelsDir := t.TempDir(), fixture.Data(t, "models")
+	library, err := enrol.OpenStore(t.Context(), enrol.Config{
 		Gallery: filepath.Join(dir, "gallery"), Model: filepath.Join(dir, "model"), Models: modelsDir,
 	})
-	must(t, err)
+	check.OK(t, err)
 	log, err := audit.Open(audit.Config{Dir: filepath.Join(dir, "audit"), MaxMB: 1, Snapshots: true, SnapshotsMaxMB: 1})
-	must(t, err)
+	check.OK(t, err)
 	t.Cleanup(func() { _ = log.Close() })
-	must(t, SetPassword(dir, testPassword))
+	check.OK(t, SetPassword(dir, testPassword))
 	d := &testDoor{log: log, zone: detect.WholeFrame, pictures: map[string][]byte{}}
-	d.Deps = Deps{Library: library, Cameras: d, AuditDir: log.Dir(), StateDir: dir, ModelsDir: modelsDir, Door: "front"}
+	d.Deps = Deps{Store: library, Cameras: d, AuditDir: log.Dir(), StateDir: dir, ModelsDir: modelsDir, Door: "front"}
 	d.visitor = startSite(t, d.Deps)
 	d.logIn(testPassword)
 	return d
@@ -67,7 +68,7 @@ func (d *testDoor) show(scene ...View) {
 }
 
 func (d *testDoor) showClip(name string, faces ...ViewFace) [][]byte {
-	frames := fixture.ClipFrames(d.t, fixture.Shared(d.t, "data", "clips", "person-a", name+".mkv"), 3)
+	frames := fixture.ClipFrames(d.t, fixture.Data(d.t, "data", "clips", "person-a", name+".mkv"), 3)
 	var scene []View
 	for _, frame := range frames {
 		scene = append(scene, View{frame, 640, 480, faces})
@@ -114,8 +115,8 @@ func (d *testDoor) record(e event.Event, jpeg []byte) event.Event {
 		d.pictures[e.Visit] = jpeg
 	}
 	seq, err := d.log.Append(audit.Record{Event: &e})
-	must(d.t, err)
-	must(d.t, d.log.KeepSnapshot(seq, e, jpeg))
+	check.OK(d.t, err)
+	check.OK(d.t, d.log.KeepSnapshot(seq, e, jpeg))
 	return e
 }
 
@@ -125,14 +126,14 @@ func grantTo(person api.Person) event.Event {
 
 func photoPath(t testing.TB, subject, number int) string {
 	t.Helper()
-	paths, _ := filepath.Glob(fixture.Shared(t, "data", "gt_db") + "/*")
+	paths, _ := filepath.Glob(fixture.Data(t, "data", "gt_db") + "/*")
 	return filepath.Join(paths[subject], fmt.Sprintf("%02d.jpg", number))
 }
 
 func photoOf(t testing.TB, subject, number int) []byte {
 	t.Helper()
 	data, err := os.ReadFile(photoPath(t, subject, number))
-	must(t, err)
+	check.OK(t, err)
 	return data
 }
 
@@ -143,7 +144,7 @@ func (d *testDoor) add(name string, photos ...[]byte) api.Enrolment {
 		pictures = append(pictures, enrol.Picture{Name: fmt.Sprint(i+1, ".jpg"), Data: data})
 	}
 	result, err := InProcess(d.Deps).Add(d.t.Context(), name, access.Rules{}, pictures)
-	must(d.t, err)
+	check.OK(d.t, err)
 	return result
 }
 
@@ -160,6 +161,6 @@ func (v visitor) upload(path string, fields ...any) reply {
 			_ = form.WriteField(fields[i].(string), fields[i+1].(string))
 		}
 	}
-	must(v.t, form.Close())
+	check.OK(v.t, form.Close())
 	return v.send("POST", path, body.String(), "Content-Type", form.FormDataContentType())
 }

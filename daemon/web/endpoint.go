@@ -13,8 +13,8 @@ import (
 
 	"facegate/daemon/web/api"
 	"facegate/daemon/web/login"
-	"facegate/enrol"
-	"facegate/enrol/pick"
+	"facegate/internal/enrol"
+	"facegate/internal/enrol/pick"
 )
 
 // An endpoint answers with a value to send as JSON, a photo, or nil for no content.

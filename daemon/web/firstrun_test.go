@@ -13,8 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"facegate/daemon/event"
-	"facegate/internal/fixture"
+	"facegate/internal/event"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 // An install is the real command, running on an empty data folder with a network camera.
@@ -32,14 +33,14 @@ func startInstall(t testing.TB) install {
 	in := install{t: t, dir: t.TempDir(), camera: fixture.StartCamera(t, cameraRate)}
 	in.camera.Show(fixture.PlainFrame(t, 640, 480, color.Gray{Y: 120}))
 	config := fmt.Sprintf("data_dir: data\nmodels: %q\ncameras: [{source: %q}]\nweb: {listen: '127.0.0.1:0'}\nmetrics: {listen: ''}\n",
-		fixture.Shared(t, "models"), in.camera.URL)
-	must(t, os.WriteFile(filepath.Join(in.dir, "facegate.yaml"), []byte(config), 0o600))
+		fixture.Data(t, "models"), in.camera.URL)
+	check.OK(t, os.WriteFile(filepath.Join(in.dir, "facegate.yaml"), []byte(config), 0o600))
 	output, err := os.Create(filepath.Join(in.dir, "output"))
-	must(t, err)
+	check.OK(t, err)
 	defer output.Close()
 	daemon := in.command("run")
 	daemon.Stdout, daemon.Stderr = output, output
-	must(t, daemon.Start())
+	check.OK(t, daemon.Start())
 	in.pid = daemon.Process.Pid
 	t.Cleanup(func() {
 		_ = daemon.Process.Signal(syscall.SIGTERM)
@@ -75,7 +76,7 @@ func (in install) output() string {
 }
 
 func (in install) showClip(person, clip string) {
-	in.camera.Show(fixture.ClipFrames(in.t, fixture.Shared(in.t, "data", "clips", person, clip+".mkv"), cameraRate)...)
+	in.camera.Show(fixture.ClipFrames(in.t, fixture.Data(in.t, "data", "clips", person, clip+".mkv"), cameraRate)...)
 }
 
 func (in install) awaitKnown(name, reason string) {
@@ -127,7 +128,7 @@ func TestCommandReachesTheRunningDaemon(t *testing.T) {
 		t.Error("the command did not go through the daemon")
 	}
 	in.showClip("person-c", "school")
-	in.run("", "people", "add", "李明", fixture.Shared(t, "data", "clips", "person-c", "book.mkv"))
+	in.run("", "people", "add", "李明", fixture.Data(t, "data", "clips", "person-c", "book.mkv"))
 	in.awaitKnown("李明", "")
 	time.Sleep(3 * time.Second) // until the first visit has ended: it was refused already, so only a grant would be news
 	in.showClip("person-b", "please")

@@ -20,7 +20,8 @@ import (
 	"time"
 
 	"facegate/daemon/web/api"
-	"facegate/internal/fixture"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 const testPassword = "a door of my own"
@@ -38,13 +39,6 @@ type reply struct {
 	body   []byte
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func startSite(t testing.TB, deps Deps) visitor {
 	site := httptest.NewServer(newServer(deps).site())
 	t.Cleanup(site.Close)
@@ -59,15 +53,15 @@ func newVisitor(t testing.TB, url string) visitor {
 func (v visitor) send(method, path, body string, headers ...string) reply {
 	v.t.Helper()
 	request, err := http.NewRequest(method, v.url+path, strings.NewReader(body))
-	must(v.t, err)
+	check.OK(v.t, err)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	response, err := v.client.Do(request)
-	must(v.t, err)
+	check.OK(v.t, err)
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
-	must(v.t, err)
+	check.OK(v.t, err)
 	return reply{response.StatusCode, response.Header, data}
 }
 
@@ -88,7 +82,7 @@ func decoded[T any](t testing.TB, r reply) (value T) {
 	if r.status != http.StatusOK {
 		t.Fatalf("got %d %s", r.status, r.body)
 	}
-	must(t, json.Unmarshal(r.body, &value))
+	check.OK(t, json.Unmarshal(r.body, &value))
 	return value
 }
 
@@ -112,13 +106,13 @@ func TestEveryRouteNeedsALogin(t *testing.T) {
 	wantAll("no_password")
 	v.logIn("").wantRefusal(t, http.StatusUnauthorized, "no_password")
 
-	must(t, SetPassword(state, testPassword))
+	check.OK(t, SetPassword(state, testPassword))
 	wantAll("login_required")
 	wantAll("login_required", "Cookie", "facegate"+v.url[strings.LastIndex(v.url, ":")+1:]+"=made-up", "X-Forwarded-For", "127.0.0.1")
 
 	for _, end := range []func(){
 		func() { v.send("DELETE", "/api/session", "") },
-		func() { must(t, SetPassword(state, testPassword)) },
+		func() { check.OK(t, SetPassword(state, testPassword)) },
 	} {
 		v.logIn(testPassword)
 		decoded[api.Session](t, v.send("GET", "/api/session", ""))
@@ -129,10 +123,10 @@ func TestEveryRouteNeedsALogin(t *testing.T) {
 
 func TestOtherSitesCannotChangeAnything(t *testing.T) {
 	state := t.TempDir()
-	must(t, SetPassword(state, testPassword))
+	check.OK(t, SetPassword(state, testPassword))
 	v := startSite(t, Deps{StateDir: state})
 	cookie, err := http.ParseSetCookie(v.logIn(testPassword).header.Get("Set-Cookie"))
-	if must(t, err); !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode {
+	if check.OK(t, err); !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode {
 		t.Errorf("cookie: %v", cookie)
 	}
 	check := func(method, path string) {
@@ -155,7 +149,7 @@ func TestOtherSitesCannotChangeAnything(t *testing.T) {
 
 func TestLoginLimits(t *testing.T) {
 	state := t.TempDir()
-	must(t, SetPassword(state, testPassword))
+	check.OK(t, SetPassword(state, testPassword))
 	v := startSite(t, Deps{StateDir: state})
 	v.logIn(strings.Repeat("x", maxJSONBytes)).wantRefusal(t, http.StatusRequestEntityTooLarge, "too_large")
 	for range 5 {
@@ -169,7 +163,7 @@ func TestLoginLimits(t *testing.T) {
 
 func TestDoorWithoutALibraryIsReadOnly(t *testing.T) {
 	state := t.TempDir()
-	must(t, SetPassword(state, testPassword))
+	check.OK(t, SetPassword(state, testPassword))
 	v := startSite(t, Deps{StateDir: state})
 	v.logIn(testPassword)
 	eachRoute(func(method, path string) {
@@ -183,7 +177,7 @@ func TestDoorWithoutALibraryIsReadOnly(t *testing.T) {
 
 func TestEveryRouteIsDocumented(t *testing.T) {
 	manual, err := os.ReadFile(fixture.Root(t, "docs", "api.md"))
-	must(t, err)
+	check.OK(t, err)
 	for pattern := range (&server{}).routes() {
 		if !bytes.Contains(manual, []byte("`"+pattern+"`")) {
 			t.Errorf("docs/api.md lacks %s", pattern)
@@ -197,7 +191,7 @@ func TestOnlyLoopbackIsServedInClear(t *testing.T) {
 		":8420": true, "0.0.0.0:8420": true, "[::]:8420": true, "192.0.2.1:8420": true, "localhost.example:80": true,
 	} {
 		config := Config{Listen: listen}
-		if must(t, config.Validate()); config.encrypted() != encrypted || strings.HasPrefix(config.url(), "https:") != encrypted {
+		if check.OK(t, config.Validate()); config.encrypted() != encrypted || strings.HasPrefix(config.url(), "https:") != encrypted {
 			t.Errorf("%s: encrypted %v, at %s", listen, config.encrypted(), config.url())
 		}
 	}
@@ -212,7 +206,7 @@ func TestSelfSignedCertificateIsKeptUntilItRunsOut(t *testing.T) {
 	state, now := t.TempDir(), time.Now()
 	at := func(now time.Time) string {
 		certificate, err := Config{}.certificate(state, now)
-		must(t, err)
+		check.OK(t, err)
 		return fingerprint(certificate)
 	}
 	if first := at(now); at(now.Add(time.Hour)) != first || at(now.Add(certificateLife+time.Hour)) == first {
@@ -225,17 +219,17 @@ func startServing(t *testing.T, config Config, deps Deps) (stop func()) {
 	done := make(chan error, 1)
 	go func() { done <- Serve(ctx, config, deps) }()
 	fixture.Eventually(t, "the socket", func() bool { _, err := Dial(deps.StateDir); return err == nil })
-	return func() { cancel(); must(t, <-done) }
+	return func() { cancel(); check.OK(t, <-done) }
 }
 
 func TestServeOverTLS(t *testing.T) {
 	state := t.TempDir()
-	must(t, SetPassword(state, testPassword))
+	check.OK(t, SetPassword(state, testPassword))
 	certificate, err := Config{}.certificate(state, time.Now())
-	must(t, err)
+	check.OK(t, err)
 	file := filepath.Join(privateDir(state), "self-signed.pem")
 	listener, err := Config{Listen: "127.0.0.1:0", CertFile: file, KeyFile: file}.listen(state)
-	must(t, err)
+	check.OK(t, err)
 	go func() { _ = serve(t.Context(), listener, newServer(Deps{StateDir: state}).site()) }()
 
 	roots := x509.NewCertPool()
@@ -252,7 +246,7 @@ func TestServeOverTLS(t *testing.T) {
 
 func TestSocketIsPrivateAndOutlivesABusyPort(t *testing.T) {
 	busy, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	check.OK(t, err)
 	defer busy.Close()
 	deps := Deps{StateDir: filepath.Join(t.TempDir(), strings.Repeat("long", 30))}
 	for range 2 { // the second finds the first one's socket
@@ -264,12 +258,12 @@ func TestSocketIsPrivateAndOutlivesABusyPort(t *testing.T) {
 			t.Error("a second daemon took the socket")
 		}
 		client, err := Dial(deps.StateDir)
-		must(t, err)
+		check.OK(t, err)
 		_, err = client.People(t.Context())
-		must(t, err)
+		check.OK(t, err)
 		for path, want := range map[string]os.FileMode{"": 0o700, socketName: 0o600} {
 			info, err := os.Stat(filepath.Join(privateDir(deps.StateDir), path))
-			if must(t, err); info.Mode().Perm() != want {
+			if check.OK(t, err); info.Mode().Perm() != want {
 				t.Errorf("%s has mode %v", info.Name(), info.Mode())
 			}
 		}

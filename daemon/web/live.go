@@ -9,8 +9,8 @@ import (
 
 	"facegate/daemon/web/api"
 	"facegate/detect/picture"
-	"facegate/enrol"
-	"facegate/enrol/pick"
+	"facegate/internal/enrol"
+	"facegate/internal/enrol/pick"
 	"facegate/internal/opencv"
 )
 

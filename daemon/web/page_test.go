@@ -11,9 +11,10 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"facegate/daemon/event"
-	"facegate/internal/fixture"
-	"facegate/models/access"
+	"facegate/internal/event"
+	"facegate/internal/people/access"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 // The steps share one browser and one door, since starting Chromium is most of the cost.
@@ -24,7 +25,7 @@ func TestPage(t *testing.T) {
 	for _, step := range []func(*testDoor, browser){logInAtSecondTry, uploadPhotos, limitAccess, showNames, explainVisits, reportNotMe, removeSomebody} {
 		step(d, b)
 	}
-	must(t, SetPassword(d.StateDir, "another password"))
+	check.OK(t, SetPassword(d.StateDir, "another password"))
 	b.press("Door")
 	b.see("Forgotten?")
 }
@@ -39,7 +40,7 @@ func logInAtSecondTry(_ *testDoor, b browser) {
 
 func uploadPhotos(d *testDoor, b browser) {
 	blank := filepath.Join(b.t.TempDir(), "wall.jpg")
-	must(b.t, os.WriteFile(blank, fixture.PlainFrame(b.t, 320, 240, color.Gray{Y: 150}), 0o600))
+	check.OK(b.t, os.WriteFile(blank, fixture.PlainFrame(b.t, 320, 240, color.Gray{Y: 150}), 0o600))
 	b.press("Add the first person")
 	b.write("Name", "Owner")
 	b.do(chromedp.SetUploadFiles("input[type=file]", []string{blank}))
@@ -51,18 +52,18 @@ func uploadPhotos(d *testDoor, b browser) {
 	b.see("Saved 3 photos of Owner.", "wall.jpg was left out")
 	b.press("Close")
 	b.see("Always allowed")
-	if people := d.Library.People(); len(people) != 1 || len(people[0].Photos) != 3 {
+	if people := d.Store.People(); len(people) != 1 || len(people[0].Photos) != 3 {
 		b.t.Fatalf("%d people", len(people))
 	}
 }
 
 func limitAccess(d *testDoor, b browser) {
-	id := d.Library.People()[0].ID
+	id := d.Store.People()[0].ID
 	wantRules := func(want access.Rules) {
-		fixture.Eventually(b.t, fmt.Sprintf("the rules %+v", want), func() bool { return d.Library.People()[0].Rules.Equal(want) })
+		fixture.Eventually(b.t, fmt.Sprintf("the rules %+v", want), func() bool { return d.Store.People()[0].Rules.Equal(want) })
 	}
 	byHand := access.Rules{ValidFrom: "2020-01-01 18:00", Hours: []string{"Friday-Monday 22:00-6:00"}}
-	must(b.t, d.Library.SetRules(b.t.Context(), id, byHand))
+	check.OK(b.t, d.Store.SetRules(b.t.Context(), id, byHand))
 	b.do(chromedp.Reload())
 	b.press("Switch access off")
 	b.see("Access is off")
@@ -125,7 +126,7 @@ func explainVisits(d *testDoor, b browser) {
 }
 
 func ownerID(d *testDoor) string {
-	model := d.Library.Model()
+	model := d.Store.Model()
 	return model.People[slices.Index(model.Names(), "Owner")].ID
 }
 
@@ -150,7 +151,7 @@ func removeSomebody(d *testDoor, b browser) {
 	b.press("Remove this person")
 	b.press("Remove")
 	b.see("Former owner is removed.")
-	if _, remains := d.Library.Model().Person(id); remains {
+	if _, remains := d.Store.Model().Person(id); remains {
 		b.t.Error("the person remains")
 	}
 }

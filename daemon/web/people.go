@@ -9,23 +9,23 @@ import (
 
 	"facegate/daemon/audit"
 	"facegate/daemon/web/api"
-	"facegate/enrol"
+	"facegate/internal/enrol"
+	"facegate/internal/people/access"
 	"facegate/models"
-	"facegate/models/access"
 )
 
 func (s *server) model() *models.Model {
-	if s.Library == nil {
+	if s.Store == nil {
 		return &models.Model{}
 	}
-	return s.Library.Model()
+	return s.Store.Model()
 }
 
 func (s *server) readOnly() error {
-	if s.Library == nil {
+	if s.Store == nil {
 		return fmt.Errorf("%w: this door gets them from its fleet", enrol.ErrReadOnly)
 	}
-	return s.Library.ReadOnly()
+	return s.Store.ReadOnly()
 }
 
 // editing marks an endpoint that changes the gallery.
@@ -85,12 +85,12 @@ func (s *server) changePerson(w http.ResponseWriter, r *http.Request) (any, erro
 	}
 	// Rules go first, so that a name that is refused does not hold up a revocation.
 	if change.Rules != nil {
-		if err := s.Library.ChangeRules(r.Context(), r.PathValue("id"), change.Rules.Apply); err != nil {
+		if err := s.Store.ChangeRules(r.Context(), r.PathValue("id"), change.Rules.Apply); err != nil {
 			return nil, err
 		}
 	}
 	if change.Name != nil {
-		if err := s.Library.Rename(r.Context(), r.PathValue("id"), *change.Name); err != nil {
+		if err := s.Store.Rename(r.Context(), r.PathValue("id"), *change.Name); err != nil {
 			return nil, err
 		}
 	}
@@ -99,7 +99,7 @@ func (s *server) changePerson(w http.ResponseWriter, r *http.Request) (any, erro
 
 func (s *server) removePerson(_ http.ResponseWriter, r *http.Request) (any, error) {
 	id := r.PathValue("id")
-	err := s.Library.Remove(r.Context(), id)
+	err := s.Store.Remove(r.Context(), id)
 	s.thumbnails.forget(id)
 	// Even a removal that reports an error may have taken the person out.
 	if _, remains := s.model().Person(id); !remains && s.AuditDir != "" {
@@ -110,7 +110,7 @@ func (s *server) removePerson(_ http.ResponseWriter, r *http.Request) (any, erro
 
 func (s *server) removePhoto(w http.ResponseWriter, r *http.Request) (any, error) {
 	defer s.thumbnails.forget(r.PathValue("id"))
-	if err := s.Library.RemovePhoto(r.Context(), r.PathValue("id"), r.PathValue("file")); err != nil {
+	if err := s.Store.RemovePhoto(r.Context(), r.PathValue("id"), r.PathValue("file")); err != nil {
 		return nil, err
 	}
 	return s.getPerson(w, r)

@@ -9,11 +9,11 @@ import (
 
 	"facegate/detect"
 	"facegate/detect/picture"
-	"facegate/enrol"
-	"facegate/enrol/pick"
+	"facegate/internal/enrol"
+	"facegate/internal/enrol/pick"
 	"facegate/internal/opencv"
+	"facegate/internal/people/gallery"
 	"facegate/models"
-	"facegate/models/gallery"
 )
 
 const (
@@ -28,7 +28,7 @@ func (s *server) getPhoto(_ http.ResponseWriter, r *http.Request) (any, error) {
 	}
 	name := r.PathValue("file")
 	if r.URL.Query().Get("size") != "small" {
-		data, err := s.Library.Photo(person.ID, name)
+		data, err := s.Store.Photo(person.ID, name)
 		return photo(data), err
 	}
 	i := slices.IndexFunc(person.Photos, func(p models.Photo) bool { return p.File.Name == name })
@@ -39,7 +39,7 @@ func (s *server) getPhoto(_ http.ResponseWriter, r *http.Request) (any, error) {
 		if err := r.Context().Err(); err != nil { // the page moved on while this one waited
 			return nil, err
 		}
-		data, err := s.Library.Photo(person.ID, name)
+		data, err := s.Store.Photo(person.ID, name)
 		if err != nil {
 			return nil, err
 		}

@@ -5,21 +5,21 @@ import (
 	"path/filepath"
 	"slices"
 
-	"facegate/enrol"
+	"facegate/internal/enrol"
 	"facegate/models"
 	"facegate/recognize"
 )
 
-func looksOf(person models.Person) []recognize.Look {
-	looks := make([]recognize.Look, len(person.Photos))
+func looksOf(person models.Person) []recognize.Embedding {
+	looks := make([]recognize.Embedding, len(person.Photos))
 	for i, photo := range person.Photos {
-		looks[i] = *(*recognize.Template)(photo.Template).Look()
+		looks[i] = *(*recognize.Template)(photo.Template).Embedding()
 	}
 	return looks
 }
 
 // closest returns which of looks is most like look, and how much. It is -1 if there are none.
-func closest(looks []recognize.Look, look recognize.Look) (index int, similarity float64) {
+func closest(looks []recognize.Embedding, look recognize.Embedding) (index int, similarity float64) {
 	index, similarity = -1, -1
 	for i := range looks {
 		if s := looks[i].Similarity(look); s > similarity {
@@ -41,7 +41,7 @@ func warnings(model *models.Model, person models.Person) []string {
 	var others []rival
 	for i, other := range model.People {
 		if other.ID != person.ID && len(other.Photos) > 0 {
-			_, similarity := closest(own, recognize.MeanLook(looksOf(other)...))
+			_, similarity := closest(own, recognize.MeanEmbedding(looksOf(other)...))
 			others = append(others, rival{i, similarity})
 		}
 	}

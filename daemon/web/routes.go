@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"facegate/daemon/web/login"
-	"facegate/enrol"
+	"facegate/internal/enrol"
 )
 
 //go:embed page

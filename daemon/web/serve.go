@@ -17,16 +17,16 @@ import (
 	"golang.org/x/net/netutil"
 
 	"facegate/daemon/web/login"
-	"facegate/enrol"
+	"facegate/internal/enrol"
 )
 
 // Deps is what the page and the API work on.
 type Deps struct {
-	Library   *enrol.Library // nil on a door whose people come from elsewhere
-	Cameras   Cameras        // nil where no daemon runs
-	AuditDir  string         // empty without an audit log
-	StateDir  string         // its folder "web" holds the password, the certificate and the socket
-	ModelsDir string         // of the ONNX files; empty for the default folders
+	Store     *enrol.Store // nil on a door whose people come from elsewhere
+	Cameras   Cameras      // nil where no daemon runs
+	AuditDir  string       // empty without an audit log
+	StateDir  string       // its folder "web" holds the password, the certificate and the socket
+	ModelsDir string       // of the ONNX files; empty for the default folders
 	Door      string
 }
 

@@ -9,10 +9,10 @@ import (
 	"net/http"
 	"time"
 
-	"facegate/daemon/event"
 	"facegate/daemon/web/api"
-	"facegate/enrol"
-	"facegate/models/access"
+	"facegate/internal/enrol"
+	"facegate/internal/event"
+	"facegate/internal/people/access"
 )
 
 // uploadTime lets a phone with a weak signal finish.
@@ -33,7 +33,7 @@ func (unusablePhotos) Unwrap() error { return enrol.ErrNoFaces }
 
 func (s *server) addPerson(w http.ResponseWriter, r *http.Request) (any, error) {
 	return s.enrol(w, r, func(u upload) (string, []enrol.Result, error) {
-		person, results, err := s.Library.Add(r.Context(), u.name, u.rules, u.pictures...)
+		person, results, err := s.Store.Add(r.Context(), u.name, u.rules, u.pictures...)
 		return person.ID, results, err
 	})
 }
@@ -43,7 +43,7 @@ func (s *server) addPhotos(w http.ResponseWriter, r *http.Request) (any, error) 
 		if u.name != "" || !u.rules.Equal(access.Rules{}) {
 			return "", nil, badBody(errors.New("this route takes only photos"))
 		}
-		results, err := s.Library.AddPhotos(r.Context(), r.PathValue("id"), u.pictures...)
+		results, err := s.Store.AddPhotos(r.Context(), r.PathValue("id"), u.pictures...)
 		return r.PathValue("id"), results, err
 	})
 }

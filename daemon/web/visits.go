@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"facegate/daemon/audit"
-	"facegate/daemon/event"
 	"facegate/daemon/web/api"
-	"facegate/enrol"
+	"facegate/internal/enrol"
+	"facegate/internal/event"
 )
 
 const maxVisits = 30

@@ -21,21 +21,10 @@ import (
 
 	"gocv.io/x/gocv"
 
-	"facegate/internal/fixture"
 	"facegate/internal/opencv"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func closing(t testing.TB, img gocv.Mat) gocv.Mat {
-	t.Cleanup(func() { img.Close() })
-	return img
-}
 
 // ramps is a smooth picture that no turn or swap of channels leaves the same.
 func ramps() *image.NRGBA {
@@ -50,17 +39,17 @@ func ramps() *image.NRGBA {
 
 func asPNG(img image.Image) []byte {
 	var file bytes.Buffer
-	return must(&file, png.Encode(&file, img)).Bytes()
+	return check.Value(&file, png.Encode(&file, img)).Bytes()
 }
 
 func encode(img gocv.Mat, extension string, params ...int) []byte {
-	buffer := must(gocv.IMEncodeWithParams(gocv.FileExt(extension), img, append(params, gocv.IMWriteJpegQuality, 95)))
+	buffer := check.Value(gocv.IMEncodeWithParams(gocv.FileExt(extension), img, append(params, gocv.IMWriteJpegQuality, 95)))
 	defer buffer.Close()
 	return bytes.Clone(buffer.GetBytes())
 }
 
 func samples(t testing.TB) (gocv.Mat, map[string][]byte) {
-	want := closing(t, must(gocv.ImageToMatRGB(ramps())))
+	want := check.Closing(t, check.Value(gocv.ImageToMatRGB(ramps())))
 	deep, translucent := image.NewNRGBA64(ramps().Rect), ramps()
 	draw.Draw(deep, deep.Rect, ramps(), image.Point{}, draw.Src)
 	translucent.Pix[3] = 0
@@ -103,7 +92,7 @@ func TestEveryFormatGivesTheSamePicture(t *testing.T) {
 		requireAlike(t, name, data, want, 3)
 	}
 	jpeg := files["JPEG"]
-	requireAlike(t, "OpenCV's own decoding", jpeg, closing(t, must(opencv.Decode(jpeg, gocv.IMReadColor))), 0)
+	requireAlike(t, "OpenCV's own decoding", jpeg, check.Closing(t, check.Value(opencv.Decode(jpeg, gocv.IMReadColor))), 0)
 	requireAlike(t, "a video after the end, as in a motion photo", append(jpeg, "....ftypmp42"...), want, 3)
 }
 
@@ -113,7 +102,7 @@ func TestCMYK(t *testing.T) {
 	if err != nil {
 		fixture.Missing(t, "Go's own test pictures", err)
 	}
-	requireAlike(t, "CMYK", data, closing(t, must(Read(stem+".png"))), 3)
+	requireAlike(t, "CMYK", data, check.Closing(t, check.Value(Read(stem+".png"))), 3)
 }
 
 func TestPGM(t *testing.T) {
@@ -124,7 +113,7 @@ func TestPGM(t *testing.T) {
 		"P5\n2 1\n65535\n\x00\x00\xff\xff",
 	} {
 		path := filepath.Join(t.TempDir(), "face.pgm")
-		if grey, err := ReadGrey(must(path, os.WriteFile(path, []byte(file), 0o600))); err != nil || !slices.Equal(grey.Pix, []byte{0, 255}) {
+		if grey, err := ReadGrey(check.Value(path, os.WriteFile(path, []byte(file), 0o600))); err != nil || !slices.Equal(grey.Pix, []byte{0, 255}) {
 			t.Errorf("%q: got %v, %v", file, grey, err)
 		}
 	}
@@ -135,7 +124,7 @@ func TestEXIFOrientationIsApplied(t *testing.T) {
 	for orientation, turn := range map[byte]gocv.RotateFlag{
 		3: gocv.Rotate180Clockwise, 6: gocv.Rotate90CounterClockwise, 8: gocv.Rotate90Clockwise,
 	} {
-		stored := closing(t, gocv.NewMat())
+		stored := check.Closing(t, gocv.NewMat())
 		gocv.Rotate(want, &stored, turn)
 		jpeg := encode(stored, ".jpg")
 		exif := fmt.Appendf(nil, "\xff\xe1\x00\x22Exif\x00\x00MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00%c\x00\x00\x00\x00\x00\x00", orientation)
@@ -164,7 +153,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"P5 0 0 255\n", "damaged or cut-off PGM"},
 	} {
 		path := filepath.Join(t.TempDir(), "photo.jpg")
-		_, err := Read(must(path, os.WriteFile(path, []byte(c.data), 0o600)))
+		_, err := Read(check.Value(path, os.WriteFile(path, []byte(c.data), 0o600)))
 		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), path) {
 			t.Errorf("%.20q: got %v, want the path and %q", c.data, err, c.want)
 		}
@@ -173,10 +162,10 @@ func TestRefusalsNameTheCause(t *testing.T) {
 
 func TestHugeAndEndlessFilesAreNotRead(t *testing.T) {
 	huge, pipe := filepath.Join(t.TempDir(), "huge.jpg"), filepath.Join(t.TempDir(), "pipe.jpg")
-	file := must(os.Create(huge))
-	must(0, file.Truncate(MaxBytes+1))
-	must(0, file.Close())
-	must(0, syscall.Mkfifo(pipe, 0o600))
+	file := check.Value(os.Create(huge))
+	check.Value(0, file.Truncate(MaxBytes+1))
+	check.Value(0, file.Close())
+	check.Value(0, syscall.Mkfifo(pipe, 0o600))
 	for path, want := range map[string]string{huge: "limit of 64 MiB", pipe: "not a regular file"} {
 		if _, err := Read(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -231,7 +220,7 @@ func TestIsPicture(t *testing.T) {
 func TestJPEGPartStaysInsideThePicture(t *testing.T) {
 	img, _ := samples(t)
 	before := img.ToBytes()
-	got := closing(t, must(Decode(must(JPEGPart(img, image.Rect(-10, -10, 40, 20), 10)))))
+	got := check.Closing(t, check.Value(Decode(check.Value(JPEGPart(img, image.Rect(-10, -10, 40, 20), 10)))))
 	if Bounds(got) != image.Rect(0, 0, 10, 5) || !bytes.Equal(img.ToBytes(), before) {
 		t.Errorf("got %v, want 10x5 and the picture untouched", Bounds(got))
 	}

@@ -7,7 +7,7 @@ import (
 
 	"gocv.io/x/gocv"
 
-	"facegate/internal/fixture"
+	"facegate/internal/testkit/fixture"
 )
 
 func TestDamagedFilesAreErrors(t *testing.T) {

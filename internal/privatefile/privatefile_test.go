@@ -9,23 +9,18 @@ import (
 	"syscall"
 	"testing"
 	"time"
-)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"facegate/internal/testkit/check"
+)
 
 func TestAFailedWriteKeepsTheOldContent(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "file")
-	must(t, Write(path, []byte("old")))
+	check.OK(t, Write(path, []byte("old")))
 	if err := Stream(path, func(io.Writer) error { return syscall.ENOSPC }); !errors.Is(err, syscall.ENOSPC) {
 		t.Errorf("got %v", err)
 	}
 	content, err := os.ReadFile(path)
-	must(t, err)
+	check.OK(t, err)
 	if files, _ := os.ReadDir(filepath.Dir(path)); string(content) != "old" || len(files) != 1 {
 		t.Errorf("got %q among %v", content, files)
 	}
@@ -34,8 +29,8 @@ func TestAFailedWriteKeepsTheOldContent(t *testing.T) {
 func TestSweepErasesOnlyWhatAnInterruptedWriteLeft(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "file")
-	must(t, Write(filepath.Join(dir, ".file2"), nil))
-	must(t, Stream(filepath.Join(dir, "other"), func(io.Writer) error {
+	check.OK(t, Write(filepath.Join(dir, ".file2"), nil))
+	check.OK(t, Stream(filepath.Join(dir, "other"), func(io.Writer) error {
 		// Sweeping in the middle of a write finds what a crash there would leave.
 		if err := Stream(path, func(io.Writer) error { return Sweep(path) }); !errors.Is(err, os.ErrNotExist) {
 			t.Errorf("the temporary file was not swept: %v", err)
@@ -51,13 +46,13 @@ func TestWhatRootCreatesGoesToTheFoldersOwner(t *testing.T) {
 	dir, owner := t.TempDir(), os.Geteuid()
 	if owner == 0 {
 		owner = 4242
-		must(t, os.Chown(dir, owner, owner))
+		check.OK(t, os.Chown(dir, owner, owner))
 	}
-	must(t, MkdirAll(filepath.Join(dir, "a", "b")))
-	must(t, Write(filepath.Join(dir, "a", "b", "file"), nil))
+	check.OK(t, MkdirAll(filepath.Join(dir, "a", "b")))
+	check.OK(t, Write(filepath.Join(dir, "a", "b", "file"), nil))
 	for path, mode := range map[string]os.FileMode{"a": 0o700, "a/b": 0o700, "a/b/file": 0o600} {
 		info, err := os.Stat(filepath.Join(dir, path))
-		must(t, err)
+		check.OK(t, err)
 		if uid := info.Sys().(*syscall.Stat_t).Uid; int(uid) != owner || info.Mode().Perm() != mode {
 			t.Errorf("%s: owner %d, mode %v", path, uid, info.Mode())
 		}
@@ -67,7 +62,7 @@ func TestWhatRootCreatesGoesToTheFoldersOwner(t *testing.T) {
 func TestALockKeepsOthersWaiting(t *testing.T) {
 	dir := t.TempDir()
 	unlock, err := Lock(t.Context(), dir)
-	must(t, err)
+	check.OK(t, err)
 	brief, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
 	defer cancel()
 	if _, err := Lock(brief, dir); !errors.Is(err, context.DeadlineExceeded) {
@@ -75,6 +70,6 @@ func TestALockKeepsOthersWaiting(t *testing.T) {
 	}
 	unlock()
 	unlock, err = Lock(t.Context(), dir)
-	must(t, err)
+	check.OK(t, err)
 	unlock()
 }

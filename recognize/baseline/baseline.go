@@ -10,7 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"facegate/face"
+	"facegate/internal/face"
 )
 
 // MaxPhotos bounds a gallery, because training time and memory grow with the square of its size.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"facegate/face"
-	"facegate/face/distort"
+	"facegate/internal/face"
+	"facegate/internal/face/distort"
 )
 
 // portrait draws a made-up person, who is a pattern of waves, in a random light and with some noise.
@@ -158,7 +158,7 @@ func TestFoundMarksGiveTheSameFramingAsACroppedPicture(t *testing.T) {
 	place := face.About(face.Point{}, 2, 2, 15).Then(face.Shift(60, 20))
 	scene := image.NewGray(image.Rect(0, 0, 200, 200))
 	face.Sample(scene, cropped.Image, place.Inverse())
-	want, got := cut(cropped), cut(face.Crop{Image: scene, Marks: place.Marks(cropped.Marks)})
+	want, got := cut(cropped), cut(face.Crop{Image: scene, Landmarks: place.Landmarks(cropped.Landmarks)})
 	var difference float64
 	for i := range want {
 		difference += math.Abs(float64(want[i])-float64(got[i])) / float64(len(want))

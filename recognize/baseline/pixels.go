@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"facegate/face"
+	"facegate/internal/face"
 )
 
 const width, height = 28, 32
@@ -22,7 +22,7 @@ func cut(crop face.Crop) *pixels {
 	p := new(pixels)
 	frame := &image.Gray{Pix: p[:], Stride: width, Rect: wholeFace}
 	toSource := face.Resize(float64(crop.Image.Rect.Dx())/width, float64(crop.Image.Rect.Dy())/height)
-	if !crop.Guessed {
+	if !crop.Assumed {
 		toSource = face.Whole(frame).Pose().Inverse().Then(crop.Pose())
 	}
 	face.Sample(frame, crop.Image, toSource)

@@ -11,7 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"facegate/face"
+	"facegate/internal/face"
 	"facegate/recognize/baseline/svm"
 	"facegate/recognize/graph"
 )

@@ -12,7 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"facegate/face"
+	"facegate/internal/face"
 )
 
 // sealed gives data a right checksum again.

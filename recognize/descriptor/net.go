@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"facegate/face"
+	"facegate/internal/face"
 	"facegate/recognize/kernel"
 )
 

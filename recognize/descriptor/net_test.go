@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"facegate/face"
-	"facegate/internal/texture"
+	"facegate/internal/face"
+	"facegate/internal/testkit/texture"
 )
 
 func shipped(t testing.TB) ([]byte, *Net) {

@@ -5,7 +5,7 @@ import (
 	"image"
 	"math"
 
-	"facegate/face"
+	"facegate/internal/face"
 )
 
 // Clean returns the crop's picture, mended if it is speckled. Looking costs a few microseconds.

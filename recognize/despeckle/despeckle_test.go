@@ -4,9 +4,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"facegate/face"
-	"facegate/face/distort"
-	"facegate/internal/texture"
+	"facegate/internal/face"
+	"facegate/internal/face/distort"
+	"facegate/internal/testkit/texture"
 )
 
 func TestSpecklesAreMendedAndCleanPicturesLeftAlone(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"unsafe"
 
-	"facegate/face"
+	"facegate/internal/face"
 )
 
 // A quad is four pixels of a row in one word. Rows are handled in quads, the last overlapping its neighbour.

@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"facegate/face"
-	"facegate/face/distort"
-	"facegate/internal/texture"
+	"facegate/internal/face"
+	"facegate/internal/face/distort"
+	"facegate/internal/testkit/texture"
 	"facegate/recognize/kernel"
 )
 

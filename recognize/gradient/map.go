@@ -6,7 +6,7 @@ import (
 	"math"
 	"sync"
 
-	"facegate/face"
+	"facegate/internal/face"
 )
 
 // A Map's size in pixels. It covers a face from brow to chin.

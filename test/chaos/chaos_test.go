@@ -10,9 +10,10 @@ import (
 	"time"
 
 	"facegate/daemon/audit"
-	"facegate/daemon/event"
-	"facegate/internal/fixture"
-	"facegate/internal/mosquitto"
+	"facegate/internal/event"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
+	"facegate/internal/testkit/mosquitto"
 )
 
 var (
@@ -44,7 +45,7 @@ func TestNoFailureGivesALateOrDoubledUnlock(t *testing.T) {
 	}
 	c.awaitForwarding()
 	c.signalDaemon(syscall.SIGTERM)
-	check(t, c.daemon.Wait())
+	check.OK(t, c.daemon.Wait())
 
 	c.checkUnlocks()
 	c.checkAuditLog()

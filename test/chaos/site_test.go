@@ -12,10 +12,11 @@ import (
 	"syscall"
 	"testing"
 
-	"facegate/daemon/event"
-	"facegate/internal/automation"
-	"facegate/internal/fixture"
-	"facegate/internal/mosquitto"
+	"facegate/internal/event"
+	"facegate/internal/testkit/automation"
+	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
+	"facegate/internal/testkit/mosquitto"
 )
 
 const (
@@ -39,19 +40,12 @@ type site struct {
 	unlocks []mosquitto.Message // those that opened it
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func startSite(t *testing.T) *site {
-	clips := fixture.Shared(t, "data", "clips", "person-a")
+	clips := fixture.Data(t, "data", "clips", "person-a")
 	s := &site{t: t, dir: t.TempDir(), lock: automation.Start(t)}
 
 	photos := filepath.Join(s.dir, "gallery", "Zoë")
-	check(t, os.MkdirAll(photos, 0o700))
+	check.OK(t, os.MkdirAll(photos, 0o700))
 	fixture.FFmpeg(t, "-i", filepath.Join(clips, "again.mkv"), "-vf", "fps=2", filepath.Join(photos, "%d.jpg"))
 	visit := fixture.ClipFrames(t, filepath.Join(clips, "yes.mkv"), framesPerSecond)
 	nobody := slices.Repeat([][]byte{fixture.PlainFrame(t, 640, 480, color.Gray{Y: 128})}, framesPerSecond*5/2)
@@ -63,7 +57,7 @@ func startSite(t *testing.T) *site {
 	s.events, s.status, s.health = home.Subscribe(t, s.lock.Topic), home.Subscribe(t, topics.Status()), home.Subscribe(t, topics.Camera("main"))
 	s.records = s.broker.As("audit").Subscribe(t, topics.Audit())
 
-	check(t, os.WriteFile(s.path("facegate.yaml"), fmt.Appendf(nil, `
+	check.OK(t, os.WriteFile(s.path("facegate.yaml"), fmt.Appendf(nil, `
 door: front
 data_dir: %q
 models: %q
@@ -72,7 +66,7 @@ broker: {url: "mqtt://front:%s@%s"}
 cool_down: 0s
 web: {listen: ""}
 metrics: {listen: ""}
-`, s.dir, fixture.Shared(t, "models"), s.camera.URL, mosquitto.Password("front"), s.broker.Address), 0o600))
+`, s.dir, fixture.Data(t, "models"), s.camera.URL, mosquitto.Password("front"), s.broker.Address), 0o600))
 	t.Cleanup(func() {
 		s.killDaemon()
 		if t.Failed() {
@@ -87,21 +81,21 @@ func (s *site) path(name string) string { return filepath.Join(s.dir, name) }
 
 func (s *site) read(name string) []byte {
 	content, err := os.ReadFile(s.path(name))
-	check(s.t, err)
+	check.OK(s.t, err)
 	return content
 }
 
 func (s *site) startDaemon() {
 	appendTo := func(name string) *os.File {
 		file, err := os.OpenFile(s.path(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-		check(s.t, err)
+		check.OK(s.t, err)
 		s.t.Cleanup(func() { _ = file.Close() })
 		return file
 	}
 	command := exec.Command(fixture.Binary(s.t), "run", "--config", s.path("facegate.yaml"))
 	command.Stdout, command.Stderr = appendTo("stdout"), appendTo("stderr")
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	check(s.t, command.Start())
+	check.OK(s.t, command.Start())
 	s.daemon = command
 }
 
@@ -112,11 +106,11 @@ func (s *site) killDaemon() {
 	}
 }
 
-func (s *site) signalDaemon(signal syscall.Signal) { check(s.t, s.daemon.Process.Signal(signal)) }
+func (s *site) signalDaemon(signal syscall.Signal) { check.OK(s.t, s.daemon.Process.Signal(signal)) }
 
 func decode[T any](t *testing.T, payload []byte) (value T) {
 	t.Helper()
-	check(t, json.Unmarshal(payload, &value))
+	check.OK(t, json.Unmarshal(payload, &value))
 	return value
 }
 
@@ -131,7 +125,7 @@ func (s *site) printed() []event.Event { return s.eventsIn(s.read("stdout")) }
 
 func (s *site) audited() []event.Event {
 	output, err := exec.Command(fixture.Binary(s.t), "events", "--config", s.path("facegate.yaml"), "--json").Output()
-	check(s.t, err)
+	check.OK(s.t, err)
 	return s.eventsIn(output)
 }
 

@@ -13,14 +13,15 @@ import (
 	"time"
 
 	"facegate/daemon/audit"
-	"facegate/daemon/event"
+	"facegate/internal/event"
+	"facegate/internal/terminal"
 )
 
 // JSON writes a line for each event and alert, as its topic carried it.
 func JSON(to io.Writer, dir string, filter audit.Filter) error {
 	out := bufio.NewWriter(to)
 	err := audit.EachPayload(dir, filter, func(payload []byte) error {
-		_, _ = out.WriteString(forTerminal(string(payload))) // an error comes back from the next write too
+		_, _ = out.WriteString(terminal.Escape(string(payload))) // an error comes back from the next write too
 		return out.WriteByte('\n')
 	})
 	return cmp.Or(err, out.Flush())
@@ -36,14 +37,14 @@ func Table(to io.Writer, dir string, filter audit.Filter, zone *time.Location) (
 		rows++
 		at := r.Time().In(zone).Format(time.DateTime)
 		if a := r.Alert; a != nil {
-			_, err := fmt.Fprintf(table, "%s\t%s\t%s\t%d refused in %ds\t-\t-\n", at, forTerminal(a.Camera), audit.TypeAlert, a.Visits, a.Seconds)
+			_, err := fmt.Fprintf(table, "%s\t%s\t%s\t%d refused in %ds\t-\t-\n", at, terminal.Escape(a.Camera), audit.TypeAlert, a.Visits, a.Seconds)
 			return err
 		}
 		e, name := r.Event, "-"
 		if e.Person != nil {
 			name = e.Person.Name
 		}
-		_, err := fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.1f\t%s\n", at, forTerminal(e.Camera), e.Type, cmp.Or(e.Reason, "granted"), e.Score, forTerminal(name))
+		_, err := fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.1f\t%s\n", at, terminal.Escape(e.Camera), e.Type, cmp.Or(e.Reason, "granted"), e.Score, terminal.Escape(name))
 		return err
 	})
 	if err != nil {

@@ -13,7 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"facegate/daemon/audit"
-	"facegate/daemon/event"
+	"facegate/internal/event"
+	"facegate/internal/testkit/check"
 )
 
 var (
@@ -21,23 +22,16 @@ var (
 	berlin = time.FixedZone("CET", 3600)
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func logOf(t *testing.T, records ...audit.Record) string {
 	config := audit.DefaultConfig()
 	config.Dir = t.TempDir()
 	log, err := audit.Open(config)
-	check(t, err)
+	check.OK(t, err)
 	for _, record := range records {
 		_, err := log.Append(record)
-		check(t, err)
+		check.OK(t, err)
 	}
-	check(t, log.Close())
+	check.OK(t, log.Close())
 	return config.Dir
 }
 
@@ -52,13 +46,13 @@ func TestEachFormat(t *testing.T) {
 	stranger := event.Event{ID: "e2", Visit: "v2", Time: noon, Expires: noon, Door: "front", Camera: "porch", Type: event.Unknown, Reason: "no_match", Score: -3.5, Frames: 9, Liveness: "unchecked"}
 	alert := event.Alert{ID: "a1", Time: noon, Door: "front", Camera: "porch", Type: event.RepeatedRefusals, Visits: 5, Seconds: 120}
 	dir := logOf(t, grantTo("Zoë"), audit.Record{Event: &stranger}, audit.Record{Alert: &alert})
-	check(t, os.WriteFile(filepath.Join(dir, "0.jsonl"), []byte("{}\n7}\n"+`{"seq":0,"version":1,"event":{"i}`+"\n"), 0o600))
+	check.OK(t, os.WriteFile(filepath.Join(dir, "0.jsonl"), []byte("{}\n7}\n"+`{"seq":0,"version":1,"event":{"i}`+"\n"), 0o600))
 
 	var got bytes.Buffer
 	_, err := Table(&got, dir, audit.Filter{}, berlin)
-	check(t, err)
-	check(t, CSV(&got, dir, audit.Filter{}))
-	check(t, JSON(&got, dir, audit.Filter{}))
+	check.OK(t, err)
+	check.OK(t, CSV(&got, dir, audit.Filter{}))
+	check.OK(t, JSON(&got, dir, audit.Filter{}))
 	want := `TIME                 CAMERA  TYPE     RESULT             SCORE  PERSON
 2027-01-02 13:00:00  main    known    granted            14.2   Zoë
 2027-01-02 13:00:00  porch   unknown  no_match           -3.5   -
@@ -70,7 +64,7 @@ func TestEachFormat(t *testing.T) {
 `
 	for _, published := range []any{grantTo("Zoë").Event, stranger, alert} {
 		line, err := json.Marshal(published)
-		check(t, err)
+		check.OK(t, err)
 		want += string(line) + "\n"
 	}
 	if diff := cmp.Diff(want, got.String()); diff != "" {
@@ -99,15 +93,15 @@ func TestNamesAreIntactAndInert(t *testing.T) {
 		dir := logOf(t, grantTo(c.name))
 		var table, sheet, line bytes.Buffer
 		_, err := Table(&table, dir, audit.Filter{}, berlin)
-		check(t, err)
+		check.OK(t, err)
 		if !strings.HasSuffix(table.String(), "  "+c.inTable+"\n") {
 			t.Errorf("%q in a table: %q", c.name, &table)
 		}
-		check(t, CSV(&sheet, dir, audit.Filter{}))
+		check.OK(t, CSV(&sheet, dir, audit.Filter{}))
 		if rows, err := csv.NewReader(&sheet).ReadAll(); err != nil || rows[1][5] != c.inCSV {
 			t.Errorf("%q in CSV: %q, %v", c.name, rows, err)
 		}
-		check(t, JSON(&line, dir, audit.Filter{}))
+		check.OK(t, JSON(&line, dir, audit.Filter{}))
 		var e event.Event
 		if err := json.Unmarshal(line.Bytes(), &e); err != nil || e.Person.Name != c.name || strings.ContainsAny(line.String(), "\x1b\u009b\u202e\x7f") {
 			t.Errorf("%q in JSON: %q, %v", c.name, &line, err)

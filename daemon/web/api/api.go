@@ -4,9 +4,9 @@ package api
 import (
 	"strings"
 
-	"facegate/daemon/event"
+	"facegate/internal/event"
+	"facegate/internal/people/access"
 	"facegate/internal/terminal"
-	"facegate/models/access"
 )
 
 // The most that one request may upload.
@@ -135,7 +135,7 @@ type Error struct {
 func (e *Error) Error() string {
 	lines := []string{e.Message}
 	for _, s := range e.Skipped {
-		lines = append(lines, terminal.Inert(s.File+": "+s.Reason))
+		lines = append(lines, terminal.Escape(s.File+": "+s.Reason))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -10,8 +10,8 @@ import (
 	"net/http"
 	"net/url"
 
-	"facegate/models/access"
-	"facegate/models/gallery"
+	"facegate/internal/people/access"
+	"facegate/internal/people/gallery"
 )
 
 // A Client calls the API over a transport that needs no password.

@@ -1,0 +1,74 @@
+// Package landmarks moves rough marks onto a face's eyes, nose and mouth, and tells whether it is a face at all.
+//
+// It is a cascade of linear regressions on gradient histograms (Xiong and De la Torre, "Supervised Descent Method
+// and its Applications to Face Alignment"). The built-in one is fitted to YuNet's marks on 1,546 photos of
+// Labeled Faces in the Wild (Huang, Ramesh, Berg and Learned-Miller). `go generate` fits it again.
+package landmarks
+
+//go:generate go run ./refit -models ../../../shared/models -photos ../../../shared/data/lfw-train -out regressor.bin
+
+import (
+	_ "embed" // the regressor
+	"encoding/binary"
+	"image"
+	"math"
+	"sync"
+
+	"gonum.org/v1/gonum/blas/blas32"
+
+	"facegate/internal/face"
+)
+
+// Side is that of the square pictures on which the regressor works.
+const Side = 88
+
+// Start is where the marks are believed to lie in such a picture at first.
+var Start = face.Shift(12, 5).Landmarks(face.Canonical)
+
+// Windows are the sides of the patches that each stage sees, in canonical pixels.
+var Windows = [...]float64{40, 32, 23, 23}
+
+// A Regressor holds linear functions of descriptions.
+type Regressor struct {
+	// Steps give each stage's move of each mark's x and y, in canonical pixels.
+	Steps [len(Windows)][2 * len(face.Landmarks{})]Description
+	// Faceness gives the log odds of a face, from the last stage's description.
+	Faceness Description
+}
+
+//go:embed regressor.bin
+var fitted []byte
+
+// Builtin is the regressor that comes with facegate.
+var Builtin = sync.OnceValue(func() *Regressor {
+	r := new(Regressor)
+	if n, err := binary.Decode(fitted, binary.LittleEndian, r); err != nil || n != len(fitted) {
+		panic("marks: regressor.bin does not fit this code; run go generate")
+	}
+	return r
+})
+
+// Refine finds the marks in a picture of Side pixels, whose face is roughly at Start, and the chance that it is a face.
+func (r *Regressor) Refine(img *image.Gray) (face.Landmarks, float64) {
+	marks := Start
+	var d Description
+	for stage, window := range Windows {
+		marks = r.Step(stage, &d, d.Describe(img, marks, window), marks)
+	}
+	return marks, 1 / (1 + math.Exp(-r.Faceness.Dot(&d)))
+}
+
+// Step moves marks as one stage says, given their description and the pose in which it was taken.
+func (r *Regressor) Step(stage int, d *Description, pose face.Affine, marks face.Landmarks) face.Landmarks {
+	upright := pose.Inverse().Landmarks(marks)
+	for i := range upright {
+		upright[i].X += r.Steps[stage][2*i].Dot(d)
+		upright[i].Y += r.Steps[stage][2*i+1].Dot(d)
+	}
+	return pose.Landmarks(upright)
+}
+
+// Dot is the inner product.
+func (d *Description) Dot(other *Description) float64 {
+	return float64(blas32.Dot(blas32.Vector{N: Features, Inc: 1, Data: d[:]}, blas32.Vector{N: Features, Inc: 1, Data: other[:]}))
+}

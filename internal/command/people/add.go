@@ -1,0 +1,173 @@
+package people
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"facegate/capture"
+	"facegate/daemon/web/api"
+	"facegate/detect"
+	"facegate/detect/picture"
+	"facegate/internal/enrol"
+	"facegate/internal/enrol/pick"
+	"facegate/internal/people/access"
+	"facegate/internal/people/gallery"
+	"facegate/internal/terminal"
+)
+
+// An Addition says whom to enrol, and from what.
+type Addition struct {
+	Name       string
+	Paths      []string // photos, videos, and folders of them
+	FromCamera bool
+	Camera     string // empty: the first
+	More       bool   // Name is enrolled already
+	Rules      access.Rules
+}
+
+var videoExtensions = []string{".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".3gp"}
+
+// Add enrols somebody, or gives them more photos.
+func (d *Client) Add(ctx context.Context, a Addition) error {
+	store, err := d.destination(ctx, a)
+	if err != nil {
+		return err
+	}
+	pictures, err := d.gather(ctx, a)
+	if err != nil {
+		return err
+	}
+	result, err := store(pictures)
+	if err != nil {
+		return err
+	}
+	for _, skipped := range result.Skipped {
+		fmt.Fprintf(d.out, "skipped %s: %s\n", terminal.Escape(skipped.File), terminal.Escape(skipped.Reason))
+	}
+	for _, warning := range result.Warnings {
+		fmt.Fprintf(d.out, "warning: %s\n", terminal.Escape(warning))
+	}
+	_, err = fmt.Fprintf(d.out, "Stored %d of %d pictures for %s. Access: %s.\n",
+		len(result.Added), len(pictures), result.Person.Name, accessOf(result.Person))
+	return err
+}
+
+// destination refuses what it can before anybody has stood at the camera for nothing.
+func (d *Client) destination(ctx context.Context, a Addition) (func([]enrol.Picture) (api.Enrolment, error), error) {
+	person, err := d.find(ctx, a.Name)
+	switch {
+	case a.More && !a.Rules.Equal(access.Rules{}):
+		return nil, errors.New("--more only adds photos; `facegate people rules` changes access")
+	case a.More:
+		return func(p []enrol.Picture) (api.Enrolment, error) { return d.client.AddPhotos(ctx, person.ID, p) }, err
+	case err == nil:
+		return nil, fmt.Errorf("%q is enrolled already: give --more to add photos of the same person, or choose another name", a.Name)
+	}
+	_, err = gallery.CleanName(a.Name)
+	return func(p []enrol.Picture) (api.Enrolment, error) { return d.client.Add(ctx, a.Name, a.Rules, p) },
+		errors.Join(err, a.Rules.Validate())
+}
+
+func (d *Client) gather(ctx context.Context, a Addition) (pictures []enrol.Picture, err error) {
+	files, err := listFiles(a.Paths)
+	if err != nil {
+		return nil, err
+	}
+	size := 0
+	for _, file := range files {
+		found, err := d.read(ctx, file)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range found {
+			size += len(p.Data)
+		}
+		if pictures = append(pictures, found...); len(pictures) > api.MaxPhotos || size > api.MaxUploadBytes {
+			return nil, fmt.Errorf("give at most %d photos and %d MiB at a time; about five photos are enough",
+				api.MaxPhotos, api.MaxUploadBytes>>20)
+		}
+	}
+	if a.FromCamera {
+		frames, err := d.capture(ctx, a.Camera)
+		return append(pictures, named("camera", frames)...), err
+	}
+	if len(pictures) == 0 {
+		return nil, errors.New("there is nothing to enrol from: give photos, a video, a folder of them, or --camera")
+	}
+	return pictures, nil
+}
+
+func isVideo(name string) bool {
+	return slices.Contains(videoExtensions, strings.ToLower(filepath.Ext(name)))
+}
+
+// listFiles replaces each folder with the photos and videos in it.
+func listFiles(paths []string) (files []string, err error) {
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, err
+		}
+		if !info.IsDir() {
+			files = append(files, path)
+			continue
+		}
+		entries, err := os.ReadDir(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if name := entry.Name(); !entry.IsDir() && !gallery.IsClutter(name) && (picture.IsPicture(name) || isVideo(name)) {
+				files = append(files, filepath.Join(path, name))
+			}
+		}
+	}
+	return files, nil
+}
+
+// read decodes videos in this process, which keeps FFmpeg out of the daemon. A file that gives
+// nothing is reported and left out, as a photo without a face is.
+func (d *Client) read(ctx context.Context, path string) ([]enrol.Picture, error) {
+	path, err := filepath.Abs(path) // so that no name is taken for a camera's address
+	if err != nil {
+		return nil, err
+	}
+	if !isVideo(path) {
+		data, err := picture.ReadFile(path)
+		return []enrol.Picture{{Name: filepath.Base(path), Data: data}}, err
+	}
+	frames, err := pick.FromSource(ctx, capture.Config{Source: path}, detect.WholeFrame, d.config.Models)
+	if errors.Is(err, pick.ErrNobody) || errors.Is(err, pick.ErrUnclear) {
+		_, err = fmt.Fprintf(d.out, "skipped %s: %v\n", terminal.Escape(filepath.Base(path)), err)
+	}
+	return named(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), frames), err
+}
+
+func (d *Client) capture(ctx context.Context, name string) ([][]byte, error) {
+	names := d.config.CameraNames()
+	if name == "" {
+		name = names[0]
+	}
+	fmt.Fprintf(d.out, "Taking pictures with the camera %q for %v. Stand alone before it, and turn your head a little.\n", name, pick.CameraTime)
+	if d.running {
+		return d.client.Capture(ctx, name)
+	}
+	i := slices.Index(names, name)
+	if i < 0 {
+		return nil, fmt.Errorf("there is no camera %q; this door has %q", name, names)
+	}
+	return pick.FromSource(ctx, d.config.Cameras[i].Capture, d.config.Cameras[i].Zone, d.config.Models)
+}
+
+func named(stem string, frames [][]byte) []enrol.Picture {
+	pictures := make([]enrol.Picture, len(frames))
+	for i, frame := range frames {
+		pictures[i] = enrol.Picture{Name: fmt.Sprintf("%s-%d.jpg", stem, i+1), Data: frame}
+	}
+	return pictures
+}

@@ -1,0 +1,61 @@
+package people
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"facegate/daemon/web/api"
+	"facegate/internal/terminal"
+)
+
+// List prints everybody as a table, or as a JSON line each.
+func (d *Client) List(ctx context.Context, asJSON bool) error {
+	everybody, err := d.client.People(ctx)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		encoder := json.NewEncoder(d.out)
+		encoder.SetEscapeHTML(false)
+		for _, person := range everybody {
+			if err := encoder.Encode(person); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	table := tabwriter.NewWriter(d.out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "NAME\tPHOTOS\tACCESS\tID")
+	for _, person := range everybody {
+		photos := fmt.Sprint(len(person.Photos))
+		if len(person.Skipped) > 0 {
+			photos += fmt.Sprintf(" (%d skipped)", len(person.Skipped))
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", terminal.Escape(person.Name), photos, accessOf(person), person.ID)
+	}
+	return table.Flush()
+}
+
+func accessOf(person api.Person) string {
+	if person.Problem != "" {
+		return "disabled: " + terminal.Escape(person.Problem)
+	}
+	var limits []string
+	add := func(label, value string) {
+		if value != "" {
+			limits = append(limits, label+value)
+		}
+	}
+	if person.Rules.Disabled {
+		limits = append(limits, "disabled")
+	}
+	add("from ", person.Rules.ValidFrom)
+	add("until ", person.Rules.ValidUntil)
+	add("", strings.Join(person.Rules.Hours, " and "))
+	add("at ", strings.Join(person.Rules.Doors, ", "))
+	return cmp.Or(strings.Join(limits, "; "), "always")
+}

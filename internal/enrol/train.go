@@ -1,0 +1,91 @@
+package enrol
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"facegate/detect/picture"
+	"facegate/internal/face"
+	"facegate/internal/people/gallery"
+	"facegate/internal/progress"
+	"facegate/models"
+	"facegate/recognize/baseline"
+)
+
+// Options say how to train.
+type Options struct {
+	Method  string // models.LSGM or one of baseline.Names
+	Cropped bool   // each picture is a face already
+	Models  string // the folder of ONNX files; empty for the default folders
+}
+
+// Methods lists what Options.Method may be, the default first.
+func Methods() []string { return append([]string{models.LSGM}, baseline.Names...) }
+
+// Train compiles the gallery in dir, which it only reads. It returns notes even with an error.
+// A gallery with no files gives a model that knows nobody; one with no usable photo is an error.
+func Train(ctx context.Context, dir string, options Options) (*models.Model, []Note, error) {
+	if !slices.Contains(Methods(), options.Method) {
+		return nil, nil, fmt.Errorf("there is no method %q: choose from %s", options.Method, strings.Join(Methods(), ", "))
+	}
+	source, err := sourceOf(dir)
+	if err != nil {
+		return nil, nil, fmt.Errorf("gallery: %w", err)
+	}
+	listing, err := gallery.Scan(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	e := newEngine(options.Models)
+	if options.Cropped {
+		e.framing = models.Cropped
+	}
+	if options.Method != models.LSGM {
+		e.fingerprint, e.template = "", nil
+	}
+	result, err := e.compile(ctx, source, listing.People, nil, fullPace())
+	if err != nil {
+		return nil, nil, err
+	}
+	model, notes := result.model, notesOf(result.model)
+	for _, name := range listing.Loose {
+		if picture.IsPicture(name) {
+			notes = append(notes, Note{Skipped, name, "not in a person's folder"})
+		}
+	}
+	if model.PhotoCount() == 0 && slices.ContainsFunc(notes, func(n Note) bool { return n.Kind == Skipped }) {
+		return nil, notes, errors.New("no photo can be used: a gallery is one folder per person, each with photos of their face")
+	}
+	if options.Method != models.LSGM {
+		model.Method = options.Method
+		if model.State, err = learn(ctx, model, result.crops); err != nil {
+			return nil, notes, err
+		}
+	}
+	return model, append(notes, Review(model)...), nil
+}
+
+// learn trains a published method. That cannot be interrupted, so it is abandoned when ctx ends.
+func learn(ctx context.Context, model *models.Model, crops [][]face.Crop) ([]byte, error) {
+	bar := progress.New("Training "+model.Method, model.PhotoCount())
+	defer bar.Close()
+	var classifier baseline.Classifier
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		classifier, err = baseline.Train(model.Method, crops, func() { bar.Add(1) })
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case err := <-done:
+		if err != nil {
+			return nil, err
+		}
+		return baseline.Encode(classifier), nil
+	}
+}

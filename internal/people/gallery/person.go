@@ -1,0 +1,138 @@
+package gallery
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/google/uuid"
+	"golang.org/x/text/unicode/norm"
+
+	"facegate/internal/people/access"
+	"facegate/internal/privatefile"
+	"facegate/internal/yamlfile"
+)
+
+// PersonFile is the optional file in a person's folder that holds their id, name and rules.
+const PersonFile = "person.yaml"
+
+const personFileVersion = 1
+
+type personFile struct {
+	Version int          `yaml:"version"`
+	ID      string       `yaml:"id"`
+	Name    string       `yaml:"name,omitempty"`
+	Rules   access.Rules `yaml:",inline"`
+}
+
+// Ids go into URLs and file names.
+var idForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+
+// resemblesPersonFile spots rules under a wrong name, such as Notepad's person.yaml.txt.
+// Passing over them would lift the limits that they set.
+func resemblesPersonFile(name string) bool {
+	name = strings.TrimSuffix(strings.ToLower(name), ".txt")
+	return name == "person" || filepath.Ext(name) == ".yaml" || filepath.Ext(name) == ".yml"
+}
+
+func (s *Scanner) read(person *Person, path string) error {
+	// A power cut can leave a file empty, and with it the limits would be gone.
+	if info, err := os.Stat(path); err == nil && (info.Size() == 0 || !info.Mode().IsRegular()) {
+		return fmt.Errorf("%s is empty: fill it in or delete it", path)
+	}
+	content, err := yamlfile.Content(path)
+	if err != nil {
+		return err
+	}
+	file, err := s.parse(content)
+	if err == nil {
+		err = person.adopt(file)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func (s *Scanner) parse(content []byte) (file personFile, err error) {
+	if known, found := s.last.Load(string(content)); found {
+		file = known.(personFile)
+	} else if err := yamlfile.Decode(content, &file); err != nil {
+		return file, err
+	}
+	s.next.Store(string(content), file)
+	file.Rules.Hours, file.Rules.Doors = slices.Clone(file.Rules.Hours), slices.Clone(file.Rules.Doors)
+	return file, nil
+}
+
+func (p *Person) adopt(file personFile) error {
+	if file.Version > personFileVersion {
+		return fmt.Errorf("version %d needs a newer facegate", file.Version)
+	}
+	if file.ID != "" && !idForm.MatchString(file.ID) {
+		return fmt.Errorf("id: %q must be up to 64 letters, digits, - and _, and start with a letter or digit", file.ID)
+	}
+	p.ID, p.Rules = file.ID, file.Rules
+	if file.Name != "" {
+		name, err := CleanName(file.Name)
+		if err != nil {
+			return fmt.Errorf("name: %w", err)
+		}
+		p.Name = name
+	}
+	if rules := file.Rules; rules.Doors != nil && len(rules.Doors) == 0 || rules.Hours != nil && len(rules.Hours) == 0 {
+		return errors.New("an empty list could mean all or none: remove the line, or write disabled: true")
+	}
+	return file.Rules.Validate()
+}
+
+// write stores the person's file in dir. It leaves the name out where the folder says it, so that
+// renaming the folder by hand still renames the person.
+func (p Person) write(dir string) error {
+	file := personFile{Version: personFileVersion, ID: p.ID, Rules: p.Rules}
+	if p.Name != nameOf(p.Folder) {
+		file.Name = p.Name
+	}
+	// Quoting all text keeps a name such as "- x" or "null" from being read back as something else.
+	data, err := yaml.MarshalWithOptions(file, yaml.IndentSequence(true), yaml.CustomMarshaler(func(text string) ([]byte, error) {
+		return []byte("'" + strings.ReplaceAll(text, "'", "''") + "'"), nil
+	}))
+	if err != nil {
+		return err
+	}
+	return privatefile.Write(filepath.Join(dir, PersonFile), data)
+}
+
+// folderIDs is the UUID name space of the ids that follow from a folder's name. It never changes.
+var folderIDs = uuid.MustParse("5d0f7a0e-6c1b-4f0c-9b53-0b1e7c8f2a64")
+
+// settleIDs gives everybody an id of their own. Nothing tells a copied folder from its original,
+// so all who share an id are disabled, and get ids from their folders' names meanwhile.
+func settleIDs(people []Person) {
+	holders := make(map[string][]string, len(people))
+	for _, person := range people {
+		if person.ID != "" {
+			holders[person.ID] = append(holders[person.ID], person.Folder)
+		}
+	}
+	for i := range people {
+		person := &people[i]
+		if folders := holders[person.ID]; len(folders) > 1 {
+			person.doubt(fmt.Sprintf("the folders %q and %q have the same id: remove the id line from the copy's %s",
+				folders[0], folders[1], PersonFile))
+		} else if person.ID != "" {
+			continue
+		}
+		id := uuid.NewSHA1(folderIDs, norm.NFC.Bytes([]byte(person.Folder)))
+		for holders[id.String()] != nil { // somebody who was renamed took this id along
+			id = uuid.NewSHA1(folderIDs, id[:])
+		}
+		person.ID = id.String()
+		holders[person.ID] = []string{person.Folder}
+	}
+}

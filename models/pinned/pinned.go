@@ -1,0 +1,136 @@
+// Package pinned finds and downloads the third-party networks. Each is pinned by
+// its hash, because OpenCV may crash on a damaged file.
+package pinned
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// File is one pinned network.
+type File struct {
+	Name string
+	// Origin is the address of the folder that its makers publish it in.
+	Origin string
+	SHA256 string
+	Size   int64
+}
+
+const (
+	openCVZoo    = "https://github.com/opencv/opencv_zoo/raw/966be4cb6eefc2a4f586ed0581bf4bbaa2533070/models/face_detection_yunet"
+	antiSpoofing = "https://github.com/yakhyo/face-anti-spoofing/raw/c175efef505bc275f7835cc9aa2aecab305ac184/weights"
+)
+
+// The face detector (MIT) and the two liveness networks (Apache-2.0).
+var (
+	YuNet          = File{"face_detection_yunet_2023mar.onnx", openCVZoo, "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4", 232589}
+	MiniFASNetV2   = File{"MiniFASNetV2.onnx", antiSpoofing, "4eed38f0bde33c9b805942a5f25e42ce1161e2bda545254be622be957727794e", 1743561}
+	MiniFASNetV1SE = File{"MiniFASNetV1SE.onnx", antiSpoofing, "d819a69bac6b9ade2a0f4d9b60b618e1260f7bf3ba1fddff6c5d82131cb1083f", 1742315}
+)
+
+// All lists every pinned file.
+var All = []File{YuNet, MiniFASNetV2, MiniFASNetV1SE}
+
+const (
+	localFolder   = "/usr/local/share/facegate/models"
+	packageFolder = "/usr/share/facegate/models"
+)
+
+// DefaultFolders lists where Locate looks, in order: the user's data folder, then the machine's.
+func DefaultFolders() []string {
+	if own := userFolder(); own != "" {
+		return []string{own, localFolder, packageFolder}
+	}
+	return []string{localFolder, packageFolder}
+}
+
+// downloadFolder is the default folder to download into. Root's serves the whole machine.
+func downloadFolder() string {
+	if os.Geteuid() == 0 {
+		return localFolder
+	}
+	return DefaultFolders()[0]
+}
+
+func userFolder() string {
+	if data := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(data) {
+		return filepath.Join(data, "facegate", "models")
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		return filepath.Join(home, ".local", "share", "facegate", "models")
+	}
+	return ""
+}
+
+// Locate returns the path of an intact copy of the file in dir, or in the
+// default folders if dir is empty. The error is fs.ErrNotExist if there is no copy at all.
+func Locate(dir string, file File) (string, error) {
+	path, err := file.find(dir)
+	if err != nil {
+		return "", err
+	}
+	return path, nil
+}
+
+// find returns the first copy, intact or not.
+func (f File) find(dir string) (string, error) {
+	folders := []string{dir}
+	if dir == "" {
+		folders = DefaultFolders()
+	}
+	for _, folder := range folders {
+		path := filepath.Join(folder, f.Name)
+		err := f.check(path)
+		// The service's sandbox closes home folders.
+		if errors.Is(err, fs.ErrNotExist) || dir == "" && folder == userFolder() && errors.Is(err, fs.ErrPermission) {
+			continue
+		}
+		return path, err
+	}
+	return "", absentError{f.Name, folders}
+}
+
+type absentError struct {
+	name    string
+	folders []string
+}
+
+func (e absentError) Error() string {
+	return fmt.Sprintf("%s is not in %s; `facegate models fetch` downloads it", e.name, strings.Join(e.folders, " or "))
+}
+
+func (absentError) Unwrap() error { return fs.ErrNotExist }
+
+var errMismatch = errors.New("its SHA-256 is not the pinned one")
+
+func (f File) check(path string) error {
+	content, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	err = f.verify(content)
+	if errors.Is(err, errMismatch) {
+		return fmt.Errorf("%s is damaged or another version: %w; `facegate models fetch --models %s` replaces it", path, err, filepath.Dir(path))
+	}
+	return err
+}
+
+// verify reads at most one byte more than the file should have.
+func (f File) verify(content io.Reader) error {
+	hash := sha256.New()
+	if _, err := io.Copy(hash, io.LimitReader(content, f.Size+1)); err != nil {
+		return err
+	}
+	if hex.EncodeToString(hash.Sum(nil)) != f.SHA256 {
+		return errMismatch
+	}
+	return nil
+}
