@@ -122,3 +122,6 @@ func (c *Camera) examine(at time.Duration, sightings []Observation, judge FrameC
 		}
 	}
 }
+
+// Deciding reports whether the next frames are likely to decide a visit, so that fewer should be skipped.
+func (c *Camera) Deciding() bool { return c.Eager() }
