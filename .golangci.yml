@@ -6,12 +6,15 @@ linters:
     - bodyclose
     - copyloopvar
     - errorlint
+    - lll
     - nolintlint
     - revive
     - unconvert
     - unparam
     - usestdlibvars
   settings:
+    lll:
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -23,6 +26,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # A struct tag cannot be wrapped.
+      - linters: [lll]
+        source: 'help:"'
 
 formatters:
   enable:

@@ -7,7 +7,7 @@ SHELL := /bin/bash
 export PATH := /usr/local/lib/facegate/go/bin:$(PATH):/usr/local/go/bin
 export VERSION
 
-.PHONY: build setup models demo test test-neon lint bench install uninstall deb clean
+.PHONY: build setup models demo test test-race test-neon lint bench install uninstall deb clean
 
 build:
 	@command -v go >/dev/null || { echo "There is no Go; run scripts/setup" >&2; exit 1; }
@@ -23,7 +23,10 @@ demo: models
 	scripts/demo
 
 test:
-	go test -timeout 30m ./...
+	scripts/test ./...
+
+test-race:
+	scripts/test -race ./daemon/... ./capture/... ./internal/enrol/... ./internal/people/...
 
 test-neon:
 	GOARCH=arm64 CGO_ENABLED=0 go test -exec 'qemu-aarch64 -cpu cortex-a72' ./recognize/kernel/... ./recognize/descriptor/...
@@ -43,7 +46,7 @@ uninstall:
 deb: build
 	$(foreach arch,$(ARCH),scripts/deb $(arch) &&) true
 
-# Slow checks of the ways to install; docs/install.md describes them.
+# Slow checks of the ways to install; CONTRIBUTING.md describes them.
 check-%:
 	scripts/check/$*
 

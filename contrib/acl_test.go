@@ -64,7 +64,8 @@ func TestACLLetsEachUserDoItsJobAndNoMore(t *testing.T) {
 
 func TestADoorWorksUnderTheACL(t *testing.T) {
 	server, listeners := startWithACL(t)
-	client, err := broker.Connect(t.Context(), broker.Config{URL: server.URL, Username: "front", PasswordFile: server.PasswordFile("front")}, "front")
+	login := broker.Config{URL: server.URL, Username: "front", PasswordFile: server.PasswordFile("front")}
+	client, err := broker.Connect(t.Context(), login, "front")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,11 +77,13 @@ func TestADoorWorksUnderTheACL(t *testing.T) {
 	defer log.Close()
 	settings := homeassistant.DefaultConfig()
 	settings.Picture = true
-	exit := publish.New(publish.Options{Door: "front", Cameras: []string{"main"}, HomeAssistant: settings, Broker: client, Audit: log})
-	defer exit.Close()
+	dispatcher := publish.New(publish.Options{
+		Door: "front", Cameras: []string{"main"}, HomeAssistant: settings, Broker: client, Audit: log,
+	})
+	defer dispatcher.Close()
 	fixture.Eventually(t, "a connection", client.Connected)
-	exit.Emit(grant(), []byte("a picture"))
-	exit.Alert(event.Alert{Camera: "main", Visits: 5, Seconds: 60})
+	dispatcher.Emit(grant(), []byte("a picture"))
+	dispatcher.Alert(event.Alert{Camera: "main", Visits: 5, Seconds: 60})
 
 	awaitTopics := func(listener *mosquitto.Subscriber, topics ...string) {
 		for len(topics) > 0 {
@@ -90,7 +93,8 @@ func TestADoorWorksUnderTheACL(t *testing.T) {
 	}
 	awaitTopics(listeners["homeassistant"],
 		"facegate/front/status", "facegate/front/event", "facegate/front/alert", "facegate/front/camera/main",
-		"facegate/front/homeassistant/visit", "facegate/front/homeassistant/alert", "facegate/front/homeassistant/picture",
+		"facegate/front/homeassistant/visit", "facegate/front/homeassistant/alert",
+		"facegate/front/homeassistant/picture",
 		"facegate/front/homeassistant/last_person", "homeassistant/device/facegate_front/config")
 	awaitTopics(listeners["audit"], "facegate/front/audit")
 

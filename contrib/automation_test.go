@@ -15,8 +15,9 @@ var noon = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
 
 func grant() event.Event {
 	return event.Event{
-		ID: event.NewID(), Visit: event.NewID(), Time: noon, Expires: noon.Add(5 * time.Second), Door: "front", Camera: "main",
-		Type: event.Known, Person: &event.Person{ID: "p1", Name: "Zoë"}, Granted: true, Score: 14.2, Frames: 3, Liveness: event.LivenessLive,
+		ID: event.NewID(), Visit: event.NewID(), Time: noon, Expires: noon.Add(5 * time.Second),
+		Door: "front", Camera: "main", Type: event.Known, Person: &event.Person{ID: "p1", Name: "Zoë"}, Granted: true,
+		Score: 14.2, Frames: 3, Liveness: event.LivenessLive,
 	}
 }
 

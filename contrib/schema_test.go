@@ -46,7 +46,7 @@ func TestWhateverIsEmittedFitsTheSchema(t *testing.T) {
 			Granted:  rapid.Bool().Draw(t, "granted"),
 			Reason:   rapid.SampledFrom([]string{"", event.ReasonBlurred, event.ReasonOutOfHours}).Draw(t, "reason"),
 			Liveness: rapid.SampledFrom([]string{"", event.LivenessLive, event.LivenessSpoof}).Draw(t, "liveness"),
-			Score:    rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{math.NaN(), math.Inf(-1)})).Draw(t, "score"),
+			Score:    rapid.OneOf(rapid.Float64(), rapid.Just(math.NaN()), rapid.Just(math.Inf(-1))).Draw(t, "score"),
 		}
 	})
 	const count = 500

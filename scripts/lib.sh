@@ -10,6 +10,11 @@ export PATH=$OWN_GO/bin:$PATH:/usr/local/go/bin:/usr/sbin:/sbin
 # Downloads and test roots that are worth keeping between runs.
 CACHE=${FACEGATE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/facegate}
 
+# docs/data.md describes this folder.
+FACEGATE_EVAL_DATA=$(realpath -m "${FACEGATE_EVAL_DATA:-../shared}")
+export FACEGATE_EVAL_DATA
+
+export GOTESTSUM=gotest.tools/gotestsum@v1.13.0
 export NFPM=github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -97,6 +102,22 @@ go_tool() {
 	local dir=$CACHE/tools/$name
 	[[ -x $dir/${name%@*} ]] || GOBIN=$dir go install "$1" >&2 || return
 	echo "$dir/${name%@*}"
+}
+
+# python_env NAME PACKAGE...: makes a virtual environment once, and prints its path.
+python_env() {
+	local dir=$CACHE/venv-$1
+	shift
+	if [[ ! -e $dir/complete ]]; then
+		apt_install python3-venv >&2
+		/usr/bin/python3 -m venv "$dir" >&2 && "$dir/bin/pip" install -q "$@" >&2 || return
+		touch "$dir/complete"
+	fi
+	echo "$dir"
+}
+
+need_eval_data() {
+	[[ -d $FACEGATE_EVAL_DATA ]] || die "this needs the evaluation data, which FACEGATE_EVAL_DATA names; see docs/data.md"
 }
 
 # conda_env NAME SPEC...: makes a conda-forge environment once, and prints its path.

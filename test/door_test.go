@@ -42,7 +42,9 @@ func (t *transcript) String() string {
 
 func (t *transcript) await(test *testing.T, text string, times int) {
 	test.Helper()
-	fixture.Eventually(test, fmt.Sprintf("%d times %q", times, text), func() bool { return strings.Count(t.String(), text) >= times })
+	fixture.Eventually(test, fmt.Sprintf("%d times %q", times, text), func() bool {
+		return strings.Count(t.String(), text) >= times
+	})
 }
 
 // events parses the whole lines so far.
@@ -99,7 +101,7 @@ type door struct {
 	t              *testing.T
 	home           string
 	env            []string
-	metrics        string // host:port
+	metrics, page  string // host:port; there is no page if it is empty
 	command        *exec.Cmd
 	stdout, stderr transcript
 	exited         chan struct{}
@@ -111,10 +113,15 @@ func newDoor(t *testing.T) *door {
 	home, err := os.MkdirTemp("", "door")
 	check.OK(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
+	return &door{t: t, home: home, metrics: freeAddress(t)}
+}
+
+func freeAddress(t *testing.T) string {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check.OK(t, err)
 	defer listener.Close()
-	return &door{t: t, home: home, metrics: listener.Addr().String()}
+	return listener.Addr().String()
 }
 
 func (d *door) path(name string) string { return filepath.Join(d.home, name) }
@@ -122,7 +129,8 @@ func (d *door) path(name string) string { return filepath.Join(d.home, name) }
 // configure writes the config of a door called front, with more settings, and returns its path.
 func (d *door) configure(format string, args ...any) string {
 	d.t.Helper()
-	text := fmt.Sprintf("door: front\ndata_dir: data\nmodels: %s\nweb: {listen: ''}\nmetrics: {listen: %q}\n", onnxDir(d.t), d.metrics)
+	text := fmt.Sprintf("door: front\ndata_dir: data\nmodels: %s\nweb: {listen: %q}\nmetrics: {listen: %q}\n",
+		fixture.Models(d.t), d.page, d.metrics)
 	check.OK(d.t, os.WriteFile(d.path("facegate.yaml"), []byte(text+fmt.Sprintf(format, args...)), 0o600))
 	return d.path("facegate.yaml")
 }
@@ -187,9 +195,16 @@ func (d *door) reload(answer string) {
 	d.stderr.await(d.t, answer, before+1)
 }
 
-// get reads from the metrics port, and gives "" while nothing listens.
-func (d *door) get(path string) string {
-	response, err := http.Get("http://" + d.metrics + path)
+// get reads from the metrics port.
+func (d *door) get(path string) string { return get("http://" + d.metrics + path) }
+
+// get returns the body at a URL, or "" while nothing listens.
+func get(url string, cookies ...*http.Cookie) string {
+	request := check.Value(http.NewRequest(http.MethodGet, url, nil))
+	for _, cookie := range cookies {
+		request.AddCookie(cookie)
+	}
+	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return ""
 	}
@@ -221,5 +236,6 @@ func (d *door) awaitFrames(more float64) {
 // play runs facegate on a video file with flags alone.
 func play(t *testing.T, model, video string, flags ...string) []event.Event {
 	t.Helper()
-	return newDoor(t).start(append([]string{"--model", model, "--source", video, "--models", onnxDir(t)}, flags...)...).finish()
+	flags = append([]string{"--model", model, "--source", video, "--models", fixture.Models(t)}, flags...)
+	return newDoor(t).start(flags...).finish()
 }

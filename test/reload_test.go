@@ -36,7 +36,8 @@ func TestReloadTakesGoodChangesAndSurvivesBadOnes(t *testing.T) {
 	first, second, broker, d := startCamera(t), startCamera(t), mosquitto.Start(t), newDoor(t)
 	model, status := residents(t), broker.Subscribe(t, "facegate/front/status")
 	configure := func(model, camera, more string) string {
-		return d.configure("broker: {url: %q}\ncool_down: 1h\nmodel: %s\ncameras: [{source: %s}]\n%s", broker.URL, model, camera, more)
+		return d.configure("broker: {url: %q}\ncool_down: 1h\nmodel: %s\ncameras: [{source: %s}]\n%s",
+			broker.URL, model, camera, more)
 	}
 	d.start("--config", configure(model, first.URL, ""))
 	first.Show(standing(t, "a")...)
@@ -64,7 +65,9 @@ func TestReloadTakesGoodChangesAndSurvivesBadOnes(t *testing.T) {
 	d.awaitFrames(10)
 	second.Show(standing(t, "b")...)
 	d.stdout.awaitGrant(t, "b")
-	if failed, ok := d.metric(`facegate_reloads_total{result="failed"}`), d.metric(`facegate_reloads_total{result="ok"}`); failed != 3 || ok != 1 {
+	failed := d.metric(`facegate_reloads_total{result="failed"}`)
+	ok := d.metric(`facegate_reloads_total{result="ok"}`)
+	if failed != 3 || ok != 1 {
 		t.Errorf("%v reloads failed and %v did not", failed, ok)
 	}
 	if grants := strings.Count(d.stdout.String(), `"granted":true`); grants != 3 {

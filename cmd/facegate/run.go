@@ -23,13 +23,19 @@ type runCmd struct {
 	Models string `placeholder:"DIR" help:"The folder of the ONNX files for detection and liveness."`
 }
 
+func (c runCmd) flags() config.Flags {
+	return config.Flags{
+		File: c.Config, Model: c.Model, Source: c.Source, Broker: c.Broker, Door: c.Door, Models: c.Models,
+	}
+}
+
 func (c *runCmd) Run(ctx context.Context) error {
 	toJournal, _ := journal.StderrIsJournalStream()
 	slog.SetDefault(daemon.NewLogger(os.Stderr, toJournal))
 	reload := make(chan os.Signal, 1)
 	signal.Notify(reload, syscall.SIGHUP)
 	return daemon.Run(ctx, daemon.Options{
-		Flags:     config.Flags{File: c.Config, Model: c.Model, Source: c.Source, Broker: c.Broker, Door: c.Door, Models: c.Models},
+		Flags:     c.flags(),
 		Version:   version,
 		Stdout:    os.Stdout,
 		WallClock: time.Now,

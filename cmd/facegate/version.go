@@ -13,6 +13,7 @@ var version = "development"
 type versionCmd struct{}
 
 func (versionCmd) Run() error {
-	_, err := fmt.Printf("facegate %s (%s, OpenCV %s, %s)\n", version, runtime.GOARCH, gocv.OpenCVVersion(), runtime.Version())
+	_, err := fmt.Printf("facegate %s (%s, OpenCV %s, %s)\n",
+		version, runtime.GOARCH, gocv.OpenCVVersion(), runtime.Version())
 	return err
 }

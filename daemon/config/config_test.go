@@ -75,12 +75,18 @@ cameras:
   - {name: 李明's, source: "rtsp://camera.invalid/a", timeout: 2s}
 `)
 	want := config.Default()
-	want.File, want.Door, want.DataDir, want.Model, want.Audit.Dir = path, "007", "/state", "/state/model.lsgm", "/state/audit"
+	want.File = path
+	want.Door = "007"
+	want.DataDir = "/state"
+	want.Model = "/state/model.lsgm"
+	want.Audit.Dir = "/state/audit"
 	want.Gallery = filepath.Join(filepath.Dir(path), "people")
 	want.Visits.Liveness, want.Visits.FalseAccept, want.Visits.Alert.Visits = visit.LivenessOff, 1e-4, 3
 	want.Cameras = append(want.Cameras, want.Cameras[0])
 	want.Cameras[0].Name, want.Cameras[0].Capture.Source, want.Cameras[0].Zone.Left = "outside", "0", 0.25
-	want.Cameras[1].Name, want.Cameras[1].Capture.Source, want.Cameras[1].Capture.Timeout = "李明's", "rtsp://camera.invalid/a", 2*time.Second
+	want.Cameras[1].Name = "李明's"
+	want.Cameras[1].Capture.Source = "rtsp://camera.invalid/a"
+	want.Cameras[1].Capture.Timeout = 2 * time.Second
 	if diff := cmp.Diff(want, load(t, config.Flags{File: path})); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -91,7 +97,8 @@ func TestFlagsAlone(t *testing.T) {
 	t.Setenv("XDG_DATA_HOME", "/own")
 	host, _ := os.Hostname()
 	c := load(t, config.Flags{Source: "clip.mkv", Model: "my.lsgm"})
-	if c.File != "" || c.Door != host || c.DataDir != "/own/facegate" || c.Model != "my.lsgm" || c.Gallery != "" || !c.Recording() {
+	if c.File != "" || c.Door != host || c.DataDir != "/own/facegate" ||
+		c.Model != "my.lsgm" || c.Gallery != "" || !c.Recording() {
 		t.Errorf("got %+v", c)
 	}
 	c = load(t, config.Flags{Source: "0", Model: "/own/facegate/model.lsgm"})
@@ -108,9 +115,12 @@ models: /onnx
 broker: {url: "mqtt://file.invalid", username: door}
 cameras: [{name: porch, source: "rtsp://me@camera.invalid", password_file: camera, rotate: 90}]
 `)
-	c := load(t, config.Flags{File: path, Door: "back", Model: "m", Models: "o", Broker: "mqtt://flag.invalid", Source: "clip.mkv"})
+	c := load(t, config.Flags{
+		File: path, Door: "back", Model: "m", Models: "o", Broker: "mqtt://flag.invalid", Source: "clip.mkv",
+	})
 	camera := c.Cameras[0]
-	got := []any{c.Door, c.Gallery, c.Model, c.Models, c.Broker.URL, c.Broker.Username, camera.Name, camera.Capture.Source, camera.Capture.Rotate}
+	got := []any{c.Door, c.Gallery, c.Model, c.Models, c.Broker.URL, c.Broker.Username,
+		camera.Name, camera.Capture.Source, camera.Capture.Rotate}
 	want := []any{"back", "/people", "m", "o", "mqtt://flag.invalid", "door", "porch", "clip.mkv", 90}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
@@ -153,7 +163,8 @@ func TestBadConfigs(t *testing.T) {
 	} {
 		path := write(t, content)
 		_, err := config.Load(path)
-		if err == nil || !strings.HasPrefix(err.Error(), path+": ") || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		if err == nil || !strings.HasPrefix(err.Error(), path+": ") || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v, want %s", content, err, want)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package homeassistant words a door's news as messages for Home Assistant's MQTT
+// Package homeassistant builds a door's messages for Home Assistant's MQTT
 // integration. They are for dashboards and notifications: what opens the door is
 // the event topic alone.
 package homeassistant

@@ -44,7 +44,8 @@ func TestDiscoveryKeepsToHomeAssistantsRulesForAnyName(t *testing.T) {
 	seen := map[string]bool{}
 	for _, door := range []string{"front", "front_camera_x", "Front", "pi.local", "pi_local", "正门", "后门", "-"} {
 		m := (&Device{Config: Config{true, "homeassistant", true}, Door: door, Cameras: cameras}).Discovery()
-		if !topic.MatchString(m.Topic) || !m.Retain || seen[m.Topic] || strings.Contains(string(m.Payload), "object_id") {
+		if !topic.MatchString(m.Topic) || !m.Retain || seen[m.Topic] ||
+			strings.Contains(string(m.Payload), "object_id") {
 			t.Errorf("door %q: %s, retained %t: %s", door, m.Topic, m.Retain, m.Payload)
 		}
 		seen[m.Topic] = true
@@ -81,9 +82,12 @@ func TestMessagesFitTheirEntities(t *testing.T) {
 	}
 
 	long := strings.Repeat("李", 300)
-	for name, state := range map[string]string{"Zoë": "Zoë", "<b>x</b>": "<b>x</b>", "unknown": `"unknown"`, "None": `"None"`, long: long[:3*255]} {
+	for name, state := range map[string]string{
+		"Zoë": "Zoë", "<b>x</b>": "<b>x</b>", "unknown": `"unknown"`, "None": `"None"`, long: long[:3*255],
+	} {
 		m := device.LastPerson(event.Event{Person: &event.Person{Name: name}})
-		if got := decode[object](t, m); m.Topic != components["last_person"].StateTopic || got["state"] != state || got["person_name"] != name {
+		got := decode[object](t, m)
+		if m.Topic != components["last_person"].StateTopic || got["state"] != state || got["person_name"] != name {
 			t.Errorf("%q: %s", name, m.Payload)
 		}
 	}

@@ -47,7 +47,8 @@ func (d *Device) Discovery() broker.Message {
 	if d.Version != "" {
 		device["sw_version"], origin["sw_version"] = d.Version, d.Version
 	}
-	return broker.Message{Topic: d.Config.Prefix + "/device/" + d.id() + "/config", Retain: true, Payload: encode(object{
+	topic := d.Config.Prefix + "/device/" + d.id() + "/config"
+	return broker.Message{Topic: topic, Retain: true, Payload: encode(object{
 		"device": device, "origin": origin, "components": components,
 		"availability": []object{{"topic": d.topics().Status()}}, "availability_mode": "all",
 	})}

@@ -22,32 +22,33 @@ func (h Health) Status() string {
 	if !h.Progressing {
 		return "stuck"
 	}
-	whole := (h.Broker == nil || *h.Broker) && !h.AuditFailing
+	working := (h.Broker == nil || *h.Broker) && !h.AuditFailing
 	for _, online := range h.Cameras {
-		whole = whole && online
+		working = working && online
 	}
-	if !whole {
+	if !working {
 		return "degraded"
 	}
 	return "ok"
 }
 
 var (
-	progressing     = prometheus.NewDesc("facegate_progressing", "Whether every pipeline makes progress.", nil, nil)
-	cameraOnline    = prometheus.NewDesc("facegate_camera_online", "Whether the camera delivers frames.", []string{"camera"}, nil)
-	brokerConnected = prometheus.NewDesc("facegate_broker_connected", "Whether the MQTT broker is connected.", nil, nil)
-	people          = prometheus.NewDesc("facegate_people", "People enrolled.", nil, nil)
-	auditFailing    = prometheus.NewDesc("facegate_audit_failing", "Whether the audit log cannot be written.", nil, nil)
-	undelivered     = prometheus.NewDesc("facegate_events_undelivered_total", "Events that expired before the broker took them.", nil, nil)
+	progressing     = describe("facegate_progressing", "Whether every pipeline makes progress.")
+	cameraOnline    = describe("facegate_camera_online", "Whether the camera delivers frames.", "camera")
+	brokerConnected = describe("facegate_broker_connected", "Whether the MQTT broker is connected.")
+	people          = describe("facegate_people", "People enrolled.")
+	auditFailing    = describe("facegate_audit_failing", "Whether the audit log cannot be written.")
+	undelivered     = describe("facegate_events_undelivered_total", "Events that expired undelivered.")
 )
+
+func describe(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, labels, nil)
+}
 
 type healthCollector func() Health
 
-func (healthCollector) Describe(descriptions chan<- *prometheus.Desc) {
-	for _, description := range []*prometheus.Desc{progressing, cameraOnline, brokerConnected, people, auditFailing, undelivered} {
-		descriptions <- description
-	}
-}
+// Describe sends nothing, which leaves the collector unchecked: its series come and go with the config.
+func (healthCollector) Describe(chan<- *prometheus.Desc) {}
 
 func (read healthCollector) Collect(metrics chan<- prometheus.Metric) {
 	health := read()

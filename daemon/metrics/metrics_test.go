@@ -19,12 +19,14 @@ func get(m *metrics.Metrics, path string) *httptest.ResponseRecorder {
 
 func TestMetricsCountWithoutNames(t *testing.T) {
 	m := metrics.New(func() metrics.Health {
-		return metrics.Health{Progressing: true, Cameras: map[string]bool{"main": true, `"back"`: false}, Broker: new(true), People: 3}
+		cameras := map[string]bool{"main": true, `"back"`: false}
+		return metrics.Health{Progressing: true, Cameras: cameras, Broker: new(true), People: 3}
 	})
 	camera := m.Camera("main")
 	camera.Detect.Since(time.Now())
 	camera.Frames.Inc()
-	m.CountEvent(event.Event{Camera: "main", Type: event.Known, Granted: true, Person: &event.Person{ID: "id-of-zoe", Name: "Zoë"}})
+	person := &event.Person{ID: "id-of-zoe", Name: "Zoë"}
+	m.CountEvent(event.Event{Camera: "main", Type: event.Known, Granted: true, Person: person})
 	m.CountAlert()
 	m.CountReload(http.ErrServerClosed)
 

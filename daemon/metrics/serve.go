@@ -59,8 +59,8 @@ func (m *Metrics) Serve(ctx context.Context, config Config) error {
 	if config.Listen == "" {
 		return nil
 	}
-	const patience = 10 * time.Second
-	server := &http.Server{Addr: config.Listen, Handler: m.Handler(), ReadTimeout: patience, WriteTimeout: patience}
+	const timeout = 10 * time.Second
+	server := &http.Server{Addr: config.Listen, Handler: m.Handler(), ReadTimeout: timeout, WriteTimeout: timeout}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
 		return err

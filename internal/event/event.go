@@ -1,4 +1,4 @@
-// Package event defines what a door tells the world: events, alerts, and the
+// Package event defines what a door publishes: events, alerts, and the
 // topics that carry them.
 package event
 

@@ -14,10 +14,12 @@ func TestEventJSON(t *testing.T) {
 	at := time.Date(2027, 1, 2, 14, 4, 5, 120e6, time.FixedZone("", 3600))
 	got, err := json.Marshal(Event{
 		ID: "e", Visit: "v", Time: at, Expires: at.Add(5 * time.Second), Door: "front", Camera: "main", Type: Known,
-		Person: &Person{"p", "Zoë"}, Granted: true, Score: 14.2013, Frames: 3, Liveness: LivenessLive, LooksLike: "private",
+		Person: &Person{"p", "Zoë"}, Granted: true, Score: 14.2013, Frames: 3, Liveness: LivenessLive,
+		LooksLike: "private",
 	})
-	const want = `{"id":"e","visit":"v","time":"2027-01-02T13:04:05.120Z","expires":"2027-01-02T13:04:10.120Z","door":"front",` +
-		`"camera":"main","type":"known","person":{"id":"p","name":"Zoë"},"granted":true,"score":14.2,"frames":3,"liveness":"live"}`
+	const want = `{"id":"e","visit":"v","time":"2027-01-02T13:04:05.120Z","expires":"2027-01-02T13:04:10.120Z",` +
+		`"door":"front","camera":"main","type":"known","person":{"id":"p","name":"Zoë"},` +
+		`"granted":true,"score":14.2,"frames":3,"liveness":"live"}`
 	if err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)
 	}
@@ -29,7 +31,9 @@ func TestCheckDoor(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	for _, door := range []string{"", "a/b", "+", "#", "a\x00", "a\n", "\xff", "\uffff", " front", strings.Repeat("x", 65)} {
+	for _, door := range []string{
+		"", "a/b", "+", "#", "a\x00", "a\n", "\xff", "\uffff", " front", strings.Repeat("x", 65),
+	} {
 		if CheckDoor(door) == nil {
 			t.Errorf("%q was accepted", door)
 		}
@@ -38,7 +42,8 @@ func TestCheckDoor(t *testing.T) {
 
 func TestSlugsArePlainAndDistinct(t *testing.T) {
 	plain := regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
-	names := []string{"C.G.B. Doe", "Zoë", "Zoé", "Zo_", "李明", "a/b", "a_b", "+", "#", "..", "", "=1+1", "<b>x</b>", strings.Repeat("x", 999)}
+	names := []string{"C.G.B. Doe", "Zoë", "Zoé", "Zo_", "李明", "a/b", "a_b", "+", "#", "..", "", "=1+1", "<b>x</b>",
+		strings.Repeat("x", 999)}
 	for seed := range 500 {
 		names = append(names, rapid.String().Example(seed))
 	}

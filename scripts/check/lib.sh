@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# What the checks share. They need root, and the evaluation data in ../shared.
+# What the checks share. They need root, and the evaluation data.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
-shared=$(realpath -e ../shared) || die "this check needs the evaluation data in ../shared"
+need_eval_data
 suite=${SUITE:-$(os_release VERSION_CODENAME)}
 
 # new_root NAME: makes $root, a copy of a minimal Debian. With KEEP=1 an earlier one is used again.
@@ -41,7 +41,7 @@ in_root() {
 
 # make_job: puts a gallery of one person, and a clip of them and then of a stranger, in $scratch/job.
 make_job() {
-	local job=$scratch/job clips=$shared/data/clips
+	local job=$scratch/job clips=$FACEGATE_EVAL_DATA/data/clips
 	mkdir -p "$job/gallery/a"
 	ffmpeg -nostdin -loglevel error -i "$clips/person-a/again.mkv" -vf fps=3 -q:v 2 "$job/gallery/a/%d.jpg"
 	ffmpeg -nostdin -loglevel error -i "$clips/person-a/no.mkv" -f lavfi -t 3 -i color=gray:size=640x480:rate=30 \
@@ -54,7 +54,7 @@ main_job() { in_root runuser -u facegate -- /check/scripts/check/main-job /check
 
 # package ARCH: builds the package with its models, and sets $deb to its path.
 package() {
-	make --no-print-directory deb ARCH="$1" MODELS="$shared/models"
+	make --no-print-directory deb ARCH="$1" MODELS="$FACEGATE_EVAL_DATA/models"
 	newest_package "$1"
 }
 
