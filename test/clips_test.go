@@ -40,7 +40,11 @@ func TestEachClipGivesOneEventOverMQTT(t *testing.T) {
 	model, broker := residents(t), mosquitto.Start(t)
 	subscriber := subscribe(t, broker, "facegate/front/event")
 	var printed []event.Event
-	for person, want := range map[string]string{"a": "a granted", "b": "b granted", "c": "c granted", "d": "unknown no_match", "e": "unknown no_match"} {
+	for _, person := range []string{"a", "b", "c", "d", "e"} {
+		want := "unknown no_match"
+		if enrolledFrom[person] != "" {
+			want = person + " granted"
+		}
 		for _, video := range otherClips(t, person) {
 			t.Run(person+"/"+filepath.Base(video), func(t *testing.T) {
 				events := play(t, model, video, "--broker", broker.URL, "--door", "front")
@@ -87,7 +91,8 @@ func TestPeopleWhoReplaceEachOtherAreDecidedSeparately(t *testing.T) {
 	for _, person := range []string{"a", "d", "b", "e", "c"} {
 		parts = append(parts, otherClips(t, person)...)
 	}
-	expect(t, play(t, residents(t), join(t, parts...)), "a granted", "unknown no_match", "b granted", "unknown no_match", "c granted")
+	expect(t, play(t, residents(t), join(t, parts...)),
+		"a granted", "unknown no_match", "b granted", "unknown no_match", "c granted")
 }
 
 // beside films a resident for 20 s, with a stranger next to them.
@@ -108,7 +113,8 @@ func TestStandingTwentySecondsWithAStranger(t *testing.T) {
 
 	for zone, want := range map[string]string{"right: 0.5": "a granted", "left: 0.5": "unknown no_match"} {
 		d := newDoor(t)
-		expect(t, d.start("--config", d.configure("cameras: [{zone: {%s}}]", zone), "--model", model, "--source", video).finish(), want)
+		d.start("--config", d.configure("cameras: [{zone: {%s}}]", zone), "--model", model, "--source", video)
+		expect(t, d.finish(), want)
 	}
 }
 
@@ -117,7 +123,8 @@ func TestWithoutLivenessModelsNobodyIsGrantedUnlessItIsOff(t *testing.T) {
 	model, video, empty := residents(t), clip(t, "a", "yes"), t.TempDir()
 	expect(t, newDoor(t).start("--model", model, "--source", video, "--models", empty).finish(), "a liveness_unchecked")
 	d := newDoor(t)
-	expect(t, d.start("--config", d.configure("liveness: off"), "--model", model, "--source", video, "--models", empty).finish(), "a granted")
+	d.start("--config", d.configure("liveness: off"), "--model", model, "--source", video, "--models", empty)
+	expect(t, d.finish(), "a granted")
 }
 
 func TestNightVideoIsNotGranted(t *testing.T) {

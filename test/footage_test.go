@@ -52,7 +52,8 @@ func addPhotos(t testing.TB, gallery, person string) {
 	t.Helper()
 	folder := filepath.Join(t.TempDir(), person)
 	check.OK(t, os.Mkdir(folder, 0o700))
-	fixture.FFmpeg(t, "-i", clip(t, person, enrolledFrom[person]), "-vf", "fps=2", "-q:v", "2", filepath.Join(folder, "%d.jpg"))
+	fixture.FFmpeg(t, "-i", clip(t, person, enrolledFrom[person]), "-vf", "fps=2",
+		"-q:v", "2", filepath.Join(folder, "%d.jpg"))
 	check.OK(t, os.Rename(folder, filepath.Join(gallery, person)))
 }
 
@@ -111,7 +112,8 @@ func join(t testing.TB, parts ...string) (video string) {
 func film(t testing.TB, args ...string) (video string) {
 	t.Helper()
 	video = filepath.Join(t.TempDir(), "film.mkv")
-	fixture.FFmpeg(t, append(args, "-c:v", "libx264", "-preset", "ultrafast", "-crf", "23", "-pix_fmt", "yuv420p", video)...)
+	args = append(args, "-c:v", "libx264", "-preset", "ultrafast", "-crf", "23", "-pix_fmt", "yuv420p", video)
+	fixture.FFmpeg(t, args...)
 	return video
 }
 

@@ -44,12 +44,12 @@ func (onlyResident) Person(int) event.Person                  { return event.Per
 func (onlyResident) Refusal(int) string                       { return "" }
 func (onlyResident) Liveness(image.Rectangle) (float64, bool) { return 1, true }
 
-// named plays one visit of a minute, which goes round the looks, at a door that has seen no other.
-func (r onlyResident) named(looks ...recognize.Match) bool {
+// named plays one visit of a minute, which goes round the matches, at a door that has seen no other.
+func (r onlyResident) named(matches ...recognize.Match) bool {
 	camera := visit.NewDoor(visit.DefaultConfig()).NewCamera()
 	for frame := range 600 {
-		sightings := []visit.Observation{{Track: 1, Match: looks[frame%len(looks)]}}
-		for _, e := range camera.Observe(time.Duration(frame)*100*time.Millisecond, sightings, r).Events {
+		observations := []visit.Observation{{Track: 1, Match: matches[frame%len(matches)]}}
+		for _, e := range camera.Observe(time.Duration(frame)*100*time.Millisecond, observations, r).Events {
 			if e.Person != nil {
 				return true
 			}
@@ -80,14 +80,15 @@ func TestStrangersAreNotTakenForTheOnlyResident(t *testing.T) {
 		}
 		visits := 0
 		for i, stranger := range people[1:] {
-			var looks []recognize.Match
+			var matches []recognize.Match
 			for j, crop := range stranger {
-				if looks = append(looks, door.Match(crop)); door.named(looks[j]) {
+				matches = append(matches, door.Match(crop))
+				if door.named(matches[j]) {
 					t.Errorf("%d photos: stranger %d is named when holding still as in picture %d", photos, i+1, j+1)
 				}
 				visits++
 			}
-			if door.named(looks...) {
+			if door.named(matches...) {
 				t.Errorf("%d photos: stranger %d is named when pulling faces", photos, i+1)
 			}
 		}
@@ -113,7 +114,8 @@ func TestPrintOfAResidentIsASpoof(t *testing.T) {
 		held := film(t, "-loop", "1", "-framerate", "10", "-i", prints(t, person)[0], "-t", "4")
 		expect(t, play(t, model, held), "spoof spoof")
 
-		waved := film(t, "-framerate", "2", "-pattern_type", "glob", "-i", filepath.Join(filepath.Dir(prints(t, person)[0]), "*.jpg"), "-vf", "fps=10")
+		waved := film(t, "-framerate", "2", "-pattern_type", "glob",
+			"-i", filepath.Join(filepath.Dir(prints(t, person)[0]), "*.jpg"), "-vf", "fps=10")
 		for _, e := range play(t, model, waved) {
 			if e.Type == event.Known {
 				t.Errorf("prints of %s gave %+v", person, e)
@@ -132,7 +134,8 @@ func TestRepeatedStrangersRaiseAnAlert(t *testing.T) {
 	broker := mosquitto.Start(t)
 	alerts := broker.Subscribe(t, "facegate/front/alert")
 	visitAndPause := film(t, "-i", clip(t, "d", "eat"), "-vf", "fps=10,tpad=stop_duration=3")
-	events := play(t, residents(t), join(t, slices.Repeat([]string{visitAndPause}, 6)...), "--broker", broker.URL, "--door", "front")
+	events := play(t, residents(t), join(t, slices.Repeat([]string{visitAndPause}, 6)...),
+		"--broker", broker.URL, "--door", "front")
 	expect(t, events, slices.Repeat([]string{"unknown no_match"}, 6)...)
 	if got := alerts.Settled(t); len(got) != 1 || !strings.Contains(string(got[0].Payload), `"visits":5`) {
 		t.Errorf("alerts: %v", got)

@@ -28,7 +28,8 @@ func TestRecordingWaitsForTheBrokerAndListensOnNoPort(t *testing.T) {
 	t.Parallel()
 	broker, d := mosquitto.Start(t), newDoor(t)
 	broker.Kill()
-	d.start("--config", d.configure(""), "--model", residents(t), "--source", clip(t, "a", "yes"), "--broker", broker.URL)
+	d.start("--config", d.configure(""), "--model", residents(t), "--source", clip(t, "a", "yes"),
+		"--broker", broker.URL)
 	d.stderr.await(t, "waiting for the broker", 1)
 	if d.stdout.String() != "" || !d.running() || d.get("/health") != "" {
 		t.Fatal("it did not wait, or it serves")

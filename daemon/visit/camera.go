@@ -9,7 +9,7 @@ import (
 	"facegate/recognize"
 )
 
-// A Observation is one face in one frame.
+// An Observation is one face in one frame.
 type Observation struct {
 	Track int
 	Box   image.Rectangle
@@ -20,13 +20,14 @@ type Observation struct {
 
 // A FrameContext answers questions about one frame and the gallery that its faces were compared with.
 type FrameContext interface {
-	// Threshold is the score that one look at a stranger exceeds with the given probability.
+	// Threshold is the score that one comparison of a stranger exceeds with the given probability.
 	Threshold(falseAccept float64) float64
 	// Person says who Match.Person is.
 	Person(index int) event.Person
 	// Refusal says why that person may not enter now, and is empty if they may.
 	Refusal(index int) string
-	// Liveness is the probability that the face in the box is no picture. It is costly, and asked only on the way to a grant.
+	// Liveness is the probability that the face in the box is live.
+	// It is costly, and asked only on the way to a grant.
 	Liveness(box image.Rectangle) (live float64, checked bool)
 }
 
@@ -38,17 +39,17 @@ type Verdict struct {
 	Reason  string
 }
 
-// A Face tells what became of a sighting.
+// A Face tells what became of an observation.
 type Face struct {
 	Visit string
 	Verdict
-	// BestPicture is set if the visit has had no sighting nearly as good.
+	// BestPicture is set if the visit has had no observation nearly as good.
 	BestPicture bool
 }
 
 // An Outcome is what one frame, or the passing of time, has decided. It is valid until the camera's next call.
 type Outcome struct {
-	Faces []Face // one for each sighting
+	Faces []Face // one for each observation
 	// Events lack their id, times, door and camera.
 	Events []event.Event
 	Alerts []Alert
@@ -60,11 +61,11 @@ type Camera struct {
 	visits  []*visit
 	outcome Outcome
 
-	faces []followed // of the current frame
-	ties  []tie
+	faces []frameFace // of the current frame
+	links []link
 }
 
-type followed struct {
+type frameFace struct {
 	visit  *visit
 	person event.Person // zero unless the face cleared the threshold
 }
@@ -72,22 +73,22 @@ type followed struct {
 // NewCamera returns a camera at this door.
 func (d *Door) NewCamera() *Camera { return &Camera{door: d} }
 
-// Observe takes the faces of a frame. With none, it only lets time pass and judge may be nil.
-func (c *Camera) Observe(at time.Duration, sightings []Observation, judge FrameContext) *Outcome {
-	c.outcome = Outcome{c.outcome.Faces[:0], c.outcome.Events[:0], c.outcome.Alerts[:0]}
+// Observe takes the faces of a frame. With none, it only lets time pass and frame may be nil.
+func (c *Camera) Observe(at time.Duration, observations []Observation, frame FrameContext) *Outcome {
+	c.outcome = Outcome{Faces: c.outcome.Faces[:0], Events: c.outcome.Events[:0], Alerts: c.outcome.Alerts[:0]}
 	c.visits = slices.DeleteFunc(c.visits, func(v *visit) bool {
-		gone := at-v.lastSeen >= goneAfter
+		gone := at-v.lastSeen >= absenceTimeout
 		if gone {
-			c.giveUp(v, at)
+			c.timeOut(v, at)
 		}
 		return gone
 	})
-	if len(sightings) > 0 {
-		c.examine(at, sightings, judge)
+	if len(observations) > 0 {
+		c.observeFaces(at, observations, frame)
 	}
 	for _, v := range c.visits {
-		if at-v.arrived >= patience {
-			c.giveUp(v, at)
+		if at-v.arrived >= decisionTimeout {
+			c.timeOut(v, at)
 		}
 	}
 	for i := range c.outcome.Faces {
@@ -97,31 +98,31 @@ func (c *Camera) Observe(at time.Duration, sightings []Observation, judge FrameC
 }
 
 // Close ends every visit, for there will be no more frames after the one at the given time.
-func (c *Camera) Close(at time.Duration) *Outcome { return c.Observe(at+goneAfter, nil, nil) }
+func (c *Camera) Close(at time.Duration) *Outcome { return c.Observe(at+absenceTimeout, nil, nil) }
 
-// Eager reports whether the next frames are likely to decide something, and so are worth a closer watch.
-func (c *Camera) Eager() bool { return slices.ContainsFunc(c.visits, (*visit).eager) }
+// Deciding reports whether the next frames are likely to decide a visit, so that fewer should be skipped.
+func (c *Camera) Deciding() bool { return slices.ContainsFunc(c.visits, (*visit).deciding) }
 
-func (c *Camera) examine(at time.Duration, sightings []Observation, judge FrameContext) {
+func (c *Camera) observeFaces(at time.Duration, observations []Observation, frame FrameContext) {
 	policy := c.door.policy(at)
-	threshold := judge.Threshold(policy.falseAccept)
+	threshold := frame.Threshold(policy.falseAccept)
 	c.faces = c.faces[:0]
-	for i := range sightings {
-		var face followed
-		if s := &sightings[i]; s.Flaw == "" && s.Match.Clears(threshold) {
-			face.person = judge.Person(s.Match.Person)
+	for i := range observations {
+		var face frameFace
+		if s := &observations[i]; s.Flaw == "" && s.Match.Clears(threshold) {
+			face.person = frame.Person(s.Match.Person)
 		}
 		c.faces = append(c.faces, face)
 	}
-	c.follow(at, sightings)
+	c.associate(at, observations)
 	for i, face := range c.faces {
-		best := face.visit.see(at, &sightings[i])
+		best := face.visit.add(at, &observations[i])
 		c.outcome.Faces = append(c.outcome.Faces, Face{Visit: face.visit.id, BestPicture: best})
 		if face.person.ID != "" && !face.visit.closed {
-			c.weigh(face, at, &sightings[i], policy, judge)
+			c.decide(face, at, &observations[i], policy, frame)
 		}
 	}
 }
 
-// Deciding reports whether the next frames are likely to decide a visit, so that fewer should be skipped.
-func (c *Camera) Deciding() bool { return c.Eager() }
+// Eager is the former name of Deciding.
+func (c *Camera) Eager() bool { return c.Deciding() }

@@ -6,24 +6,26 @@ import (
 	"facegate/internal/event"
 )
 
-// weigh adds a look that matched somebody to its visit, and decides the visit if it can.
-// Only such a look leads to a name, so the face that is named is always in front of the camera.
-func (c *Camera) weigh(face followed, at time.Duration, s *Observation, policy policy, judge FrameContext) {
-	v, person := face.visit, face.person
-	evidence := v.claims[person.ID]
+// decide adds a comparison that matched somebody to its visit, and decides the visit if it can.
+// Only such a comparison leads to a name, so the face that is named is always in front of the camera.
+func (c *Camera) decide(face frameFace, at time.Duration, s *Observation, policy policy, frame FrameContext) {
+	v := face.visit
+	person := face.person
+	evidence := v.candidates[person.ID]
 	if evidence == nil {
-		evidence = &claim{}
-		v.claims[person.ID] = evidence
+		evidence = &candidate{}
+		v.candidates[person.ID] = evidence
 	}
-	evidence.add(v.looks, s.Match.Score, s.Match.Clears(judge.Threshold(policy.falseAccept*runShare(v.looks))))
-	v.promising = true
+	runThreshold := frame.Threshold(policy.falseAccept * runShare(v.comparisons))
+	evidence.add(v.comparisons, s.Match.Score, s.Match.Clears(runThreshold))
+	v.matching = true
 
 	returning := c.door.coolingDown(person.ID, v.arrived)
-	refusal := judge.Refusal(s.Match.Person)
+	refusal := frame.Refusal(s.Match.Person)
 	if policy.checkLiveness && !returning && refusal == "" {
-		evidence.liveness.add(judge.Liveness(s.Box))
+		evidence.liveness.add(frame.Liveness(s.Box))
 	}
-	if !evidence.holds(v.looks) {
+	if !evidence.identified(v.comparisons) {
 		return
 	}
 	v.identity = person.ID
@@ -31,7 +33,7 @@ func (c *Camera) weigh(face followed, at time.Duration, s *Observation, policy p
 	known := event.Event{Type: event.Known, Person: new(person), Liveness: event.LivenessUnchecked}
 	switch {
 	case returning:
-		v.closeQuietly(person)
+		v.closeWithoutEvent(person)
 	case refusal != "":
 		known.Reason = refusal
 		c.refuse(v, at, known, evidence)
@@ -43,7 +45,7 @@ func (c *Camera) weigh(face followed, at time.Duration, s *Observation, policy p
 	case evidence.liveness.impossible():
 		known.Reason = event.ReasonLivenessUnchecked
 		c.refuse(v, at, known, evidence)
-	case evidence.liveness.plainlyFailed():
+	case evidence.liveness.clearlyFailed():
 		c.refuse(v, at, spoofOf(v.identity), evidence)
 	}
 }
@@ -52,18 +54,19 @@ func spoofOf(person string) event.Event {
 	return event.Event{Type: event.Spoof, Reason: event.ReasonSpoof, Liveness: event.LivenessSpoof, LooksLike: person}
 }
 
-// giveUp refuses a visit that is still undecided when its time is up.
-func (c *Camera) giveUp(v *visit, at time.Duration) {
+// timeOut refuses a visit that is still undecided when its time is up.
+func (c *Camera) timeOut(v *visit, at time.Duration) {
 	if !v.pending() {
 		return
 	}
-	for person, evidence := range v.claims {
-		if 2*evidence.matches > v.looks && c.door.coolingDown(person, v.arrived) {
+	for person, evidence := range v.candidates {
+		if 2*evidence.matches > v.comparisons && c.door.coolingDown(person, v.arrived) {
 			return
 		}
 	}
-	unknown := event.Event{Type: event.Unknown, Reason: v.whyUnknown(), Liveness: event.LivenessUnchecked, LooksLike: v.identity}
-	if evidence := v.claims[v.identity]; evidence != nil {
+	unknown := event.Event{Type: event.Unknown, Reason: v.unknownReason(), Liveness: event.LivenessUnchecked}
+	unknown.LooksLike = v.identity
+	if evidence := v.candidates[v.identity]; evidence != nil {
 		if evidence.liveness.failing() {
 			c.refuse(v, at, spoofOf(v.identity), evidence)
 			return
@@ -73,17 +76,18 @@ func (c *Camera) giveUp(v *visit, at time.Duration) {
 	c.refuse(v, at, unknown, nil)
 }
 
-func (c *Camera) grant(v *visit, at time.Duration, e event.Event, evidence *claim) {
+func (c *Camera) grant(v *visit, at time.Duration, e event.Event, evidence *candidate) {
 	if !c.door.grant(v, e.Person.ID, at) {
-		v.closeQuietly(*e.Person)
+		v.closeWithoutEvent(*e.Person)
 		return
 	}
-	e.Granted, v.closed = true, true
+	e.Granted = true
+	v.closed = true
 	c.report(v, e, evidence)
 }
 
-// refuse reports a visit's first refusal. After that, only a grant is news.
-func (c *Camera) refuse(v *visit, at time.Duration, e event.Event, evidence *claim) {
+// refuse reports a visit's first refusal. After that, only a grant is reported.
+func (c *Camera) refuse(v *visit, at time.Duration, e event.Event, evidence *candidate) {
 	if v.reported() {
 		return
 	}
@@ -96,13 +100,16 @@ func (c *Camera) refuse(v *visit, at time.Duration, e event.Event, evidence *cla
 	}
 }
 
-// closeQuietly ends the visit of somebody who was let in a moment ago.
-func (v *visit) closeQuietly(person event.Person) {
-	v.closed, v.verdict = true, Verdict{Type: event.Known, Name: person.Name, Granted: true}
+// closeWithoutEvent ends the visit of somebody who was let in a moment ago.
+func (v *visit) closeWithoutEvent(person event.Person) {
+	v.closed = true
+	v.verdict = Verdict{Type: event.Known, Name: person.Name, Granted: true}
 }
 
-func (c *Camera) report(v *visit, e event.Event, evidence *claim) {
-	e.Visit, e.Frames, e.Score = v.id, v.sightings, v.meanScore()
+func (c *Camera) report(v *visit, e event.Event, evidence *candidate) {
+	e.Visit = v.id
+	e.Frames = v.observations
+	e.Score = v.meanScore()
 	if evidence != nil {
 		e.Score = evidence.scoreSum / float64(evidence.matches)
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// An alert divides the false accept rate by firstTightening, and each further try by as much again, up to fullTightening.
+	// An alert divides the false accept rate by firstTightening. Each further try adds as much to the divisor.
 	firstTightening = 10
 	fullTightening  = 100
 )
@@ -58,7 +58,11 @@ func (d *Door) Configure(config Config) {
 func (d *Door) policy(at time.Duration) policy {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	p := policy{falseAccept: d.config.FalseAccept, checkLiveness: d.config.Liveness != LivenessOff, onAlert: at < d.alertUntil}
+	p := policy{
+		falseAccept:   d.config.FalseAccept,
+		checkLiveness: d.config.Liveness != LivenessOff,
+		onAlert:       at < d.alertUntil,
+	}
 	if p.onAlert {
 		p.falseAccept /= d.tightening
 	}
@@ -84,7 +88,8 @@ func (d *Door) grant(v *visit, person string, at time.Duration) bool {
 	if d.covered(person, v.arrived) {
 		return false
 	}
-	maps.DeleteFunc(d.grants, func(_ string, granted time.Duration) bool { return at-granted > d.config.CoolDown+time.Hour })
+	oldest := at - d.config.CoolDown - time.Hour
+	maps.DeleteFunc(d.grants, func(_ string, granted time.Duration) bool { return granted < oldest })
 	d.grants[person] = at
 	// An early doubt about somebody who was then let in is no sign of an intruder.
 	d.refusals = slices.DeleteFunc(d.refusals, func(r refusal) bool { return r.visit == v.id })
@@ -98,18 +103,20 @@ func (d *Door) refuse(v *visit, at time.Duration) *Alert {
 	defer d.mutex.Unlock()
 	alert := d.config.Alert
 	if at < d.alertUntil {
-		if v.looks > 0 {
+		if v.comparisons > 0 {
 			d.alertUntil = at + alert.Lasts
 			d.tightening = min(d.tightening+firstTightening, fullTightening)
 		}
 		return nil
 	}
 	d.refusals = slices.DeleteFunc(d.refusals, func(r refusal) bool { return at-r.at > alert.Within })
-	d.refusals = append(d.refusals, refusal{v.id, at})
+	d.refusals = append(d.refusals, refusal{visit: v.id, at: at})
 	visits := len(d.refusals)
 	if visits < alert.Visits {
 		return nil
 	}
-	d.refusals, d.alertUntil, d.tightening = nil, at+alert.Lasts, firstTightening
+	d.refusals = nil
+	d.alertUntil = at + alert.Lasts
+	d.tightening = firstTightening
 	return &Alert{Visits: visits, Within: alert.Within, Lasts: alert.Lasts}
 }

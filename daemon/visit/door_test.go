@@ -9,7 +9,7 @@ import (
 )
 
 // try plays one short visit and reports whether it was granted.
-func (s *stage) try(face visit.Observation) bool {
+func (s *simulation) try(face visit.Observation) bool {
 	before := len(s.events)
 	s.show(1, face)
 	s.show(11)
@@ -17,7 +17,7 @@ func (s *stage) try(face visit.Observation) bool {
 }
 
 func TestRepeatedRefusalsRaiseOneAlertAndTightenForAWhile(t *testing.T) {
-	s := newStage()
+	s := newSimulation()
 	justEnough := scoring(s.Threshold(visit.DefaultConfig().FalseAccept/2), resident(1, 0))
 	for range 4 {
 		s.try(stranger(1, 0))
@@ -51,7 +51,7 @@ func TestRepeatedRefusalsRaiseOneAlertAndTightenForAWhile(t *testing.T) {
 }
 
 func TestEachRetryOnAlertHasWorseOdds(t *testing.T) {
-	s := newStage()
+	s := newSimulation()
 	for range 5 + 9 {
 		s.try(stranger(1, 0))
 	}
@@ -61,7 +61,7 @@ func TestEachRetryOnAlertHasWorseOdds(t *testing.T) {
 }
 
 func TestNoAlertForSpacedStrangersOrDoubtedResidents(t *testing.T) {
-	s := newStage()
+	s := newSimulation()
 	for range 10 {
 		s.try(stranger(1, 0))
 		s.show((30 * time.Second).Seconds())
@@ -77,7 +77,7 @@ func TestNoAlertForSpacedStrangersOrDoubtedResidents(t *testing.T) {
 }
 
 func TestConfigureKeepsCoolDowns(t *testing.T) {
-	s := newStage()
+	s := newSimulation()
 	s.show(1, resident(1, 0))
 	s.show(3)
 	s.door.Configure(visit.DefaultConfig())

@@ -12,7 +12,7 @@ import (
 func TestOneLuckyFrameAmongTwelveNamesNobody(t *testing.T) {
 	for lucky := range 12 {
 		for _, alike := range []bool{true, false} {
-			s := newStage()
+			s := newSimulation()
 			for i := range 12 {
 				switch {
 				case i != lucky:
@@ -30,7 +30,7 @@ func TestOneLuckyFrameAmongTwelveNamesNobody(t *testing.T) {
 
 func TestLuckyFramesDoNotAddUp(t *testing.T) {
 	for _, between := range []float64{0.1, 0.5, 1.5} {
-		s := newStage()
+		s := newSimulation()
 		for range 50 {
 			s.frame(resident(1, 0))
 			s.show(between, stranger(1, 0))
@@ -46,7 +46,7 @@ func TestLuckyFramesDoNotAddUp(t *testing.T) {
 func TestUndecidedFaceGivesOneUnknown(t *testing.T) {
 	nearly := scoring(3, resident(1, 0))
 	t.Run("after 3 s", func(t *testing.T) {
-		s := newStage()
+		s := newSimulation()
 		s.show(30, nearly)
 		s.expect(t, "unknown no_match")
 		if at := s.events[0].at; at != 3*time.Second {
@@ -54,25 +54,29 @@ func TestUndecidedFaceGivesOneUnknown(t *testing.T) {
 		}
 	})
 	t.Run("on leaving", func(t *testing.T) {
-		s := newStage()
+		s := newSimulation()
 		s.show(0.5, nearly)
 		s.show(10)
 		s.expect(t, "unknown no_match")
 		if at := s.events[0].at; at != 2400*time.Millisecond {
-			t.Errorf("decided after %v, not 2 s after the last sighting", at)
+			t.Errorf("decided after %v, not 2 s after the last observation", at)
 		}
 	})
 }
 
 func TestRefusedStrangersCarryNoEnrolledName(t *testing.T) {
-	for name, play := range map[string]func(*stage){
-		"empty gallery": func(s *stage) { s.show(4, sighting(1, 5, -1, 0)) },
-		"low score":     func(s *stage) { s.show(4, scoring(1, resident(1, 0))) },
-		"two matches":   func(s *stage) { s.show(0.2, resident(1, 0)); s.show(4) },
-		"print":         func(s *stage) { s.live = always(0); s.show(4, resident(1, 0)) },
+	for name, play := range map[string]func(*simulation){
+		"empty gallery": func(s *simulation) { s.show(4, observation(1, 5, -1, 0)) },
+		"low score":     func(s *simulation) { s.show(4, scoring(1, resident(1, 0))) },
+		"two matches":   func(s *simulation) { s.show(0.2, resident(1, 0)) },
+		"print": func(s *simulation) {
+			s.live = always(0)
+			s.show(4, resident(1, 0))
+		},
 	} {
-		s := newStage()
+		s := newSimulation()
 		play(s)
+		s.show(4)
 		if len(s.events) != 1 {
 			t.Fatalf("%s: events %+v", name, s.events)
 		}
@@ -80,14 +84,16 @@ func TestRefusedStrangersCarryNoEnrolledName(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if text := string(payload); strings.Contains(text, names[0]) || strings.Contains(text, "id-0") || !strings.Contains(text, `"person":null`) {
+		text := string(payload)
+		if strings.Contains(text, names[0]) || strings.Contains(text, "id-0") ||
+			!strings.Contains(text, `"person":null`) {
 			t.Errorf("%s: %s", name, text)
 		}
 	}
 }
 
 func TestPrintIsSpoofHoweverLongItIsHeldUp(t *testing.T) {
-	s := newStage()
+	s := newSimulation()
 	s.live = func() (float64, bool) {
 		if s.livenessChecks%20 >= 15 {
 			return 0.99, true // five lucky checks in a row
@@ -102,7 +108,7 @@ func TestPrintIsSpoofHoweverLongItIsHeldUp(t *testing.T) {
 }
 
 func TestStandingTwentySecondsWithAStrangerBehind(t *testing.T) {
-	s := newStage()
+	s := newSimulation()
 	s.show(20, resident(1, 0), stranger(2, 0))
 	s.expect(t, "known Zoë granted", "unknown no_match")
 	if e := s.events[0]; e.at > time.Second || e.Liveness != event.LivenessLive || e.Frames != 3 || e.Score != sure {

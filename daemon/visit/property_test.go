@@ -10,17 +10,17 @@ import (
 	"facegate/internal/event"
 )
 
-// A stranger's score is part their own and part the moment's, which drifts. Each look is standard normal.
-func TestStandingThereGivesAStrangerNoBetterOddsThanOneLook(t *testing.T) {
-	const visits, looks, falseAccept = 1000, 300, 0.05
+// A stranger's score is part their own and part the moment's, which drifts. Each comparison is standard normal.
+func TestALongVisitGivesAStrangerNoBetterOddsThanOneComparison(t *testing.T) {
+	const visits, comparisons, falseAccept = 1000, 300, 0.05
 	for _, scores := range []struct{ own, drift float64 }{{0, 0}, {0.5, 0}, {0.9, 0}, {1, 0}, {0.7, 0.9}, {0, 0.9}} {
 		random := rand.New(rand.NewPCG(1, 2))
 		granted, lucky := 0, 0
 		for range visits {
-			s := newStage(func(c *visit.Config) { c.FalseAccept = falseAccept })
+			s := newSimulation(func(c *visit.Config) { c.FalseAccept = falseAccept })
 			own, moment, best := random.NormFloat64(), random.NormFloat64(), math.Inf(-1)
 			faces := []visit.Observation{stranger(1, 0)}
-			for range looks {
+			for range comparisons {
 				moment = scores.drift*moment + math.Sqrt(1-scores.drift*scores.drift)*random.NormFloat64()
 				faces[0].Match.Score = math.Sqrt(scores.own)*own + math.Sqrt(1-scores.own)*moment
 				best = max(best, faces[0].Match.Score)
@@ -33,15 +33,15 @@ func TestStandingThereGivesAStrangerNoBetterOddsThanOneLook(t *testing.T) {
 				lucky++
 			}
 		}
-		t.Logf("%+v: of %d, %d had a look that cleared and %d were granted", scores, visits, lucky, granted)
+		t.Logf("%+v: of %d, %d had a comparison that cleared and %d were granted", scores, visits, lucky, granted)
 		if limit := 1.4 * falseAccept * visits; float64(granted) > limit {
 			t.Errorf("%+v: %d strangers granted, more than %.0f", scores, granted, limit)
 		}
 	}
 }
 
-// crowd makes a frame in which some of six faces, three of them enrolled, show on tracks that keep getting mixed up.
-func crowd(random *rand.Rand, present []bool, tracks []int) (faces []visit.Observation) {
+// randomFrame shows some of six faces, three of them enrolled, on tracks that keep getting mixed up.
+func randomFrame(random *rand.Rand, present []bool, tracks []int) (faces []visit.Observation) {
 	if random.IntN(10) == 0 {
 		i, j := random.IntN(len(tracks)), random.IntN(len(tracks))
 		tracks[i], tracks[j] = tracks[j], tracks[i]
@@ -69,11 +69,11 @@ func TestCrowdsKeepTheContract(t *testing.T) {
 	grants := 0
 	for seed := range uint64(100) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		s := newStage()
+		s := newSimulation()
 		s.live = func() (float64, bool) { return 1 - random.Float64()*random.Float64(), random.IntN(10) > 0 }
 		present, tracks := make([]bool, 6), []int{0, 1, 2, 3, 4, 5}
 		for range 600 {
-			faces := crowd(random, present, tracks)
+			faces := randomFrame(random, present, tracks)
 			outcome := s.frame(faces...)
 			for _, e := range outcome.Events {
 				if e.Person == nil {
@@ -102,7 +102,8 @@ func checkContract(t *testing.T, seed uint64, events []timedEvent) (grants int) 
 			t.Fatalf("seed %d: %+v follows %+v", seed, e, first)
 		}
 		earlier[e.Visit] = e
-		if (e.Person != nil) != (e.Type == event.Known) || e.Granted != (e.Reason == "") || e.Granted != (e.Liveness == event.LivenessLive) {
+		if (e.Person != nil) != (e.Type == event.Known) || e.Granted != (e.Reason == "") ||
+			e.Granted != (e.Liveness == event.LivenessLive) {
 			t.Fatalf("seed %d: inconsistent %+v", seed, e)
 		}
 		if e.Granted {

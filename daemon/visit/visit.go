@@ -9,14 +9,14 @@ import (
 )
 
 const (
-	// goneAfter ends a visit whose face has not been seen.
-	goneAfter = 2 * time.Second
-	// patience is how long a visit may stay undecided.
-	patience = 3 * time.Second
-	// A face that takes another's place for less than an interlude is more likely a hand or a turn of the head.
-	interlude = time.Second
-	// rememberedLooks is how many of its latest looks a visit is recognised by.
-	rememberedLooks = 3
+	// absenceTimeout ends a visit whose face has not been seen.
+	absenceTimeout = 2 * time.Second
+	// decisionTimeout is how long a visit may stay undecided.
+	decisionTimeout = 3 * time.Second
+	// A face that takes another's place for less than maxOcclusion is more likely a hand or a turn of the head.
+	maxOcclusion = time.Second
+	// keptEmbeddings is how many of its latest embeddings a visit is recognised by.
+	keptEmbeddings = 3
 )
 
 // A visit is one face's stay in front of one camera.
@@ -25,19 +25,19 @@ type visit struct {
 	arrived, lastSeen time.Duration
 	track             int
 	box               image.Rectangle
-	sightings         int
-	// intrudes is set if the visit began on a track that belonged to an established visit.
-	intrudes bool
+	observations      int
+	// displaced is set if the visit began on a track that belonged to an established visit.
+	displaced bool
 
-	remembered []recognize.Embedding
-	pictureFit int // of the best sighting so far
+	embeddings     []recognize.Embedding
+	pictureQuality int // of the best observation so far
 
-	looks     int // sightings that were compared with the gallery, and those of another face on this track
-	scores    int
-	scoreSum  float64
-	flaws     map[string]int
-	claims    map[string]*claim // by person id
-	promising bool              // the latest sighting matched somebody
+	comparisons int // observations that were compared with the gallery, and those of another face on this track
+	scores      int
+	scoreSum    float64
+	flaws       map[string]int
+	candidates  map[string]*candidate // by person id
+	matching    bool                  // the latest observation matched somebody
 
 	identity string // the person's id, once the evidence has held
 	verdict  Verdict
@@ -45,57 +45,62 @@ type visit struct {
 }
 
 func newVisit(at time.Duration) *visit {
-	return &visit{id: event.NewID(), arrived: at, flaws: map[string]int{}, claims: map[string]*claim{}}
+	return &visit{id: event.NewID(), arrived: at, flaws: map[string]int{}, candidates: map[string]*candidate{}}
 }
 
-// see records a sighting, and reports whether it makes the visit's best picture so far.
-func (v *visit) see(at time.Duration, s *Observation) (best bool) {
-	v.lastSeen, v.track, v.box, v.promising = at, s.Track, s.Box, false
-	v.sightings++
-	fit := s.Box.Dx()
+// add records an observation, and reports whether it makes the visit's best picture so far.
+func (v *visit) add(at time.Duration, s *Observation) (best bool) {
+	v.lastSeen = at
+	v.track = s.Track
+	v.box = s.Box
+	v.matching = false
+	v.observations++
+	quality := s.Box.Dx()
 	if s.Flaw != "" {
 		v.flaws[s.Flaw]++
 	} else {
-		fit *= 100
-		v.look(&s.Match)
+		quality *= 100
+		v.addMatch(&s.Match)
 	}
-	if best = 4*fit > 5*v.pictureFit; best {
-		v.pictureFit = fit
+	best = 4*quality > 5*v.pictureQuality
+	if best {
+		v.pictureQuality = quality
 	}
 	return best
 }
 
-func (v *visit) look(match *recognize.Match) {
-	v.looks++
-	v.scores, v.scoreSum = v.scores+1, v.scoreSum+match.Score
-	if len(v.remembered) == rememberedLooks {
-		v.remembered = append(v.remembered[:0], v.remembered[1:]...)
+func (v *visit) addMatch(match *recognize.Match) {
+	v.comparisons++
+	v.scores++
+	v.scoreSum += match.Score
+	if len(v.embeddings) == keptEmbeddings {
+		v.embeddings = append(v.embeddings[:0], v.embeddings[1:]...)
 	}
-	v.remembered = append(v.remembered, match.Embedding)
+	v.embeddings = append(v.embeddings, match.Embedding)
 }
 
-func (v *visit) brief() bool { return v.lastSeen-v.arrived < interlude }
+func (v *visit) brief() bool { return v.lastSeen-v.arrived < maxOcclusion }
 
-// doubtful reports whether the visit may yet turn out to be a moment of the one it intrudes on.
-func (v *visit) doubtful() bool { return v.intrudes && v.brief() }
+// provisional reports whether the visit may yet turn out to be a brief occlusion of the one it displaced.
+func (v *visit) provisional() bool { return v.displaced && v.brief() }
 
 func (v *visit) reported() bool { return v.verdict.Type != "" }
 
-// pending reports whether the visit still owes an event. A face in a single frame is the detector's mistake.
-func (v *visit) pending() bool { return !v.reported() && v.sightings > 1 && !v.doubtful() }
+// pending reports whether the visit has yet to give its event. A face in a single frame is the detector's mistake.
+func (v *visit) pending() bool { return !v.reported() && v.observations > 1 && !v.provisional() }
 
-// eager reports whether the next frames are likely to decide something.
-func (v *visit) eager() bool {
+// deciding reports whether the next frames are likely to decide something.
+func (v *visit) deciding() bool {
 	if v.closed {
 		return false
 	}
-	return v.sightings < minMatches || v.promising && (!v.reported() || v.verdict.Type == event.Unknown)
+	return v.observations < minMatches || v.matching && (!v.reported() || v.verdict.Type == event.Unknown)
 }
 
-// whyUnknown names what most of the visit's sightings suffered from.
-func (v *visit) whyUnknown() string {
-	reason, most := event.ReasonNoMatch, v.looks
-	if v.looks >= minMatches {
+// unknownReason is the commonest flaw, unless enough observations were compared.
+func (v *visit) unknownReason() string {
+	reason, most := event.ReasonNoMatch, v.comparisons
+	if v.comparisons >= minMatches {
 		return reason
 	}
 	for flaw, count := range v.flaws {
