@@ -6,8 +6,8 @@ import (
 	"os"
 	"slices"
 
-	"facegate/daemon/web/api"
-	"facegate/internal/command/people"
+	command "facegate/internal/command/people"
+	"facegate/internal/people"
 )
 
 type peopleCmd struct {
@@ -27,12 +27,12 @@ type peoplePlace struct {
 	Models  string `type:"path" placeholder:"DIR" help:"Folder of the third-party models."`
 }
 
-func (p peoplePlace) with(ctx context.Context, do func(*people.Client) error) error {
-	door, err := people.Open(ctx, people.Place(p), os.Stdout)
+func (p peoplePlace) with(ctx context.Context, do func(*command.Client) error) error {
+	client, err := command.Open(ctx, command.Place(p), os.Stdout)
 	if err != nil {
 		return err
 	}
-	return do(door)
+	return do(client)
 }
 
 type onePerson struct {
@@ -40,8 +40,8 @@ type onePerson struct {
 	Person string `arg:"" help:"A name or an id."`
 }
 
-func (p onePerson) change(ctx context.Context, change api.Change) error {
-	return p.with(ctx, func(door *people.Client) error { return door.Change(ctx, p.Person, change) })
+func (p onePerson) change(ctx context.Context, change people.Change) error {
+	return p.with(ctx, func(client *command.Client) error { return client.Change(ctx, p.Person, change) })
 }
 
 type ruleFlags struct {
@@ -51,14 +51,14 @@ type ruleFlags struct {
 	Doors []string `sep:"none" placeholder:"ID" name:"door" help:"A door that they may pass. Repeat it for more."`
 }
 
-func (f ruleFlags) change() api.RulesChange {
+func (f ruleFlags) change() people.RulesChange {
 	list := func(values []string) *[]string {
 		if values == nil {
 			return nil
 		}
 		return new(slices.DeleteFunc(values, func(value string) bool { return value == "" }))
 	}
-	return api.RulesChange{ValidFrom: f.From, ValidUntil: f.Until, Hours: list(f.Hours), Doors: list(f.Doors)}
+	return people.RulesChange{ValidFrom: f.From, ValidUntil: f.Until, Hours: list(f.Hours), Doors: list(f.Doors)}
 }
 
 type peopleAddCmd struct {
@@ -72,9 +72,15 @@ type peopleAddCmd struct {
 }
 
 func (c *peopleAddCmd) Run(ctx context.Context) error {
-	addition := people.Addition{Name: c.Name, Paths: c.Files, FromCamera: c.Camera || c.CameraName != "", Camera: c.CameraName, More: c.More}
+	addition := command.Addition{
+		Name:       c.Name,
+		Paths:      c.Files,
+		FromCamera: c.Camera || c.CameraName != "",
+		Camera:     c.CameraName,
+		More:       c.More,
+	}
 	c.change().Apply(&addition.Rules)
-	return c.with(ctx, func(door *people.Client) error { return door.Add(ctx, addition) })
+	return c.with(ctx, func(client *command.Client) error { return client.Add(ctx, addition) })
 }
 
 type peopleListCmd struct {
@@ -83,7 +89,7 @@ type peopleListCmd struct {
 }
 
 func (c *peopleListCmd) Run(ctx context.Context) error {
-	return c.with(ctx, func(door *people.Client) error { return door.List(ctx, c.JSON) })
+	return c.with(ctx, func(client *command.Client) error { return client.List(ctx, c.JSON) })
 }
 
 type peopleRenameCmd struct {
@@ -92,7 +98,7 @@ type peopleRenameCmd struct {
 }
 
 func (c *peopleRenameCmd) Run(ctx context.Context) error {
-	return c.change(ctx, api.Change{Name: &c.Name})
+	return c.change(ctx, people.Change{Name: &c.Name})
 }
 
 type peopleRulesCmd struct {
@@ -102,26 +108,26 @@ type peopleRulesCmd struct {
 
 func (c *peopleRulesCmd) Run(ctx context.Context) error {
 	rules := c.Rules.change()
-	if rules == (api.RulesChange{}) {
+	if rules == (people.RulesChange{}) {
 		return errors.New("give --from, --until, --hours or --door")
 	}
-	return c.change(ctx, api.Change{Rules: &rules})
+	return c.change(ctx, people.Change{Rules: &rules})
 }
 
 type peopleDisableCmd struct{ onePerson }
 
 func (c *peopleDisableCmd) Run(ctx context.Context) error {
-	return c.change(ctx, api.Change{Rules: &api.RulesChange{Disabled: new(true)}})
+	return c.change(ctx, people.Change{Rules: &people.RulesChange{Disabled: new(true)}})
 }
 
 type peopleEnableCmd struct{ onePerson }
 
 func (c *peopleEnableCmd) Run(ctx context.Context) error {
-	return c.change(ctx, api.Change{Rules: &api.RulesChange{Disabled: new(false)}})
+	return c.change(ctx, people.Change{Rules: &people.RulesChange{Disabled: new(false)}})
 }
 
 type peopleRemoveCmd struct{ onePerson }
 
 func (c *peopleRemoveCmd) Run(ctx context.Context) error {
-	return c.with(ctx, func(door *people.Client) error { return door.Remove(ctx, c.Person) })
+	return c.with(ctx, func(client *command.Client) error { return client.Remove(ctx, c.Person) })
 }

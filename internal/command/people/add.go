@@ -13,8 +13,8 @@ import (
 	"facegate/daemon/web/api"
 	"facegate/detect"
 	"facegate/detect/picture"
-	"facegate/internal/enrol"
 	"facegate/internal/enrol/pick"
+	"facegate/internal/people"
 	"facegate/internal/people/access"
 	"facegate/internal/people/gallery"
 	"facegate/internal/terminal"
@@ -33,67 +33,71 @@ type Addition struct {
 var videoExtensions = []string{".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".3gp"}
 
 // Add enrols somebody, or gives them more photos.
-func (d *Client) Add(ctx context.Context, a Addition) error {
-	store, err := d.destination(ctx, a)
+func (c *Client) Add(ctx context.Context, a Addition) error {
+	store, err := c.destination(ctx, a)
 	if err != nil {
 		return err
 	}
-	pictures, err := d.gather(ctx, a)
+	pictures, err := c.gather(ctx, a)
 	if err != nil {
 		return err
 	}
-	result, err := store(pictures)
+	result, err := store(people.Upload{Pictures: pictures})
 	if err != nil {
 		return err
 	}
 	for _, skipped := range result.Skipped {
-		fmt.Fprintf(d.out, "skipped %s: %s\n", terminal.Escape(skipped.File), terminal.Escape(skipped.Reason))
+		fmt.Fprintf(c.out, "skipped %s: %s\n", terminal.Escape(skipped.File), terminal.Escape(skipped.Reason))
 	}
 	for _, warning := range result.Warnings {
-		fmt.Fprintf(d.out, "warning: %s\n", terminal.Escape(warning))
+		fmt.Fprintf(c.out, "warning: %s\n", terminal.Escape(warning))
 	}
-	_, err = fmt.Fprintf(d.out, "Stored %d of %d pictures for %s. Access: %s.\n",
+	_, err = fmt.Fprintf(c.out, "Stored %d of %d pictures for %s. Access: %s.\n",
 		len(result.Added), len(pictures), result.Person.Name, accessOf(result.Person))
 	return err
 }
 
-// destination refuses what it can before anybody has stood at the camera for nothing.
-func (d *Client) destination(ctx context.Context, a Addition) (func([]enrol.Picture) (api.Enrolment, error), error) {
-	person, err := d.find(ctx, a.Name)
+type storeFunc func(people.Upload) (people.Enrolment, error)
+
+// destination checks the name and rules first, so that nobody poses at the camera for a call that must fail.
+func (c *Client) destination(ctx context.Context, a Addition) (storeFunc, error) {
+	person, err := c.find(ctx, a.Name)
 	switch {
 	case a.More && !a.Rules.Equal(access.Rules{}):
 		return nil, errors.New("--more only adds photos; `facegate people rules` changes access")
 	case a.More:
-		return func(p []enrol.Picture) (api.Enrolment, error) { return d.client.AddPhotos(ctx, person.ID, p) }, err
+		return func(u people.Upload) (people.Enrolment, error) { return c.service.AddPhotos(ctx, person.ID, u) }, err
 	case err == nil:
-		return nil, fmt.Errorf("%q is enrolled already: give --more to add photos of the same person, or choose another name", a.Name)
+		return nil, fmt.Errorf("%q is enrolled already: "+
+			"give --more to add photos of the same person, or choose another name", a.Name)
 	}
 	_, err = gallery.CleanName(a.Name)
-	return func(p []enrol.Picture) (api.Enrolment, error) { return d.client.Add(ctx, a.Name, a.Rules, p) },
+	return func(u people.Upload) (people.Enrolment, error) { return c.service.Add(ctx, a.Name, a.Rules, u) },
 		errors.Join(err, a.Rules.Validate())
 }
 
-func (d *Client) gather(ctx context.Context, a Addition) (pictures []enrol.Picture, err error) {
+func (c *Client) gather(ctx context.Context, a Addition) (pictures []people.Picture, err error) {
 	files, err := listFiles(a.Paths)
 	if err != nil {
 		return nil, err
 	}
 	size := 0
 	for _, file := range files {
-		found, err := d.read(ctx, file)
+		found, err := c.read(ctx, file)
 		if err != nil {
 			return nil, err
 		}
 		for _, p := range found {
 			size += len(p.Data)
 		}
-		if pictures = append(pictures, found...); len(pictures) > api.MaxPhotos || size > api.MaxUploadBytes {
+		pictures = append(pictures, found...)
+		if len(pictures) > api.MaxPhotos || size > api.MaxUploadBytes {
 			return nil, fmt.Errorf("give at most %d photos and %d MiB at a time; about five photos are enough",
 				api.MaxPhotos, api.MaxUploadBytes>>20)
 		}
 	}
 	if a.FromCamera {
-		frames, err := d.capture(ctx, a.Camera)
+		frames, err := c.capture(ctx, a.Camera)
 		return append(pictures, named("camera", frames)...), err
 	}
 	if len(pictures) == 0 {
@@ -122,7 +126,8 @@ func listFiles(paths []string) (files []string, err error) {
 			return nil, err
 		}
 		for _, entry := range entries {
-			if name := entry.Name(); !entry.IsDir() && !gallery.IsClutter(name) && (picture.IsPicture(name) || isVideo(name)) {
+			name := entry.Name()
+			if !entry.IsDir() && !gallery.IsClutter(name) && (picture.IsPicture(name) || isVideo(name)) {
 				files = append(files, filepath.Join(path, name))
 			}
 		}
@@ -132,42 +137,43 @@ func listFiles(paths []string) (files []string, err error) {
 
 // read decodes videos in this process, which keeps FFmpeg out of the daemon. A file that gives
 // nothing is reported and left out, as a photo without a face is.
-func (d *Client) read(ctx context.Context, path string) ([]enrol.Picture, error) {
+func (c *Client) read(ctx context.Context, path string) ([]people.Picture, error) {
 	path, err := filepath.Abs(path) // so that no name is taken for a camera's address
 	if err != nil {
 		return nil, err
 	}
 	if !isVideo(path) {
 		data, err := picture.ReadFile(path)
-		return []enrol.Picture{{Name: filepath.Base(path), Data: data}}, err
+		return []people.Picture{{Name: filepath.Base(path), Data: data}}, err
 	}
-	frames, err := pick.FromSource(ctx, capture.Config{Source: path}, detect.WholeFrame, d.config.Models)
+	frames, err := pick.FromSource(ctx, capture.Config{Source: path}, detect.WholeFrame, c.config.Models)
 	if errors.Is(err, pick.ErrNobody) || errors.Is(err, pick.ErrUnclear) {
-		_, err = fmt.Fprintf(d.out, "skipped %s: %v\n", terminal.Escape(filepath.Base(path)), err)
+		_, err = fmt.Fprintf(c.out, "skipped %s: %v\n", terminal.Escape(filepath.Base(path)), err)
 	}
 	return named(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), frames), err
 }
 
-func (d *Client) capture(ctx context.Context, name string) ([][]byte, error) {
-	names := d.config.CameraNames()
+func (c *Client) capture(ctx context.Context, name string) ([][]byte, error) {
+	names := c.config.CameraNames()
 	if name == "" {
 		name = names[0]
 	}
-	fmt.Fprintf(d.out, "Taking pictures with the camera %q for %v. Stand alone before it, and turn your head a little.\n", name, pick.CameraTime)
-	if d.running {
-		return d.client.Capture(ctx, name)
+	fmt.Fprintf(c.out, "Taking pictures with the camera %q for %v. "+
+		"Stand alone before it, and turn your head a little.\n", name, pick.CameraTime)
+	if daemon, running := c.service.(socketClient); running {
+		return daemon.capture(ctx, name)
 	}
 	i := slices.Index(names, name)
 	if i < 0 {
 		return nil, fmt.Errorf("there is no camera %q; this door has %q", name, names)
 	}
-	return pick.FromSource(ctx, d.config.Cameras[i].Capture, d.config.Cameras[i].Zone, d.config.Models)
+	return pick.FromSource(ctx, c.config.Cameras[i].Capture, c.config.Cameras[i].Zone, c.config.Models)
 }
 
-func named(stem string, frames [][]byte) []enrol.Picture {
-	pictures := make([]enrol.Picture, len(frames))
+func named(stem string, frames [][]byte) []people.Picture {
+	pictures := make([]people.Picture, len(frames))
 	for i, frame := range frames {
-		pictures[i] = enrol.Picture{Name: fmt.Sprintf("%s-%d.jpg", stem, i+1), Data: frame}
+		pictures[i] = people.Picture{Name: fmt.Sprintf("%s-%c.jpg", stem, i+1), Data: frame}
 	}
 	return pictures
 }

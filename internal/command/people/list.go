@@ -8,18 +8,18 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"facegate/daemon/web/api"
+	"facegate/internal/people"
 	"facegate/internal/terminal"
 )
 
 // List prints everybody as a table, or as a JSON line each.
-func (d *Client) List(ctx context.Context, asJSON bool) error {
-	everybody, err := d.client.People(ctx)
+func (c *Client) List(ctx context.Context, asJSON bool) error {
+	everybody, err := c.service.List(ctx)
 	if err != nil {
 		return err
 	}
 	if asJSON {
-		encoder := json.NewEncoder(d.out)
+		encoder := json.NewEncoder(c.out)
 		encoder.SetEscapeHTML(false)
 		for _, person := range everybody {
 			if err := encoder.Encode(person); err != nil {
@@ -28,7 +28,7 @@ func (d *Client) List(ctx context.Context, asJSON bool) error {
 		}
 		return nil
 	}
-	table := tabwriter.NewWriter(d.out, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NAME\tPHOTOS\tACCESS\tID")
 	for _, person := range everybody {
 		photos := fmt.Sprint(len(person.Photos))
@@ -40,7 +40,7 @@ func (d *Client) List(ctx context.Context, asJSON bool) error {
 	return table.Flush()
 }
 
-func accessOf(person api.Person) string {
+func accessOf(person people.Person) string {
 	if person.Problem != "" {
 		return "disabled: " + terminal.Escape(person.Problem)
 	}

@@ -1,5 +1,5 @@
-// Package people is the people command. It calls the API of the running daemon, or the same API
-// in its own process when there is none, and puts the answers into words.
+// Package people is the people command. It calls the service of the running daemon, or the same
+// service in its own process when there is none, and prints the answers.
 package people
 
 import (
@@ -14,8 +14,9 @@ import (
 
 	"facegate/daemon/config"
 	"facegate/daemon/web"
-	"facegate/daemon/web/api"
 	"facegate/internal/enrol"
+	"facegate/internal/people"
+	"facegate/internal/people/access"
 	"facegate/internal/people/gallery"
 )
 
@@ -24,18 +25,26 @@ type Place struct {
 	Config, Gallery, Model, Models string
 }
 
-// A Client is the people of one gallery.
+// service is a people.Service, in this process or in the daemon.
+type service interface {
+	List(ctx context.Context) ([]people.Person, error)
+	Add(ctx context.Context, name string, rules access.Rules, upload people.Upload) (people.Enrolment, error)
+	AddPhotos(ctx context.Context, id string, upload people.Upload) (people.Enrolment, error)
+	Change(ctx context.Context, id string, change people.Change) (people.Person, error)
+	Remove(ctx context.Context, id string) error
+}
+
+// A Client reads and changes the people of one gallery.
 type Client struct {
 	out     io.Writer
 	config  config.Config
-	client  api.Client
-	running bool
+	service service
 }
 
 // Open connects to the daemon, or else opens the gallery. Answers are written to out.
 func Open(ctx context.Context, place Place, out io.Writer) (*Client, error) {
-	door, err := open(ctx, place, out)
-	return door, ExplainPermission(err)
+	client, err := open(ctx, place, out)
+	return client, ExplainPermission(err)
 }
 
 // ExplainPermission adds the usual remedy to an error that comes of being the wrong user.
@@ -51,24 +60,28 @@ func open(ctx context.Context, place Place, out io.Writer) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	door := &Client{out: out, config: settings}
 	if configured && settings.Fleet.Enabled() {
-		return nil, errors.New("this door gets its people from a fleet: change them where the gallery is, then run `facegate fleet publish`")
+		return nil, errors.New("this door gets its people from a fleet: " +
+			"change them where the gallery is, then run `facegate fleet publish`")
 	}
 	if configured {
-		door.client, err = web.Dial(settings.DataDir)
-		if door.running = err == nil; !errors.Is(err, web.ErrNoDaemon) {
-			return door, err
+		daemon, err := web.Dial(settings.DataDir)
+		if !errors.Is(err, web.ErrNoDaemon) {
+			return &Client{out: out, config: settings, service: socketClient{transport: daemon.Transport}}, err
 		}
 	}
-	library, err := enrol.OpenStore(ctx, settings.Store())
+	store, err := enrol.OpenStore(ctx, settings.Store())
 	if err != nil {
 		return nil, err
 	}
-	door.client = web.InProcess(web.Deps{
-		Store: library, AuditDir: settings.Audit.Dir, StateDir: settings.DataDir, ModelsDir: settings.Models, Door: settings.Door,
+	local := people.New(people.Config{
+		Store:     store,
+		Door:      settings.Door,
+		DataDir:   settings.DataDir,
+		AuditDir:  settings.Audit.Dir,
+		ModelsDir: settings.Models,
 	})
-	return door, nil
+	return &Client{out: out, config: settings, service: local}, nil
 }
 
 // load also reports whether the place is the one that a daemon with these settings would use.
@@ -77,60 +90,64 @@ func (p Place) load() (settings config.Config, configured bool, err error) {
 	if p.Gallery == "" && p.Model == "" {
 		return settings, true, err
 	}
-	if err == nil && cmp.Or(p.Gallery, settings.Gallery) == settings.Gallery && cmp.Or(p.Model, settings.Model) == settings.Model {
+	sameGallery := cmp.Or(p.Gallery, settings.Gallery) == settings.Gallery
+	if err == nil && sameGallery && cmp.Or(p.Model, settings.Model) == settings.Model {
 		return settings, true, nil
 	}
 	if p.Model == "" {
 		return settings, false, errors.New("--gallery needs --model, the file to compile it into")
 	}
-	if p.Config == "" { // some other gallery borrows nothing from this machine's door
-		settings, err = config.Default(), nil
+	if p.Config == "" { // this machine's config does not apply to another gallery
+		settings = config.Default()
+		err = nil
 		settings.Models = p.Models
 		settings.Door, _ = os.Hostname()
 	}
-	settings.Gallery, settings.Model = p.Gallery, p.Model
+	settings.Gallery = p.Gallery
+	settings.Model = p.Model
 	return settings, false, err
 }
 
 // find takes a name or an id.
-func (d *Client) find(ctx context.Context, who string) (api.Person, error) {
-	everybody, err := d.client.People(ctx)
+func (c *Client) find(ctx context.Context, who string) (people.Person, error) {
+	everybody, err := c.service.List(ctx)
 	if err != nil {
-		return api.Person{}, err
+		return people.Person{}, err
 	}
 	name, _ := gallery.CleanName(who) // what cannot be a name matches nobody
-	found := slices.DeleteFunc(everybody, func(p api.Person) bool { return p.ID != who && p.Name != name })
+	found := slices.DeleteFunc(everybody, func(p people.Person) bool { return p.ID != who && p.Name != name })
 	switch len(found) {
 	case 0:
-		return api.Person{}, fmt.Errorf("nobody is enrolled as %q; `facegate people list` shows the names", who)
+		return people.Person{}, fmt.Errorf("nobody is enrolled as %q; `facegate people list` shows the names", who)
 	case 1:
 		return found[0], nil
 	}
-	return api.Person{}, fmt.Errorf("%q could be %s or %s: give the id", who, found[0].ID, found[1].ID)
+	return people.Person{}, fmt.Errorf("%q could be %s or %s: give the id", who, found[0].ID, found[1].ID)
 }
 
 // Change renames somebody or changes their rules.
-func (d *Client) Change(ctx context.Context, who string, change api.Change) error {
-	person, err := d.find(ctx, who)
+func (c *Client) Change(ctx context.Context, who string, change people.Change) error {
+	person, err := c.find(ctx, who)
 	if err != nil {
 		return err
 	}
-	if person, err = d.client.Change(ctx, person.ID, change); err != nil {
+	person, err = c.service.Change(ctx, person.ID, change)
+	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(d.out, "%s: %s\n", person.Name, accessOf(person))
+	_, err = fmt.Fprintf(c.out, "%s: %s\n", person.Name, accessOf(person))
 	return err
 }
 
 // Remove erases somebody.
-func (d *Client) Remove(ctx context.Context, who string) error {
-	person, err := d.find(ctx, who)
+func (c *Client) Remove(ctx context.Context, who string) error {
+	person, err := c.find(ctx, who)
 	if err != nil {
 		return err
 	}
-	if err := d.client.Remove(ctx, person.ID); err != nil {
+	if err := c.service.Remove(ctx, person.ID); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(d.out, "Removed %s, and erased their photos, templates and snapshots.\n", person.Name)
+	_, err = fmt.Fprintf(c.out, "Removed %s, and erased their photos, templates and snapshots.\n", person.Name)
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"facegate/daemon/web/api"
+	"facegate/internal/people"
 	"facegate/internal/people/access"
 	"facegate/internal/testkit/fixture"
 )
@@ -59,10 +60,10 @@ func (s shell) refused(want string, args ...string) {
 	s.expect(false, want, append([]string{"people"}, args...)...)
 }
 
-func (s shell) list() (everybody []api.Person) {
+func (s shell) list() (everybody []people.Person) {
 	s.t.Helper()
 	for line := range strings.Lines(s.people("", "list", "--json")) {
-		var person api.Person
+		var person people.Person
 		if err := json.Unmarshal([]byte(line), &person); err != nil {
 			s.t.Fatalf("%q: %v", line, err)
 		}
