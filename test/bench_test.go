@@ -30,7 +30,8 @@ func decode(b *testing.B, video string) (frames int) {
 
 // benchmarkRun reports the CPU time of a whole run, loading included, beside that of decoding alone.
 func benchmarkRun(b *testing.B, video string) {
-	options := daemon.Options{Flags: config.Flags{Model: residents(b), Source: video, Models: onnxDir(b)}, Stdout: io.Discard, WallClock: time.Now}
+	flags := config.Flags{Model: residents(b), Source: video, Models: onnxDir(b)}
+	options := daemon.Options{Flags: flags, Stdout: io.Discard, WallClock: time.Now}
 	var decoding, running time.Duration
 	frames := 0
 	b.ReportAllocs()
@@ -39,7 +40,8 @@ func benchmarkRun(b *testing.B, video string) {
 		frames += decode(b, video)
 		decoded := fixture.CPUTime()
 		check.OK(b, daemon.Run(b.Context(), options))
-		decoding, running = decoding+decoded-start, running+fixture.CPUTime()-decoded
+		decoding += decoded - start
+		running += fixture.CPUTime() - decoded
 	}
 	b.ReportMetric(1000*decoding.Seconds()/float64(frames), "decode-cpu-ms/frame")
 	b.ReportMetric(1000*running.Seconds()/float64(frames), "run-cpu-ms/frame")
@@ -51,6 +53,7 @@ func BenchmarkRunOnTheClips(b *testing.B) {
 
 // The scene is a minute of a clip's wall, with a sensor's noise.
 func BenchmarkRunOnAnEmptyScene(b *testing.B) {
-	second := film(b, "-i", clip(b, "a", "yes"), "-vf", "crop=200:150:440:100,scale=640:480,noise=alls=4:allf=t", "-t", "1")
+	const wall = "crop=200:150:440:100,scale=640:480,noise=alls=4:allf=t"
+	second := film(b, "-i", clip(b, "a", "yes"), "-vf", wall, "-t", "1")
 	benchmarkRun(b, join(b, slices.Repeat([]string{second}, 60)...))
 }

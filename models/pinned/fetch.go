@@ -16,10 +16,10 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// silenceLimit ends a download that hangs. A slow one may take as long as it needs.
-const silenceLimit = 30 * time.Second
+// idleTimeout ends a download that hangs. A slow one may take as long as it needs.
+const idleTimeout = 30 * time.Second
 
-var errSilent = errors.New("the server does not answer")
+var errIdle = errors.New("the server does not answer")
 
 // Fetch returns the path of an intact copy of the file, as Locate does. If there
 // is none it downloads one, which is stored only if its hash is the pinned one.
@@ -35,17 +35,17 @@ func Fetch(ctx context.Context, dir string, file File) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := download(ctx, address, path, file, silenceLimit); err != nil {
+	if err := download(ctx, address, path, file, idleTimeout); err != nil {
 		return "", fmt.Errorf("downloading %s: %w", address, err)
 	}
 	return path, nil
 }
 
-func download(ctx context.Context, address, path string, file File, patience time.Duration) error {
+func download(ctx context.Context, address, path string, file File, timeout time.Duration) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(patience, func() { cancel(errSilent) })
-	defer silence.Stop()
+	idle := time.AfterFunc(timeout, func() { cancel(errIdle) })
+	defer idle.Stop()
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
@@ -71,18 +71,18 @@ func download(ctx context.Context, address, path string, file File, patience tim
 		return err
 	}
 	defer func() { _ = pending.Cleanup() }()
-	if err := file.verify(io.TeeReader(response.Body, heartbeat{pending, func() { silence.Reset(patience) }})); err != nil {
+	if err := file.verify(io.TeeReader(response.Body, progressWriter{pending, func() { idle.Reset(timeout) }})); err != nil {
 		return err
 	}
 	return pending.CloseAtomicallyReplace()
 }
 
-type heartbeat struct {
+type progressWriter struct {
 	io.Writer
-	beat func()
+	onWrite func()
 }
 
-func (h heartbeat) Write(content []byte) (int, error) {
-	h.beat()
+func (h progressWriter) Write(content []byte) (int, error) {
+	h.onWrite()
 	return h.Writer.Write(content)
 }

@@ -103,7 +103,7 @@ func TestDownloadGivesUpOnSilence(t *testing.T) {
 		response.(http.Flusher).Flush()
 		<-request.Context().Done()
 	})
-	if err := download(t.Context(), file.Origin, filepath.Join(t.TempDir(), file.Name), file, 100*time.Millisecond); !errors.Is(err, errSilent) {
+	if err := download(t.Context(), file.Origin, filepath.Join(t.TempDir(), file.Name), file, 100*time.Millisecond); !errors.Is(err, errIdle) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -59,9 +59,9 @@ func shaped(tensors []tensor, lengths ...int) bool {
 func round(v float32) int32 { return int32(math.RoundToEven(float64(v))) }
 
 func quantiseLayer(weights, bias tensor, from, to plane) layer {
-	const mostShift = 14 // leaves the 32-bit sums room for any output that 16 bits can hold
+	const maxShift = 14 // leaves the 32-bit sums room for any output that 16 bits can hold
 	_, exponent := math.Frexp(float64(weights.largest(0, weights.len())) * 1.001)
-	shift, pairs := min(15-exponent, mostShift), (3*from.channels+1)/2
+	shift, pairs := min(15-exponent, maxShift), (3*from.channels+1)/2
 	scale := float32(int(1) << shift)
 	l := layer{from, to, make([]kernel.Filter, to.channels/kernel.Lanes)}
 	for i := range l.filters {

@@ -22,7 +22,7 @@ const (
 	features   = headPixels * 128
 )
 
-// A Vector describes a face. Faces compare by the cosine of their vectors.
+// A Vector is a face's embedding. Faces compare by the cosine of their vectors.
 type Vector [Size]float32
 
 // A plane is a square of activations, channels last, with a border of zeros, somewhere in a workspace.
@@ -106,7 +106,7 @@ func (n *Net) project(memory []int16) (vector Vector) {
 	return vector
 }
 
-// Length is the vector's Euclidean length. It is shorter for a face that the network sees badly.
+// Length is the vector's Euclidean length. It is shorter for a picture of poor quality.
 func (v *Vector) Length() float32 {
 	var sum float32
 	for _, x := range v {

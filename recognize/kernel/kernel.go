@@ -49,7 +49,9 @@ type Filter struct {
 // Convolve adds the filter's response to ConvPixels pixels of dst, saturating, and clamps them at zero.
 func Convolve(dst, src []int16, f *Filter) {
 	pairs := len(f.Weights) / 3
-	_, _, _ = f.Weights[2], dst[(ConvPixels-1)*f.DstPixel+Lanes-1], src[(ConvPixels-1)*f.SrcPixel+2*f.SrcRow+2*pairs-1]
+	_ = f.Weights[2]
+	_ = dst[(ConvPixels-1)*f.DstPixel+Lanes-1]
+	_ = src[(ConvPixels-1)*f.SrcPixel+2*f.SrcRow+2*pairs-1]
 	convolve(dst, src, f, pairs)
 }
 
@@ -72,7 +74,9 @@ func Correlate(dst []Vector, probe []int8, stack []Stacked, start int16, w *Wind
 	if w.Cell < 1 || (w.Shifts != 5 && w.Shifts != 7) {
 		panic("kernel: Correlate needs a cell and 5 or 7 shifts")
 	}
-	_, _, _ = dst[w.Shifts*w.Shifts-1], probe[2*(w.Cell-1)*(w.ProbeRow+1)+1], stack[(w.Cell+w.Shifts-2)*(w.StackRow+1)]
+	_ = dst[w.Shifts*w.Shifts-1]
+	_ = probe[2*(w.Cell-1)*(w.ProbeRow+1)+1]
+	_ = stack[(w.Cell+w.Shifts-2)*(w.StackRow+1)]
 	correlate(dst, probe, stack, start, w)
 }
 

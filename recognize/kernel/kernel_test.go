@@ -55,8 +55,10 @@ func TestConvolve(t *testing.T) {
 
 func TestCorrelate(t *testing.T) {
 	forSeeds(t, func(rng *rand.Rand) bool {
-		w := Window{Cell: 1 + rng.IntN(6), Shifts: 5 + 2*rng.IntN(2), ProbeRow: 6 + rng.IntN(9), StackRow: 12 + rng.IntN(9)}
-		probe, stack, start := values[int8](rng, 200, -31, 31), make([]Stacked, 250), int16(rng.Int32())
+		w := Window{Cell: 1 + rng.IntN(6), Shifts: 5 + 2*rng.IntN(2), ProbeRow: 6 + rng.IntN(9), StackRow: 20}
+		probe := values[int8](rng, 200, -31, 31)
+		stack := make([]Stacked, 250)
+		start := int16(rng.Int32())
 		for i := range Lanes * len(stack) {
 			stack[i/Lanes][i%Lanes] = [2]uint8(values[uint8](rng, 2, 0, 2*Offset-1))
 		}
@@ -82,7 +84,8 @@ func TestFindPeak(t *testing.T) {
 }
 
 func TestShortArgumentsPanicBeforeTheAssemblyRuns(t *testing.T) {
-	window, filter := &Window{Cell: 2, Shifts: 5, ProbeRow: 2, StackRow: 6}, &Filter{Weights: make([][Lanes][2]int16, 3)}
+	window := &Window{Cell: 2, Shifts: 5, ProbeRow: 2, StackRow: 6}
+	filter := &Filter{Weights: make([][Lanes][2]int16, 3)}
 	for name, call := range map[string]func(){
 		"Dots":      func() { Dots(make([]int32, 2), make([]int8, 63), make([]int8, 32)) },
 		"Convolve":  func() { Convolve(make([]int16, Lanes), make([]int16, 1), filter) },

@@ -51,7 +51,8 @@ func findPeakPlain(dst *Peak, upper, lower []Vector, shifts int) {
 	for lane := range Lanes {
 		dst.Value[lane], dst.Index[lane] = math.MinInt16, 0
 		for i := range shifts {
-			if sum := upper[i][lane] + upper[shifts+i][lane] + lower[i][lane] + lower[shifts+i][lane]; sum > dst.Value[lane] {
+			sum := upper[i][lane] + upper[shifts+i][lane] + lower[i][lane] + lower[shifts+i][lane]
+			if sum > dst.Value[lane] {
 				dst.Value[lane], dst.Index[lane] = sum, int16(i)
 			}
 		}

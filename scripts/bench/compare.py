@@ -3,6 +3,7 @@
 import argparse
 import csv
 import json
+import os
 import re
 import resource
 import select
@@ -16,11 +17,11 @@ from pathlib import Path
 
 import camera
 
-SHARED = Path("../shared").resolve()
-MODELS = ["--models", str(SHARED / "models")]
-MOBILEFACENET = SHARED / "embedding/mobilefacenet.onnx"
-PEER = [sys.executable, str(SHARED / "tools/peer.py"), "mobilefacenet"]
-CLIPS = sorted(SHARED.glob("data/clips/*/*.mkv"))
+DATA = Path(os.environ["FACEGATE_EVAL_DATA"]).resolve()
+MODELS = ["--models", str(DATA / "models")]
+MOBILEFACENET = DATA / "embedding/mobilefacenet.onnx"
+PEER = [sys.executable, str(DATA / "tools/peer.py"), "mobilefacenet"]
+CLIPS = sorted(DATA.glob("data/clips/*/*.mkv"))
 
 
 def output(*command: object) -> str:
@@ -65,13 +66,13 @@ class Comparisons:
     @cached_property
     def gallery_timings(self) -> dict[int, dict[str, float]]:
         """Recognition of 125 of lfw-door's enrolled faces and 125 of its strangers, by size of gallery."""
-        with open(SHARED / "protocols/lfw-door.csv", newline="") as protocol:
+        with open(DATA / "protocols/lfw-door.csv", newline="") as protocol:
             samples = list(csv.DictReader(protocol))
         for role, folder, count in (("enrol", "lfw", 250), ("probe", "probes", 125), ("stranger", "probes", 125)):
             for sample in [s for s in samples if s["role"] == role][:count]:
                 link = self.scratch / folder / sample["person"] / Path(sample["file"]).name
                 link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(SHARED / sample["file"])
+                link.symlink_to(DATA / sample["file"])
         folders = ["--gallery", self.scratch / "lfw", "--probes", self.scratch / "probes"]
         timings = json.loads(output(self.facegate, "bench", "--json", "--people", "50,1000,10000", *MODELS, *folders))
         return {timing["people"]: timing for timing in timings if "people" in timing}
@@ -104,7 +105,7 @@ class Comparisons:
 
     def identify(self) -> None:
         for suite in ("gt-door", "yale-rotated"):
-            score = [self.scratch / "score", "-root", SHARED, "-tool"]
+            score = [self.scratch / "score", "-root", DATA, "-tool"]
             ours = figure("cpu_ms", output(*score, self.facegate, "-flags", " ".join(MODELS), suite))
             theirs = figure("cpu_ms", output(*score, " ".join(PEER), suite))
             cheaper(f"`identify` on {suite}, per picture", ours, "peer.py", theirs)

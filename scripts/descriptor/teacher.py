@@ -10,7 +10,7 @@ from torch.nn import functional
 
 
 class Teacher:
-    """Runs the ONNX graph in PyTorch, because the file takes one face at a time and training needs batches on any device."""
+    """Runs the ONNX graph in PyTorch: the file takes one face at a time, and training needs batches."""
 
     def __init__(self, path: Path, device: str) -> None:
         self.graph = onnx.load(path).graph

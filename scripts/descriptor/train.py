@@ -1,11 +1,12 @@
-"""Trains facegate's descriptor by distillation, with no labels. docs/descriptor.md has the method and the commands."""
+"""Trains facegate's descriptor by distillation, with no labels. docs/descriptor.md has the method."""
 
 import argparse
+import os
 import time
 from pathlib import Path
 
+import augment
 import faces
-import hardship
 import network
 import torch
 from teacher import Teacher
@@ -34,9 +35,9 @@ class Pool:
 
 
 @torch.no_grad()
-def examine(student: nn.Module, pictures: Tensor, targets: Tensor) -> str:
+def validate(student: nn.Module, pictures: Tensor, targets: Tensor) -> str:
     """How well the student imitates the teacher on faces that it was not trained on in this run."""
-    cosines = functional.normalize(student.eval()(network.standardise(hardship.frame(pictures)))) @ targets.T
+    cosines = functional.normalize(student.eval()(network.standardise(augment.frame(pictures)))) @ targets.T
     matched = cosines.argmax(1) == torch.arange(len(targets), device=targets.device)
     return f"held-out loss {1 - cosines.diag().mean():.3f}, nearest to own target {matched.float().mean():.1%}"
 
@@ -53,13 +54,13 @@ def train(student: nn.Module, options: argparse.Namespace) -> None:
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, options.steps)
     pool = Pool(options.pool, options.device)
     losses = []
-    print(f"step 0: {examine(student, held_out, held_out_targets)}", flush=True)
+    print(f"step 0: {validate(student, held_out, held_out_targets)}", flush=True)
     for step in range(1, options.steps + 1):
         if (step - 1) % options.reuse == 0:
             made = faces.fresh(aligned, tiles, options.batch)
             pool.add(made, teacher(made))
         pictures, targets = pool.draw(options.batch)
-        answers = student.train()(network.standardise(hardship.afflict(pictures)))
+        answers = student.train()(network.standardise(augment.degrade(pictures)))
         loss = 1 - functional.cosine_similarity(answers, targets).mean()
         optimiser.zero_grad()
         loss.backward()
@@ -67,20 +68,20 @@ def train(student: nn.Module, options: argparse.Namespace) -> None:
         schedule.step()
         losses.append(loss.detach())
         if step == options.steps or step % options.report == 0:
-            result = f"loss {torch.stack(losses).mean():.3f}, {examine(student, held_out, held_out_targets)}"
+            result = f"loss {torch.stack(losses).mean():.3f}, {validate(student, held_out, held_out_targets)}"
             print(f"step {step}: {result}, {time.process_time():.0f} CPU seconds", flush=True)
             losses.clear()
 
 
 def parse() -> argparse.Namespace:
-    shared = Path("../shared")
+    data = Path(os.environ.get("FACEGATE_EVAL_DATA", "."))
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     add = parser.add_argument
     add("--out", type=Path, required=True, help="folder for descriptor.pt and descriptor.onnx")
     add("--start", type=Path, help="weights to start from, in place of random ones")
-    add("--teacher", type=Path, default=shared / "embedding/mobilefacenet.onnx", help="MobileFaceNet")
-    add("--faces", type=Path, default=shared / "data/unlabelled/lfw-112.tar.gz", help="aligned 112x112 faces")
-    add("--tiles", type=Path, default=shared / "data/unlabelled/fairface-32.jpg", help="a sheet of 32x32 faces")
+    add("--teacher", type=Path, default=data / "embedding/mobilefacenet.onnx", help="MobileFaceNet")
+    add("--faces", type=Path, default=data / "data/unlabelled/lfw-112.tar.gz", help="aligned 112x112 faces")
+    add("--tiles", type=Path, default=data / "data/unlabelled/fairface-32.jpg", help="a sheet of 32x32 faces")
     add("--steps", type=int, default=54_000, help="0 only exports the starting weights")
     add("--batch", type=int, default=1024, help="faces in a step")
     add("--rate", type=float, default=0.004, help="first learning rate; it falls linearly to 0")

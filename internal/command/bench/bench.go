@@ -1,6 +1,6 @@
 // Package bench times each stage of facegate on the device that it runs on.
 //
-// The script run, beside it, compares whole commands with their peers.
+// scripts/bench/run compares whole commands with their peers.
 package bench
 
 import (

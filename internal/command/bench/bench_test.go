@@ -16,11 +16,13 @@ func TestRunNeedsNoDataAndNoDownload(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, timing := range timings {
-		if skipped := timing.Stage == "check liveness"; skipped != (timing.Skipped != "") || skipped == (timing.Milliseconds > 0) {
+		skipped := timing.Stage == "check liveness"
+		if skipped != (timing.Skipped != "") || skipped == (timing.Milliseconds > 0) {
 			t.Errorf("%+v: want every stage timed but liveness", timing)
 		}
 	}
-	if small, large := timings[len(timings)-2], timings[len(timings)-1]; large.People != 20 || large.ModelBytes < 15*small.ModelBytes {
+	small, large := timings[len(timings)-2], timings[len(timings)-1]
+	if large.People != 20 || large.ModelBytes < 15*small.ModelBytes {
 		t.Errorf("galleries %+v and %+v: want one about 20 times the other", small, large)
 	}
 	var table strings.Builder
@@ -30,9 +32,11 @@ func TestRunNeedsNoDataAndNoDownload(t *testing.T) {
 }
 
 func TestRunTimesEveryStageOnPhotos(t *testing.T) {
+	untimed := func(t Timing) bool { return t.Milliseconds <= 0 }
 	photos := fixture.Data(t, "data", "gt_db", "s01")
-	timings, err := Run(t.Context(), Options{Models: fixture.Data(t, "models"), Gallery: photos, Probes: photos, People: []int{5}})
-	if err != nil || len(timings) == 0 || slices.ContainsFunc(timings, func(t Timing) bool { return t.Milliseconds <= 0 }) {
+	options := Options{Models: fixture.Data(t, "models"), Gallery: photos, Probes: photos, People: []int{5}}
+	timings, err := Run(t.Context(), options)
+	if err != nil || len(timings) == 0 || slices.ContainsFunc(timings, untimed) {
 		t.Errorf("got %+v, %v", timings, err)
 	}
 }

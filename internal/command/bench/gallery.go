@@ -21,19 +21,20 @@ import (
 
 const (
 	photosEach = 5
-	mostFaces  = 250 // read from a folder, or drawn
+	maxFaces   = 250 // read from a folder, or drawn
 )
 
-// A sight is a picture's dominant face.
-type sight struct {
+// A sample is a picture's dominant face.
+type sample struct {
 	folder string
 	crop   face.Crop
 }
 
-// sights finds the faces in the first pictures under path, or in drawn ones if path is empty.
-func sights(ctx context.Context, detector *detect.Detector, path string, seed uint64) ([]sight, error) {
+// findSamples finds the faces in the first pictures under path, or in drawn ones if path is empty.
+func findSamples(ctx context.Context, detector *detect.Detector, path string, seed uint64) ([]sample, error) {
 	const drawn = 25
-	names, open := make([]string, drawn), func(i int) (gocv.Mat, error) { return drawnVisitor(seed + uint64(i)), nil }
+	names := make([]string, drawn)
+	open := func(i int) (gocv.Mat, error) { return drawnVisitor(seed + uint64(i)), nil }
 	if path != "" {
 		var err error
 		if names, err = identify.Pictures([]string{path}); err != nil {
@@ -41,8 +42,8 @@ func sights(ctx context.Context, detector *detect.Detector, path string, seed ui
 		}
 		open = func(i int) (gocv.Mat, error) { return picture.Read(names[i]) }
 	}
-	var found []sight
-	for i := 0; i < min(len(names), mostFaces) && ctx.Err() == nil; i++ {
+	var found []sample
+	for i := 0; i < min(len(names), maxFaces) && ctx.Err() == nil; i++ {
 		img, err := open(i)
 		if err != nil {
 			return nil, err
@@ -54,7 +55,7 @@ func sights(ctx context.Context, detector *detect.Detector, path string, seed ui
 			return nil, err
 		}
 		if f, err := detect.Dominant(faces, bounds); err == nil {
-			found = append(found, sight{filepath.Dir(names[i]), f.Crop})
+			found = append(found, sample{folder: filepath.Dir(names[i]), crop: f.Crop})
 		}
 	}
 	if len(found) == 0 && ctx.Err() == nil {
@@ -64,7 +65,7 @@ func sights(ctx context.Context, detector *detect.Detector, path string, seed ui
 }
 
 // enrol gives the templates of each folder's faces.
-func enrol(faces []sight) [][]recognize.Template {
+func enrol(faces []sample) [][]recognize.Template {
 	var people [][]recognize.Template
 	for i, f := range faces {
 		if i == 0 || f.folder != faces[i-1].folder || len(people[len(people)-1]) == photosEach {
@@ -75,13 +76,17 @@ func enrol(faces []sight) [][]recognize.Template {
 	return people
 }
 
-// syntheticModel has count people. Those beyond the real ones share their gradient maps, and each has a look of their own.
+// syntheticModel has count people. Those beyond the real ones reuse their gradient maps,
+// with random embeddings.
 func syntheticModel(enrolled [][]recognize.Template, count int) *models.Model {
 	rng := rand.New(rand.NewPCG(1, 1))
-	model := &models.Model{Method: models.LSGM, Fingerprint: builtin.Fingerprint(), People: make([]models.Person, count)}
+	model := &models.Model{Method: models.LSGM, Fingerprint: builtin.Fingerprint()}
+	model.People = make([]models.Person, count)
 	for i := range model.People {
-		person, source := &model.People[i], enrolled[i%len(enrolled)]
-		person.ID, person.Name = strconv.Itoa(i), "Person "+strconv.Itoa(i)
+		person := &model.People[i]
+		source := enrolled[i%len(enrolled)]
+		person.ID = strconv.Itoa(i)
+		person.Name = "Person " + person.ID
 		var direction descriptor.Vector
 		for j := range direction {
 			direction[j] = float32(rng.NormFloat64())

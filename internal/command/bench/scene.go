@@ -15,7 +15,8 @@ func emptyScene() gocv.Mat {
 	return scene
 }
 
-// drawnVisitor is emptyScene with a drawn face, so that timing needs no photo of anybody. Each seed gives another face.
+// drawnVisitor is emptyScene with a drawn face, so that timing needs no photo of anybody.
+// Each seed gives another face.
 func drawnVisitor(seed uint64) gocv.Mat {
 	rng := rand.New(rand.NewPCG(seed, 0))
 	vary := func(v, by int) int { return v + rng.IntN(2*by+1) - by }

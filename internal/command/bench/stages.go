@@ -37,11 +37,11 @@ func Run(ctx context.Context, options Options) ([]Timing, error) {
 		return nil, err
 	}
 	defer liveness.Close()
-	enrolled, err := sights(ctx, detector, options.Gallery, 0)
+	enrolled, err := findSamples(ctx, detector, options.Gallery, 0)
 	if err != nil {
 		return nil, err
 	}
-	probes, err := sights(ctx, detector, options.Probes, mostFaces)
+	probes, err := findSamples(ctx, detector, options.Probes, maxFaces)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,8 @@ func Run(ctx context.Context, options Options) ([]Timing, error) {
 }
 
 func (s *stopwatch) timeFrames(detector *detect.Detector, liveness *detect.Liveness) error {
-	empty, visitors := emptyScene(), []gocv.Mat{drawnVisitor(0), drawnVisitor(1)}
+	empty := emptyScene()
+	visitors := []gocv.Mat{drawnVisitor(0), drawnVisitor(1)}
 	defer opencv.Free(&empty, &visitors[0], &visitors[1])
 	jpeg, err := picture.JPEG(visitors[0], 0)
 	if err != nil {
@@ -79,7 +80,8 @@ func (s *stopwatch) timeFrames(detector *detect.Detector, liveness *detect.Liven
 	// Scans come every few frames, so a round is long enough to hold its share of them.
 	const interval, round = 100 * time.Millisecond, 15
 	video := func(stage string, frames ...gocv.Mat) {
-		tracker, at := detect.NewTracker(detector, detect.Zone{}), time.Duration(0)
+		tracker := detect.NewTracker(detector, detect.Zone{})
+		var at time.Duration
 		s.time(Timing{Stage: stage}, round, func(i int) error {
 			at += interval
 			_, err := tracker.Update(frames[i%len(frames)], at)
@@ -104,7 +106,7 @@ func (s *stopwatch) timeFrames(detector *detect.Detector, liveness *detect.Liven
 	return nil
 }
 
-func (s *stopwatch) timeRecognition(enrolled, probes []sight, sizes []int) {
+func (s *stopwatch) timeRecognition(enrolled, probes []sample, sizes []int) {
 	s.time(Timing{Stage: "make a found face's template"}, 1, func(i int) error {
 		builtin.Params().Template(enrolled[i%len(enrolled)].crop)
 		return nil

@@ -20,19 +20,19 @@ from torch import Tensor
 ZOOM, MIDDLE_X, MIDDLE_Y = 0.895, 0.001, 0.037
 
 
-def frame(faces: Tensor, sloppiness: float = 0) -> Tensor:
-    """The network's view of the teacher's faces, misaligned as a detector would at a sloppiness of 1."""
+def frame(faces: Tensor, jitter: float = 0) -> Tensor:
+    """The network's view of the teacher's faces, misaligned as a detector would at a jitter of 1."""
     x, y = coordinates(SIDE, faces.device)
-    zoom, angle = ZOOM * normal(faces, 0.04 * sloppiness).exp(), normal(faces, math.radians(4) * sloppiness)
+    zoom, angle = ZOOM * normal(faces, 0.04 * jitter).exp(), normal(faces, math.radians(4) * jitter)
     cos, sin = zoom * angle.cos(), zoom * angle.sin()
-    middle_x, middle_y = MIDDLE_X + normal(faces, 0.03 * sloppiness), MIDDLE_Y + normal(faces, 0.03 * sloppiness)
+    middle_x, middle_y = MIDDLE_X + normal(faces, 0.03 * jitter), MIDDLE_Y + normal(faces, 0.03 * jitter)
     # Reducing first keeps the sampling from aliasing.
     return sample(resize(faces, round(SIDE / ZOOM)), cos * x - sin * y + middle_x, sin * x + cos * y + middle_y)
 
 
-def afflict(faces: Tensor) -> Tensor:
-    """The network's view of the teacher's faces: misaligned, relit, blurred, dim, noisy, covered or tightly cropped."""
-    faces = frame(faces, sloppiness=1)
+def degrade(faces: Tensor) -> Tensor:
+    """The network's view of the faces: misaligned, relit, blurred, dim, noisy, covered or tightly cropped."""
+    faces = frame(faces, jitter=1)
     x, y = coordinates(SIDE, faces.device)
 
     half_width, top, bottom = uniform(faces, 0.55, 0.8), uniform(faces, -0.7, -0.45), uniform(faces, 0.85, 1)
