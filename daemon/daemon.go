@@ -1,5 +1,4 @@
-// Package daemon runs a door: it takes each camera's frames through detection, recognition and
-// the visits' logic, and hands what is decided to the outlet. Its sub-packages are the parts.
+// Package daemon runs a door: it starts, reloads and stops the parts that its sub-packages hold.
 package daemon
 
 import (
@@ -13,6 +12,7 @@ import (
 
 	"facegate/daemon/config"
 	"facegate/daemon/metrics"
+	"facegate/daemon/pipeline"
 	"facegate/daemon/visit"
 )
 
@@ -27,42 +27,47 @@ type Options struct {
 	Reload <-chan os.Signal
 }
 
-// A daemon is what outlasts a reload.
+// A daemon replaces its instance on each reload.
 type daemon struct {
+	persistent
+	outputs  *outputs
+	instance atomic.Pointer[instance]
+}
+
+// persistent is the state that outlasts a reload.
+type persistent struct {
 	Options
 	door     *visit.Door
 	visits   map[string]*visit.Camera // by camera name
-	pictures pictures
+	pictures pipeline.Pictures
 	metrics  *metrics.Metrics
-	exit     *exit
-	shift    atomic.Pointer[shift]
 }
 
 // Run returns when ctx ends or a video file does, after sending the last events.
 func Run(ctx context.Context, options Options) error {
-	d := &daemon{Options: options, visits: map[string]*visit.Camera{}}
+	d := &daemon{persistent: persistent{Options: options, visits: map[string]*visit.Camera{}}}
 	d.metrics = metrics.New(d.health)
-	service := startService(func() bool { return d.health().Progressing })
-	defer service.close()
+	notifier := startNotifier(func() bool { return d.health().Progressing })
+	defer notifier.close()
 
-	kit, err := d.load(ctx)
+	resources, err := d.load(ctx)
 	if err != nil {
 		return unlessStopped(ctx, err)
 	}
-	d.door = visit.NewDoor(kit.config.Visits)
-	if err := d.start(ctx, kit); err != nil {
-		kit.close()
-		return errors.Join(unlessStopped(ctx, err), d.closeExit())
+	d.door = visit.NewDoor(resources.config.Visits)
+	if err := d.start(ctx, resources); err != nil {
+		resources.close()
+		return errors.Join(unlessStopped(ctx, err), d.closeOutputs())
 	}
-	service.ready()
-	err = d.serve(ctx, service)
-	service.stopping()
+	notifier.ready()
+	err = d.serve(ctx, notifier)
+	notifier.stopping()
 
-	last := d.shift.Load()
+	last := d.instance.Load()
 	last.stop()
 	last.endVisits()
-	last.kit.close()
-	return errors.Join(err, d.closeExit())
+	last.resources.close()
+	return errors.Join(err, d.closeOutputs())
 }
 
 // unlessStopped drops the error of work that was cut short by the signal to stop.
@@ -73,51 +78,51 @@ func unlessStopped(ctx context.Context, err error) error {
 	return err
 }
 
-func (d *daemon) serve(ctx context.Context, service *service) error {
+func (d *daemon) serve(ctx context.Context, notifier *notifier) error {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case err := <-d.shift.Load().ended:
+		case err := <-d.instance.Load().ended:
 			return unlessStopped(ctx, err)
 		case <-d.Reload:
-			service.reloading()
+			notifier.reloading()
 			if err := d.reload(ctx); err != nil {
 				return unlessStopped(ctx, err)
 			}
-			service.ready()
+			notifier.ready()
 		}
 	}
 }
 
 // reload changes over to what the files say now, or carries on as before. It fails only if neither can be done.
 func (d *daemon) reload(ctx context.Context) error {
-	old := d.shift.Load()
+	old := d.instance.Load()
 	refuse := func(err error) {
 		d.metrics.CountReload(err)
 		slog.Error("reload refused; carrying on as before", "error", err)
 	}
-	kit, err := d.loadReplacement(ctx, old.kit)
+	resources, err := d.loadReplacement(ctx, old.resources)
 	if err != nil {
 		refuse(err)
 		return nil
 	}
 	old.stop()
-	old.endVisits(kit.config.CameraNames()...)
-	if err := d.start(ctx, kit); err != nil {
-		kit.close()
+	old.endVisits(resources.config.CameraNames()...)
+	if err := d.start(ctx, resources); err != nil {
+		resources.close()
 		defer refuse(err)
-		return d.start(ctx, old.kit)
+		return d.start(ctx, old.resources)
 	}
-	old.kit.close()
+	old.resources.close()
 	d.metrics.CountReload(nil)
 	slog.Info("reloaded")
 	return nil
 }
 
 func (d *daemon) health() metrics.Health {
-	if s := d.shift.Load(); s != nil {
-		return s.health()
+	if in := d.instance.Load(); in != nil {
+		return in.health()
 	}
 	return metrics.Health{Progressing: true}
 }

@@ -32,7 +32,7 @@ type Flags struct {
 func Load(path string) (Config, error) { return Flags{File: path}.Load() }
 
 // Load reads and checks the config that the flags amount to. With a source, and no file named,
-// none is read: trying something out on a door's own machine borrows nothing from that door.
+// none is read: a trial run on a door's machine does not use that door's settings.
 func (f Flags) Load() (Config, error) {
 	c := Default()
 	if err := c.read(f); err != nil {
@@ -40,7 +40,8 @@ func (f Flags) Load() (Config, error) {
 	}
 	c.override(f)
 	err := c.complete(f)
-	if err = cmp.Or(err, c.Validate()); err != nil && c.File != "" {
+	err = cmp.Or(err, c.Validate())
+	if err != nil && c.File != "" {
 		return Config{}, fmt.Errorf("%s: %w", c.File, err)
 	}
 	return c, err

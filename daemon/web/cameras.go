@@ -2,8 +2,8 @@ package web
 
 import (
 	"context"
-	"image"
 
+	"facegate/daemon/pipeline"
 	"facegate/detect"
 )
 
@@ -21,16 +21,8 @@ type Cameras interface {
 	VisitPicture(visitID string) ([]byte, bool)
 }
 
-// A View is one frame and what the door makes of it. Its receivers share it and must not change it.
-type View struct {
-	JPEG          []byte
-	Width, Height int
-	Faces         []ViewFace
-}
-
-// A ViewFace is a face in a View. Type and Reason are those of its visit's latest event, and empty while undecided.
-type ViewFace struct {
-	Box                image.Rectangle
-	Name, Type, Reason string
-	Granted            bool
-}
+// View and ViewFace are the pipeline's.
+type (
+	View     = pipeline.View
+	ViewFace = pipeline.ViewFace
+)

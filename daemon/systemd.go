@@ -10,22 +10,22 @@ import (
 )
 
 const (
-	// While it loads, which takes minutes if a large gallery has to be compiled again, the daemon keeps asking for more time.
-	askEvery = 10 * time.Second
-	askFor   = 3 * askEvery
+	// Compiling a large gallery takes minutes, so the start-up time-out is extended while the daemon loads.
+	extendInterval = 10 * time.Second
+	extendBy       = 3 * extendInterval
 )
 
-// A service tells systemd how the daemon is doing. Without systemd it does nothing.
-type service struct {
+// A notifier tells systemd how the daemon is doing. Without systemd it does nothing.
+type notifier struct {
 	loading atomic.Bool
 	closed  chan struct{}
 }
 
-// startService feeds the watchdog for as long as progressing holds.
-func startService(progressing func() bool) *service {
-	s := &service{closed: make(chan struct{})}
-	s.loading.Store(true)
-	every := askEvery
+// startNotifier feeds the watchdog for as long as progressing holds.
+func startNotifier(progressing func() bool) *notifier {
+	n := &notifier{closed: make(chan struct{})}
+	n.loading.Store(true)
+	every := extendInterval
 	watchdog, err := systemd.SdWatchdogEnabled(false)
 	if err != nil {
 		slog.Error("cannot read the watchdog's settings", "error", err)
@@ -37,12 +37,12 @@ func startService(progressing func() bool) *service {
 		defer ticker.Stop()
 		for {
 			select {
-			case <-s.closed:
+			case <-n.closed:
 				return
 			case <-ticker.C:
 			}
-			if s.loading.Load() {
-				notify(fmt.Sprint("EXTEND_TIMEOUT_USEC=", askFor.Microseconds()))
+			if n.loading.Load() {
+				notify(fmt.Sprint("EXTEND_TIMEOUT_USEC=", extendBy.Microseconds()))
 			}
 			if !progressing() {
 				slog.Error("a camera's pipeline is stuck")
@@ -51,22 +51,22 @@ func startService(progressing func() bool) *service {
 			}
 		}
 	}()
-	return s
+	return n
 }
 
-func (s *service) ready() {
-	s.loading.Store(false)
+func (n *notifier) ready() {
+	n.loading.Store(false)
 	notify(systemd.SdNotifyReady)
 }
 
-func (s *service) reloading() {
-	s.loading.Store(true)
+func (n *notifier) reloading() {
+	n.loading.Store(true)
 	notify(systemd.SdNotifyReloading + "\n" + systemd.SdNotifyMonotonicUsec())
 }
 
-func (s *service) stopping() { notify(systemd.SdNotifyStopping) }
+func (n *notifier) stopping() { notify(systemd.SdNotifyStopping) }
 
-func (s *service) close() { close(s.closed) }
+func (n *notifier) close() { close(n.closed) }
 
 func notify(state string) {
 	if _, err := systemd.SdNotify(false, state); err != nil {

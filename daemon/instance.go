@@ -1,0 +1,178 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"facegate/capture"
+	"facegate/daemon/config"
+	"facegate/daemon/fleet"
+	"facegate/daemon/metrics"
+	"facegate/daemon/pipeline"
+	"facegate/daemon/web"
+	"facegate/detect"
+	"facegate/internal/event"
+)
+
+// An instance is everything that runs on one set of resources, from a start or reload to the next.
+type instance struct {
+	*persistent
+	resources *resources
+	outputs   *outputs
+	follower  *fleet.Follower // nil outside a fleet
+	gallery   atomic.Pointer[pipeline.Gallery]
+	cameras   []*camera
+
+	// ended gets nil at the end of a video file, or what has broken a pipeline.
+	ended   chan error
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// A camera is an open source and its pipeline.
+type camera struct {
+	*pipeline.Pipeline
+	name   string
+	source capture.Source
+	online atomic.Bool
+}
+
+func (d *daemon) start(ctx context.Context, r *resources) error {
+	c := r.config
+	if err := d.openOutputs(c); err != nil {
+		return err
+	}
+	in := &instance{persistent: &d.persistent, resources: r, outputs: d.outputs, ended: make(chan error, len(c.Cameras))}
+	followPeople, err := in.openPeople()
+	if err != nil {
+		return err
+	}
+	ctx, in.cancel = context.WithCancel(ctx)
+	for i, settings := range c.Cameras {
+		if err := in.openCamera(ctx, settings, r.networks[i]); err != nil {
+			in.stop()
+			return fmt.Errorf("camera %s: %w", settings.Name, err)
+		}
+	}
+	d.door.Configure(c.Visits)
+	d.instance.Store(in)
+	slog.Info("ready", "door", c.Door, "cameras", len(c.Cameras), "people", in.peopleCount())
+
+	if c.Recording() {
+		in.workers.Go(func() { in.ended <- in.runFile(ctx) })
+		return nil
+	}
+	for _, camera := range in.cameras {
+		in.workers.Go(func() { in.ended <- camera.RunCamera(ctx) })
+	}
+	in.workers.Go(func() { followPeople(ctx) })
+	in.runOptional("the page", func() error {
+		return web.Serve(ctx, c.Web, web.Deps{
+			Store: r.store, Cameras: in, AuditDir: c.Audit.Dir, StateDir: c.DataDir, ModelsDir: c.Models, Door: c.Door,
+		})
+	})
+	in.runOptional("metrics", func() error { return d.metrics.Serve(ctx, c.Metrics) })
+	return nil
+}
+
+func (in *instance) openCamera(ctx context.Context, settings config.Camera, n networks) (err error) {
+	c := &camera{name: settings.Name}
+	c.source, err = capture.Open(ctx, settings.Capture, func(online bool) {
+		c.online.Store(online)
+		in.outputs.CameraHealth(c.name, online)
+	})
+	if err != nil {
+		return err
+	}
+	if in.visits[c.name] == nil {
+		in.visits[c.name] = in.door.NewCamera()
+	}
+	options := pipeline.Options{
+		Camera:  c.name,
+		Source:  c.source,
+		Tracker: detect.NewTracker(n.detector, settings.Zone),
+		Gallery: in.gallery.Load,
+		Visits:  in.visits[c.name],
+		Output:  in,
+		Metrics: in.metrics.Camera(c.name),
+	}
+	if n.liveness != nil {
+		options.Liveness = n.liveness
+	}
+	// A recording has no page to show pictures on.
+	if !in.resources.config.Recording() || in.outputs.WantsPicture(event.Unknown) {
+		options.Pictures = &in.pictures
+	}
+	c.Pipeline = pipeline.New(options)
+	in.cameras = append(in.cameras, c)
+	return nil
+}
+
+func (in *instance) runFile(ctx context.Context) error {
+	if in.outputs.broker != nil {
+		slog.Info("waiting for the broker")
+		if err := in.outputs.broker.WaitConnected(ctx); err != nil {
+			return fmt.Errorf("stopped while waiting for the broker: %w", err)
+		}
+	}
+	return in.cameras[0].RunFile(ctx, in.outputs.Flush)
+}
+
+// runOptional runs a server that the door can do without.
+func (in *instance) runOptional(name string, serve func() error) {
+	in.workers.Go(func() {
+		if err := serve(); err != nil {
+			slog.Error("running without "+name, "error", err)
+		}
+	})
+}
+
+// Emit implements pipeline.Output.
+func (in *instance) Emit(e event.Event, picture []byte) {
+	e.Time = in.WallClock()
+	in.metrics.CountEvent(in.outputs.Emit(e, picture))
+}
+
+// Alert implements pipeline.Output.
+func (in *instance) Alert(alert event.Alert) {
+	alert.Time = in.WallClock()
+	in.outputs.Alert(alert)
+	in.metrics.CountAlert()
+}
+
+// stop leaves visits open, for the next instance to continue. It may be called again.
+func (in *instance) stop() {
+	in.cancel()
+	in.workers.Wait()
+	for _, camera := range in.cameras {
+		_ = camera.source.Close() // nothing was written to it
+	}
+}
+
+// endVisits decides the open visits of an instance that has stopped, except those of the named cameras.
+func (in *instance) endVisits(except ...string) {
+	for _, camera := range in.cameras {
+		if !slices.Contains(except, camera.name) {
+			camera.EndVisits()
+		}
+	}
+}
+
+func (in *instance) health() metrics.Health {
+	health := metrics.Health{Progressing: true, Cameras: map[string]bool{}, People: in.peopleCount()}
+	for _, camera := range in.cameras {
+		health.Cameras[camera.name] = camera.online.Load()
+		health.Progressing = health.Progressing && camera.Progressing()
+	}
+	if in.outputs.broker != nil {
+		health.Broker = new(in.outputs.broker.Connected())
+	}
+	log := in.outputs.audit
+	health.AuditFailing = in.resources.config.Audit.Dir != "" && (log == nil || log.Fault() != nil)
+	health.Undelivered = in.outputs.Stats().Undelivered
+	return health
+}

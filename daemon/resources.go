@@ -1,0 +1,133 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"facegate/daemon/broker"
+	"facegate/daemon/config"
+	"facegate/daemon/fleet"
+	"facegate/daemon/visit"
+	"facegate/detect"
+	"facegate/detect/liveness"
+	"facegate/internal/enrol"
+	"facegate/internal/secret"
+)
+
+// resources are a config and what it names on disk, loaded. They hold no camera, port or lock,
+// so a reload can prepare new ones while the old ones are in use.
+type resources struct {
+	config   config.Config
+	store    *enrol.Store // nil in a fleet
+	networks []networks   // one for each camera
+}
+
+// networks belong to one pipeline, as they cannot be shared between goroutines.
+type networks struct {
+	detector *detect.Detector
+	liveness *liveness.Checker // nil if the check is off
+}
+
+func (d *daemon) load(ctx context.Context) (*resources, error) {
+	c, err := d.Flags.Load()
+	if err != nil {
+		return nil, err
+	}
+	if c.Recording() {
+		c = forRecording(c, d.Flags)
+	}
+	r := &resources{config: c}
+	if !c.Fleet.Enabled() {
+		if r.store, err = enrol.OpenStore(ctx, c.Store()); err != nil {
+			return nil, err
+		}
+	}
+	for range c.Cameras {
+		if err := r.addNetworks(); err != nil {
+			r.close()
+			return nil, err
+		}
+	}
+	switch checker := r.networks[0].liveness; {
+	case checker == nil:
+		slog.Warn("liveness is off: a photo of an enrolled person opens the door")
+	case !checker.Available():
+		slog.Warn("nobody will be granted, as the liveness models are missing; run: facegate models fetch")
+	}
+	return r, nil
+}
+
+// forRecording takes away everything through which a video file could reach the real door.
+func forRecording(c config.Config, flags config.Flags) config.Config {
+	if flags.Broker == "" && c.Broker.URL != "" {
+		slog.Info("not publishing: a video file's events go to a broker only with --broker")
+	}
+	c.Broker.URL = flags.Broker
+	c.Audit.Dir = ""
+	c.Fleet.KeyFile = ""
+	return c
+}
+
+func (r *resources) addNetworks() error {
+	detector, err := detect.Open(r.config.Models)
+	if err != nil {
+		return err
+	}
+	n := networks{detector: detector}
+	if r.config.Visits.Liveness != visit.LivenessOff {
+		n.liveness, err = liveness.Open(r.config.Models)
+	}
+	r.networks = append(r.networks, n)
+	return err
+}
+
+// loadReplacement also checks what would keep the new instance from starting, before the old one is stopped.
+func (d *daemon) loadReplacement(ctx context.Context, old *resources) (*resources, error) {
+	r, err := d.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = r.checkSecrets(ctx)
+	if r.config.Recording() || old.config.Recording() {
+		err = errors.New("a reload cannot change to or from a video file")
+	}
+	if err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *resources) checkSecrets(ctx context.Context) error {
+	for i, camera := range r.config.Cameras {
+		if file := camera.Capture.PasswordFile; file != "" {
+			if _, err := secret.Read(file); err != nil {
+				return fmt.Errorf("cameras[%d].password_file: %w", i, err)
+			}
+		}
+	}
+	if r.config.Broker.URL == "" {
+		return nil
+	}
+	client, err := broker.Connect(ctx, r.config.Broker, "")
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	if r.config.Fleet.Enabled() {
+		_, err = fleet.NewFollower(r.config.Fleet, client, r.config.Door, r.config.DataDir, nil)
+	}
+	return err
+}
+
+func (r *resources) close() {
+	for _, n := range r.networks {
+		n.detector.Close()
+		if n.liveness != nil {
+			n.liveness.Close()
+		}
+	}
+	r.networks = nil
+}
