@@ -1,7 +1,7 @@
-// Package detect finds faces in pictures, follows them through video, and judges their quality and liveness.
+// Package detect finds faces in pictures, follows them through video, and judges their quality.
 //
-// A face is found in two steps. A scan of the reduced picture proposes places, cheaply and with many
-// doubts. A close look at each place, at one standard size, confirms the face and sets its marks.
+// A face is found in two steps. A cheap scan of the reduced picture proposes places, many of them false.
+// Each is then examined at one standard size, which confirms the face and sets its landmarks.
 package detect
 
 import (
@@ -15,7 +15,6 @@ import (
 	"gocv.io/x/gocv"
 
 	"facegate/internal/face"
-	"facegate/models/pinned"
 )
 
 // A Face is one face in a picture. It holds no OpenCV memory.
@@ -29,9 +28,9 @@ type Face struct {
 // A finder is a way of finding faces: YuNet, or the cascade.
 type finder interface {
 	// scan proposes places in the picture, reduced until its longer side is side.
-	scan(picture *pyramid, side int) ([]spot, error)
-	// examine looks closely at one place.
-	examine(picture *pyramid, near spot) (found spot, ok bool, err error)
+	scan(picture *pyramid, side int) ([]detection, error)
+	// examine confirms or rejects one proposal.
+	examine(picture *pyramid, near detection) (found detection, ok bool, err error)
 	close()
 }
 
@@ -41,27 +40,20 @@ type Detector struct {
 	picture pyramid
 }
 
-var sayCascadeOnce sync.Once
+var warnCascadeOnce sync.Once
 
 // Open loads YuNet from modelsDir, or from the default folders if that is empty.
 // Where YuNet is absent it uses the cascade, and logs that once.
 func Open(modelsDir string) (*Detector, error) {
-	var f finder
-	model, err := readModel(modelsDir, pinned.YuNet)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		sayCascadeOnce.Do(func() {
-			slog.Warn("YuNet is not installed, so faces are found with the cascade, which is slower and misses more; " +
-				"`facegate models fetch` installs it")
-		})
-		f, err = openCascade()
-	case err == nil:
-		f, err = openYuNet(model)
+	d, err := OpenYuNet(modelsDir)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return d, err
 	}
-	if err != nil {
-		return nil, err
-	}
-	return &Detector{finder: f}, nil
+	warnCascadeOnce.Do(func() {
+		slog.Warn("YuNet is not installed, so faces are found with the cascade, which is slower and misses more; " +
+			"`facegate models fetch` installs it")
+	})
+	return OpenCascade()
 }
 
 // Close frees the detector.
@@ -73,8 +65,8 @@ func (d *Detector) Close() {
 // The longer sides at which pictures are scanned.
 const (
 	coarseSide = 160  // finds faces of more than a fourteenth of the picture
-	fineSide   = 640  // the most that is spent while faces are in sight
-	finestSide = 1280 // the most that is ever spent
+	fineSide   = 640  // the largest while faces are in sight
+	finestSide = 1280 // the largest of all
 	// usualReduction leaves the smallest face that can be recognised just visible to a scan.
 	usualReduction = 4
 )
@@ -88,25 +80,47 @@ func (d *Detector) FindIn(img gocv.Mat, zone Zone) ([]Face, error) {
 		return nil, err
 	}
 	defer d.picture.unload()
-	long, area := d.picture.longSide(), zone.In(d.picture.bounds.Size())
-	var spots []spot
+	long := d.picture.longSide()
+	area := zone.In(d.picture.bounds.Size())
+	var detections []detection
 	var err error
 	for _, side := range scanSides(long) {
-		if spots, err = d.search(side, spots, area); err != nil {
+		if detections, err = d.search(side, detections, area); err != nil {
 			return nil, err
 		}
 	}
-	if len(spots) == 0 && long > coarseSide {
-		if spots, err = d.search(closerSide(long), nil, area); err != nil {
+	if len(detections) == 0 && long > coarseSide {
+		if detections, err = d.search(closerSide(long), nil, area); err != nil {
 			return nil, err
 		}
 	}
-	slices.SortStableFunc(spots, largestFirst)
-	faces := make([]Face, len(spots))
-	for i, s := range spots {
+	slices.SortStableFunc(detections, largestFirst)
+	faces := make([]Face, len(detections))
+	for i, s := range detections {
 		faces[i] = d.picture.cut(s)
 	}
 	return faces, nil
+}
+
+// A Proposal is the unconfirmed, unrefined output of YuNet or the cascade.
+type Proposal struct {
+	Landmarks face.Landmarks
+	Score     float64 // zero from the cascade
+}
+
+// Propose scans an 8-bit BGR picture at its full size, and returns the proposals, largest first.
+func (d *Detector) Propose(img gocv.Mat) ([]Proposal, error) {
+	if err := d.picture.load(img); err != nil {
+		return nil, err
+	}
+	defer d.picture.unload()
+	found, err := d.finder.scan(&d.picture, d.picture.longSide())
+	slices.SortStableFunc(found, largestFirst)
+	proposals := make([]Proposal, len(found))
+	for i, s := range found {
+		proposals[i] = Proposal{Landmarks: s.landmarks, Score: s.score}
+	}
+	return proposals, err
 }
 
 // scanSides lists the scans that together see every face from the picture's whole size down to a small one.
@@ -121,7 +135,7 @@ func scanSides(long int) []int {
 func closerSide(long int) int { return min(max(2*long/usualReduction, 2*coarseSide), finestSide) }
 
 // search adds the faces that one scan finds within zone to those that are known.
-func (d *Detector) search(side int, known []spot, zone image.Rectangle) ([]spot, error) {
+func (d *Detector) search(side int, known []detection, zone image.Rectangle) ([]detection, error) {
 	proposals, err := d.finder.scan(&d.picture, side)
 	if err != nil {
 		return nil, err
@@ -130,7 +144,7 @@ func (d *Detector) search(side int, known []spot, zone image.Rectangle) ([]spot,
 }
 
 // confirm adds the proposals that turn out to be further faces within zone to those that are known.
-func (d *Detector) confirm(proposals, known []spot, zone image.Rectangle) ([]spot, error) {
+func (d *Detector) confirm(proposals, known []detection, zone image.Rectangle) ([]detection, error) {
 	for _, proposal := range proposals {
 		if !proposal.box().Overlaps(zone) || slices.ContainsFunc(known, proposal.sameFace) {
 			continue

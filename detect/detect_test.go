@@ -12,9 +12,7 @@ import (
 	"gocv.io/x/gocv"
 
 	"facegate/detect/picture"
-	"facegate/internal/face"
 	"facegate/internal/testkit/check"
-	"facegate/internal/testkit/fixture"
 	"facegate/models/pinned"
 )
 
@@ -31,9 +29,10 @@ func TestFindSeesOneSoundFaceInEachPortrait(t *testing.T) {
 // aligned is the middle of a face as recognition sees it.
 func aligned(f Face) gocv.Mat { return check.Value(gocv.ImageGrayToMatGray(innerFace(f.Crop))) }
 
-func likeness(t *testing.T, a, b Face) float32 {
+func correlation(t *testing.T, a, b Face) float32 {
 	result := check.Closing(t, gocv.NewMat())
-	gocv.MatchTemplate(check.Closing(t, aligned(a)), check.Closing(t, aligned(b)), &result, gocv.TmCcoeffNormed, check.Closing(t, gocv.NewMat()))
+	gocv.MatchTemplate(check.Closing(t, aligned(a)), check.Closing(t, aligned(b)),
+		&result, gocv.TmCcoeffNormed, check.Closing(t, gocv.NewMat()))
 	return result.GetFloatAt(0, 0)
 }
 
@@ -43,17 +42,19 @@ func TestCropsAlignWhateverTheSizeTiltAndFinder(t *testing.T) {
 	withEachFinder(t, func(t *testing.T, d *Detector) {
 		for _, c := range []struct{ zoom, degrees float64 }{{1, 0}, {0.5, 0}, {6.3, 0}, {1, 20}, {2.5, -20}} {
 			faces := check.Value(d.Find(changed(t, photo, func(img *gocv.Mat) {
-				gocv.WarpAffine(*img, img, check.Closing(t, gocv.GetRotationMatrix2D(middle(want.Box), c.degrees, 1)), image.Pt(640, 480))
+				gocv.WarpAffine(*img, img, check.Closing(t, gocv.GetRotationMatrix2D(middle(want.Box), c.degrees, 1)),
+					image.Pt(640, 480))
 				gocv.Resize(*img, img, image.Point{}, c.zoom, c.zoom, gocv.InterpolationLinear)
 			})))
 			if len(faces) != 1 {
 				t.Fatalf("%+v: %d faces", c, len(faces))
 			}
-			if got := likeness(t, want, faces[0]); got < 0.93 {
+			if got := correlation(t, want, faces[0]); got < 0.93 {
 				t.Errorf("%+v: the aligned face correlates %.3f with the original's", c, got)
 			}
 			if crop := faces[0].Crop; crop.Pose().Scale() > 2.7 || !cover(crop.Pose(), -8, 72).In(crop.Image.Rect) {
-				t.Errorf("%+v: a crop of %v at scale %.1f, want a margin and no needless detail", c, crop.Image.Rect, crop.Pose().Scale())
+				t.Errorf("%+v: a crop of %v at scale %.1f, want a margin and no needless detail",
+					c, crop.Image.Rect, crop.Pose().Scale())
 			}
 		}
 	})
@@ -72,7 +73,8 @@ func TestFindSeesSmallAndLargeFacesTogether(t *testing.T) {
 	} {
 		faces := check.Value(d.Find(scene(t, c.width, c.height, c.actors...)))
 		if !slices.EqualFunc(faces, c.actors, func(f Face, a actor) bool { return a.at(f.Box) && f.Flaw == "" }) {
-			t.Errorf("%dx%d: got %d faces, want %d sound ones, largest first", c.width, c.height, len(faces), len(c.actors))
+			t.Errorf("%dx%d: got %d faces, want %d sound ones, largest first", c.width,
+				c.height, len(faces), len(c.actors))
 		}
 	}
 }
@@ -88,14 +90,16 @@ func TestAFaceOverTheEdgeHasItsBoxInside(t *testing.T) {
 
 func TestOddPicturesDoNotAbort(t *testing.T) {
 	withEachFinder(t, func(t *testing.T, d *Detector) {
-		tracker := NewTracker(d, Zone{0.5, 0.5, 0.51, 0.51})
+		tracker := NewTracker(d, Zone{Left: 0.5, Top: 0.5, Right: 0.51, Bottom: 0.51})
 		for _, size := range []image.Point{{1, 1}, {2, 3}, {40000, 1}, {3, 40000}, {641, 479}} {
 			img := scene(t, size.X, size.Y)
-			if faces, tracks := check.Value(d.Find(img)), check.Value(tracker.Update(img, 0)); len(faces)+len(tracks) > 0 {
+			faces, tracks := check.Value(d.Find(img)), check.Value(tracker.Update(img, 0))
+			if len(faces)+len(tracks) > 0 {
 				t.Errorf("a face in a blank %v", size)
 			}
 		}
-		for _, img := range []gocv.Mat{{}, check.Closing(t, gocv.NewMat()), check.Closing(t, gocv.Zeros(9, 9, gocv.MatTypeCV32F))} {
+		for _, img := range []gocv.Mat{{}, check.Closing(t, gocv.NewMat()),
+			check.Closing(t, gocv.Zeros(9, 9, gocv.MatTypeCV32F))} {
 			if _, err := d.Find(img); err == nil {
 				t.Error("searched what is no BGR picture")
 			}
@@ -108,12 +112,8 @@ func TestADamagedModelIsAnErrorAndNoFallback(t *testing.T) {
 	for _, file := range pinned.All {
 		check.Value(0, os.WriteFile(filepath.Join(dir, file.Name), []byte("<html>"), 0o600))
 	}
-	_, errDetector := Open(dir)
-	_, errLiveness := OpenLiveness(dir)
-	for _, err := range []error{errDetector, errLiveness} {
-		if err == nil || !strings.Contains(err.Error(), "damaged") {
-			t.Errorf("got %v, want it called damaged", err)
-		}
+	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "damaged") {
+		t.Errorf("got %v, want it called damaged", err)
 	}
 }
 
@@ -141,30 +141,12 @@ func TestDominant(t *testing.T) {
 	}
 }
 
-func TestTeacherAgreesWithTheBuiltinRegressor(t *testing.T) {
-	d := withYuNet(t)
-	teacher := check.Value(OpenTeacher(fixture.Data(t, "models")))
-	defer teacher.Close()
-	var misses []float64
-	for _, photo := range photos(t, "gt_db/*/*", 60) {
-		lesson := check.Value(teacher.Teach(photo))
-		check.Value(0, d.picture.load(photo))
-		want := lesson.Faces[0]
-		rough := face.About(want[2], 1.1, 1.1, 12).Then(face.Shift(10, -8)).Landmarks(want)
-		got, _ := polish(&d.picture, rough)
-		for i := range got {
-			misses = append(misses, distance(got[i], want[i])/distance(want[0], want[1]))
-		}
-	}
-	if slices.Sort(misses); misses[len(misses)/2] > 0.06 {
-		t.Errorf("the median mark is %.3f eye distances from the teacher's", misses[len(misses)/2])
-	}
-}
-
 func BenchmarkFind(b *testing.B) {
 	d, photo := withYuNet(b), photos(b, "gt_db/s01/01.jpg", 1)[0]
 	for name, zoom := range map[string]float64{"640x480": 1, "12MP": 6.25, "48MP": 12.5} {
-		img := changed(b, photo, func(img *gocv.Mat) { gocv.Resize(*img, img, image.Point{}, zoom, zoom, gocv.InterpolationLinear) })
+		img := changed(b, photo, func(img *gocv.Mat) {
+			gocv.Resize(*img, img, image.Point{}, zoom, zoom, gocv.InterpolationLinear)
+		})
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				check.Value(d.Find(img))

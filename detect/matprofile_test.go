@@ -9,23 +9,20 @@ import (
 
 	"facegate/detect/picture"
 	"facegate/internal/testkit/check"
-	"facegate/internal/testkit/fixture"
 )
 
 func TestEveryMatIsClosed(t *testing.T) {
 	before := gocv.MatProfile.Count()
 	withEachFinder(t, func(t *testing.T, d *Detector) {
-		liveness := livenessIn(t, fixture.Data(t, "models"))
 		for _, photo := range append(photos(t, "gt_db/s01/*", 5), scene(t, 4000, 3000)) {
 			jpeg := check.Value(picture.JPEG(photo, 500))
 			check.Closing(t, check.Value(picture.Decode(jpeg)))
-			if _, err := picture.Decode(append(jpeg[:200:200], "\xff\xda\x00\x00\x00\x00\x00\x00\xff\xd9"...)); err == nil {
+			if _, err := picture.Decode(append(jpeg[:200:200],
+				"\xff\xda\x00\x00\x00\x00\x00\x00\xff\xd9"...)); err == nil {
 				t.Error("decoded a damaged picture")
 			}
 			check.Value(NewTracker(d, Zone{}).Update(photo, 0))
-			for _, f := range check.Value(d.Find(photo)) {
-				liveness.Check(photo, f.Box)
-			}
+			check.Value(d.Find(photo))
 		}
 	})
 	if left := gocv.MatProfile.Count() - before; left != 0 {

@@ -9,16 +9,16 @@ import (
 )
 
 const (
-	glanceCells   = 32 // along each side
-	glanceSamples = 3  // along each side of a cell; their sum evens out sensor noise
+	gridCells   = 32 // along each side
+	gridSamples = 3  // along each side of a cell; their sum evens out sensor noise
 )
 
-// A glance is the brightness of a frame on a coarse grid. It reads 3% of a 640x480 frame's pixels.
-type glance [glanceCells * glanceCells]uint16
+// A motionGrid is the brightness of a frame on a coarse grid. It reads 3% of a 640x480 frame's pixels.
+type motionGrid [gridCells * gridCells]uint16
 
-// take samples the green of a BGR frame within area.
-func (g *glance) take(img gocv.Mat, area image.Rectangle) error {
-	const across = glanceCells * glanceSamples
+// sample reads the green of a BGR frame within area.
+func (g *motionGrid) sample(img gocv.Mat, area image.Rectangle) error {
+	const across = gridCells * gridSamples
 	if !img.IsContinuous() {
 		whole := img.Clone()
 		defer opencv.Free(&whole)
@@ -36,18 +36,18 @@ func (g *glance) take(img gocv.Mat, area image.Rectangle) error {
 	stride := 3 * img.Cols()
 	for y := range across {
 		row := pixels[(area.Min.Y+y*area.Dy()/across)*stride:]
-		cells := g[y/glanceSamples*glanceCells:][:glanceCells]
+		cells := g[y/gridSamples*gridCells:][:gridCells]
 		for x, column := range columns {
-			cells[x/glanceSamples] += uint16(row[column])
+			cells[x/gridSamples] += uint16(row[column])
 		}
 	}
 	return nil
 }
 
-// differs reports whether enough has changed between two glances for a face to have come or moved.
-func (g *glance) differs(other *glance) bool {
+// differs reports whether enough has changed between two grids for a face to have come or moved.
+func (g *motionGrid) differs(other *motionGrid) bool {
 	const (
-		minChange = 10 * glanceSamples * glanceSamples // ten grey levels
+		minChange = 10 * gridSamples * gridSamples // ten grey levels
 		minCells  = 2
 	)
 	changed := 0

@@ -3,7 +3,6 @@ package detect
 import (
 	"errors"
 	"image"
-	"image/color"
 	"math"
 
 	"gocv.io/x/gocv"
@@ -36,11 +35,13 @@ func (p *pyramid) load(img gocv.Mat) error {
 	if err := checkFrame(img); err != nil {
 		return err
 	}
-	p.full, p.bounds, p.made = img, picture.Bounds(img), 0
+	p.full = img
+	p.bounds = picture.Bounds(img)
+	p.made = 0
 	return nil
 }
 
-// unload lets go of the picture. A large photo's halvings are not worth their memory.
+// unload drops the picture, and frees the halvings of a large one.
 func (p *pyramid) unload() {
 	const largestFrame = 3840 * 2160
 	p.full = gocv.Mat{}
@@ -58,9 +59,10 @@ func (p *pyramid) close() {
 
 func (p *pyramid) longSide() int { return max(p.bounds.Dx(), p.bounds.Dy()) }
 
-// level returns the smallest halving that is reduced by no more than reduction, and the map from the full picture to it.
+// level returns the smallest halving that is reduced by at most reduction, and the map from the full picture to it.
 func (p *pyramid) level(reduction float64) (gocv.Mat, face.Affine) {
-	img, factor := p.full, 1.0
+	img := p.full
+	factor := 1.0
 	for i := 0; reduction*factor >= 2 && min(img.Cols(), img.Rows()) >= 2; i++ {
 		if i == len(p.halves) {
 			p.halves = append(p.halves, gocv.NewMat())
@@ -72,7 +74,8 @@ func (p *pyramid) level(reduction float64) (gocv.Mat, face.Affine) {
 			opencv.Free(&even)
 			p.made++
 		}
-		img, factor = p.halves[i], factor/2
+		img = p.halves[i]
+		factor /= 2
 	}
 	return img, face.Resize(factor, factor)
 }
@@ -95,35 +98,31 @@ func (p *pyramid) warp(dst *gocv.Mat, side int, toPicture face.Affine, border go
 	view := clip(cover(a, 0, float64(side)).Inset(-2), img)
 	view = view.Intersect(image.Rect(0, 0, math.MaxInt16-1, math.MaxInt16-1).Add(view.Min))
 	a = a.Then(face.Shift(-float64(view.Min.X), -float64(view.Min.Y)))
-	part, matrix := img.Region(view), gocv.NewMatWithSize(2, 3, gocv.MatTypeCV64F)
-	defer opencv.Free(&part, &matrix)
-	for i, v := range [...]float64{a.XX, a.XY, a.X, a.YX, a.YY, a.Y} {
-		matrix.SetDoubleAt(i/3, i%3, v)
-	}
-	const inverseMap = 16 // cv::WARP_INVERSE_MAP, which gocv lacks
-	gocv.WarpAffineWithParams(part, dst, matrix, image.Pt(side, side), gocv.InterpolationLinear|inverseMap,
-		border, color.RGBA{})
+	part := img.Region(view)
+	defer part.Close()
+	opencv.Warp(part, dst, image.Pt(side, side), a, border)
 }
 
-// cut makes the Face at a spot within the picture.
-func (p *pyramid) cut(s spot) Face {
-	crop := p.crop(s.marks)
-	flaw := flawOf(crop, face.Similarity(face.Canonical, s.marks).Scale(), s.turn)
+// cut makes the Face at a detection within the picture.
+func (p *pyramid) cut(s detection) Face {
+	crop := p.crop(s.landmarks)
+	flaw := flawOf(crop, face.Similarity(face.Canonical, s.landmarks).Scale(), s.yaw)
 	return Face{Box: s.box().Intersect(p.bounds), Confidence: s.score, Crop: crop, Flaw: flaw}
 }
 
-// crop cuts out the canonical frame around some marks, with a margin, in grey.
-func (p *pyramid) crop(marks face.Landmarks) face.Crop {
+// crop cuts out the canonical frame around some landmarks, with a margin, in grey.
+func (p *pyramid) crop(landmarks face.Landmarks) face.Crop {
 	const (
 		margin   = 0.15 * canonicalSide
 		maxScale = 2.5 // eyes 56 pixels apart; recognition uses no finer detail
 	)
-	pose := face.Similarity(face.Canonical, marks)
+	pose := face.Similarity(face.Canonical, landmarks)
 	img, toCrop := p.level(pose.Scale() / maxScale)
 	pose = pose.Then(toCrop)
 	area := clip(cover(pose, -margin, canonicalSide+margin), img)
 	toCrop = toCrop.Then(face.Shift(-float64(area.Min.X), -float64(area.Min.Y)))
-	part, grey := img.Region(area), gocv.NewMat()
+	part := img.Region(area)
+	grey := gocv.NewMat()
 	defer opencv.Free(&part, &grey)
 	gocv.CvtColor(part, &grey, gocv.ColorBGRToGray)
 	if factor := maxScale / pose.Scale(); factor < 0.95 {
@@ -131,7 +130,7 @@ func (p *pyramid) crop(marks face.Landmarks) face.Crop {
 		gocv.Resize(grey, &grey, size, 0, 0, gocv.InterpolationArea)
 		toCrop = toCrop.Then(resizing(area.Size(), size))
 	}
-	return face.Crop{Image: picture.Grey(grey), Landmarks: toCrop.Landmarks(marks)}
+	return face.Crop{Image: picture.Grey(grey), Landmarks: toCrop.Landmarks(landmarks)}
 }
 
 // canonicalSide is the side of the frame in which face.Canonical lies.
@@ -143,8 +142,9 @@ func resizing(from, to image.Point) face.Affine {
 
 // cover is the rectangle of pixels onto which a maps the square from (low, low) to (high, high).
 func cover(a face.Affine, low, high float64) image.Rectangle {
+	corners := [...]face.Point{{X: low, Y: low}, {X: high, Y: low}, {X: low, Y: high}, {X: high, Y: high}}
 	var area image.Rectangle
-	for _, corner := range [...]face.Point{{X: low, Y: low}, {X: high, Y: low}, {X: low, Y: high}, {X: high, Y: high}} {
+	for _, corner := range corners {
 		at := a.Apply(corner)
 		x, y := int(math.Floor(at.X)), int(math.Floor(at.Y))
 		area = area.Union(image.Rect(x, y, x+1, y+1))

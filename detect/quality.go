@@ -18,12 +18,12 @@ const (
 	TurnedAway Flaw = "turned_away"
 )
 
-// Past the limits on size and blur, a face's descriptor soon drifts from that of a good picture of it.
+// Past the limits on size and blur, a face's embedding differs much from that of a good picture.
 const (
 	minEyeDistance = 15    // pixels, were the face frontal
 	minHighlight   = 24    // grey level
 	minSharpness   = 0.148 // a Gaussian blur whose σ is a twentieth of the eye distance
-	maxTurn        = 0.65  // the nose tip has passed an eye
+	maxYaw         = 0.65  // the nose tip has passed an eye
 )
 
 // Cropped is the Face of a picture that somebody has cropped to a face already.
@@ -33,7 +33,7 @@ func Cropped(img *image.Gray) Face {
 }
 
 // flawOf judges a crop whose face had scale pixels, in the original picture, to each canonical one.
-func flawOf(crop face.Crop, scale, turn float64) Flaw {
+func flawOf(crop face.Crop, scale, yaw float64) Flaw {
 	if !(scale*distance(face.Canonical[0], face.Canonical[1]) >= minEyeDistance) {
 		return TooSmall
 	}
@@ -41,7 +41,7 @@ func flawOf(crop face.Crop, scale, turn float64) Flaw {
 	switch {
 	case highlight(inner) < minHighlight:
 		return TooDark
-	case turn > maxTurn:
+	case yaw > maxYaw:
 		return TurnedAway
 	case sharpness(inner) < minSharpness:
 		return Blurred
@@ -100,8 +100,8 @@ func sharpness(inner *image.Gray) float64 {
 	return min(along(1), along(innerWidth))
 }
 
-// turnOf is how far the nose lies to one side of the face's midline, in eye distances.
-func turnOf(m face.Landmarks) float64 {
+// yawOf is how far the nose lies to one side of the face's midline, in eye distances.
+func yawOf(m face.Landmarks) float64 {
 	eyes := face.Point{X: (m[0].X + m[1].X) / 2, Y: (m[0].Y + m[1].Y) / 2}
 	mouth := face.Point{X: (m[3].X + m[4].X) / 2, Y: (m[3].Y + m[4].Y) / 2}
 	aside := ((m[2].X-eyes.X)*(mouth.Y-eyes.Y) - (m[2].Y-eyes.Y)*(mouth.X-eyes.X)) / distance(eyes, mouth)

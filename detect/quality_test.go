@@ -28,7 +28,9 @@ func TestSpoiltPhotosGetTheirFlaw(t *testing.T) {
 		spoil func(*gocv.Mat)
 		want  Flaw
 	}{
-		"tiny":              {func(m *gocv.Mat) { gocv.Resize(*m, m, image.Point{}, 0.2, 0.2, gocv.InterpolationArea) }, TooSmall},
+		"tiny": {func(m *gocv.Mat) {
+			gocv.Resize(*m, m, image.Point{}, 0.2, 0.2, gocv.InterpolationArea)
+		}, TooSmall},
 		"out of focus":      {blur, Blurred},
 		"blurred and noisy": {func(m *gocv.Mat) { blur(m); addNoise(m, 3, 1) }, Blurred},
 		"dark":              {func(m *gocv.Mat) { m.MultiplyFloat(0.07) }, TooDark},
@@ -59,11 +61,12 @@ func TestOrdinaryPhotosHaveNoFlaw(t *testing.T) {
 	}
 }
 
-func TestTurnIgnoresTiltAndSize(t *testing.T) {
+func TestYawIgnoresRollAndSize(t *testing.T) {
 	profile := face.Landmarks{{X: 30, Y: 28}, {X: 40, Y: 28}, {X: 46, Y: 41}, {X: 31, Y: 54}, {X: 39, Y: 54}}
 	for _, degrees := range []float64{0, 30, -75} {
 		move := face.About(face.Point{X: 5}, 3, 3, degrees)
-		if frontal, side := turnOf(move.Landmarks(face.Canonical)), turnOf(move.Landmarks(profile)); frontal > 0.02 || side <= maxTurn {
+		frontal, side := yawOf(move.Landmarks(face.Canonical)), yawOf(move.Landmarks(profile))
+		if frontal > 0.02 || side <= maxYaw {
 			t.Errorf("tilted %v degrees: turns of %.2f and %.2f", degrees, frontal, side)
 		}
 	}
@@ -73,7 +76,9 @@ func TestCroppedRefusesWhatIsNoFace(t *testing.T) {
 	flat := image.NewGray(image.Rect(0, 0, 84, 96))
 	black := Cropped(flat).Flaw
 	flat.Pix = slices.Repeat([]byte{128}, len(flat.Pix))
-	got := []Flaw{Cropped(&image.Gray{}).Flaw, Cropped(image.NewGray(image.Rect(0, 0, 1, 1))).Flaw, black, Cropped(flat).Flaw}
+	got := []Flaw{
+		Cropped(&image.Gray{}).Flaw, Cropped(image.NewGray(image.Rect(0, 0, 1, 1))).Flaw, black, Cropped(flat).Flaw,
+	}
 	if want := []Flaw{TooSmall, TooSmall, TooDark, Blurred}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -45,7 +45,8 @@ func portrait(t testing.TB, person string) gocv.Mat {
 	box := check.Value(withYuNet(t).Find(photo))[0].Box
 	side := min(2*box.Dx(), photo.Rows())
 	square := image.Rect(0, 0, side, side).Add(middle(box)).Sub(image.Pt(side/2, side/2))
-	return check.Closing(t, photo.Region(surroundings(square, 1, picture.Bounds(photo))))
+	corner := image.Pt(min(max(square.Min.X, 0), photo.Cols()-side), min(max(square.Min.Y, 0), photo.Rows()-side))
+	return check.Closing(t, photo.Region(square.Add(corner.Sub(square.Min))))
 }
 
 func middle(box image.Rectangle) image.Point { return box.Min.Add(box.Max).Div(2) }
@@ -62,7 +63,8 @@ func (a actor) at(box image.Rectangle) bool {
 
 // scene puts actors before a grey wall, the last in front.
 func scene(t testing.TB, width, height int, actors ...actor) gocv.Mat {
-	img := check.Closing(t, gocv.NewMatWithSizeFromScalar(gocv.NewScalar(120, 120, 120, 0), height, width, gocv.MatTypeCV8UC3))
+	img := check.Closing(t, gocv.NewMatWithSizeFromScalar(gocv.NewScalar(120, 120, 120, 0),
+		height, width, gocv.MatTypeCV8UC3))
 	for _, a := range actors {
 		place := img.Region(image.Rect(a.x-a.face, a.y-a.face, a.x+a.face, a.y+a.face))
 		gocv.Resize(a.portrait, &place, image.Pt(2*a.face, 2*a.face), 0, 0, gocv.InterpolationArea)

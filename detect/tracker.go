@@ -12,40 +12,41 @@ import (
 // A Track is a face in a frame, with an id that lasts while it is in sight and for TrackMemory after.
 //
 // Where faces cross, or it is otherwise in doubt which is which, they get new ids. The tracker knows only places:
-// to notice one person taking the exact place of another, compare their looks.
+// to notice one person taking the exact place of another, compare their embeddings.
 type Track struct {
 	ID int // from 1, never reused
 	Face
 }
 
-// A Tracker follows the faces in one camera's frames. It is not for concurrent use. Trackers may take turns with one Detector.
+// A Tracker follows the faces in one camera's frames. It is not for concurrent use.
+// Trackers may take turns with one Detector.
 //
-// It looks closely where it last saw each face. It scans for others only after the picture has changed.
+// It re-examines the place where each face was last seen. It scans for others only after the picture has changed.
 type Tracker struct {
 	detector     *Detector
 	zone         Zone
 	size         image.Point
 	updatedAt    time.Duration
-	trails       trails
-	now          glance
-	coarse, fine sweep
+	tracks       associator
+	motion       motionGrid
+	coarse, fine scanSchedule
 }
 
-// A sweep is the state of one size of scan.
-type sweep struct {
+// A scanSchedule decides when a scan of one size is repeated.
+type scanSchedule struct {
 	done bool
 	at   time.Duration
-	saw  glance
+	grid motionGrid
 }
 
-// due reports whether to scan: after a change, though no more often than every pause, and once in a long while regardless.
-func (s *sweep) due(now *glance, at, pause time.Duration) bool {
-	const longestRest = time.Minute
-	rested := at - s.at
-	if s.done && rested < longestRest && (rested < pause || !now.differs(&s.saw)) {
+// due reports whether to scan: after a change, at most once an interval, and once a minute regardless.
+func (s *scanSchedule) due(now *motionGrid, at, interval time.Duration) bool {
+	const maxInterval = time.Minute
+	elapsed := at - s.at
+	if s.done && elapsed < maxInterval && (elapsed < interval || !now.differs(&s.grid)) {
 		return false
 	}
-	s.done, s.at, s.saw = true, at, *now
+	*s = scanSchedule{done: true, at: at, grid: *now}
 	return true
 }
 
@@ -63,50 +64,52 @@ func (t *Tracker) Update(img gocv.Mat, at time.Duration) ([]Track, error) {
 	}
 	defer frame.unload()
 	if size := picture.Bounds(img).Size(); size != t.size || at < t.updatedAt {
-		t.size, t.trails.all, t.coarse.done, t.fine.done = size, nil, false, false
+		t.size = size
+		t.tracks.all = nil
+		t.coarse.done, t.fine.done = false, false
 	}
-	t.trails.forget(at)
+	t.tracks.forget(at)
 	zone := t.zone.In(t.size)
-	if err := t.now.take(img, zone); err != nil {
+	if err := t.motion.sample(img, zone); err != nil {
 		return nil, err
 	}
-	spots, err := t.locate(zone, at)
+	detections, err := t.locate(zone, at)
 	if err != nil {
 		return nil, err
 	}
 	t.updatedAt = at
 	var tracks []Track
-	for i, id := range t.trails.assign(spots, at) {
-		tracks = append(tracks, Track{id, frame.cut(spots[i])})
+	for i, id := range t.tracks.assign(detections, at) {
+		tracks = append(tracks, Track{ID: id, Face: frame.cut(detections[i])})
 	}
 	return tracks, nil
 }
 
-func (t *Tracker) locate(zone image.Rectangle, at time.Duration) ([]spot, error) {
-	var expected []spot
+func (t *Tracker) locate(zone image.Rectangle, at time.Duration) ([]detection, error) {
+	var expected []detection
 	inSight := 0
-	for _, trail := range t.trails.all {
-		expected = append(expected, trail.expected(at))
-		if trail.seenAt == t.updatedAt {
+	for _, state := range t.tracks.all {
+		expected = append(expected, state.expected(at))
+		if state.seenAt == t.updatedAt {
 			inSight++
 		}
 	}
-	spots, err := t.detector.confirm(expected, nil, zone)
+	detections, err := t.detector.confirm(expected, nil, zone)
 	if err != nil {
 		return nil, err
 	}
-	coarsePause, finePause := 400*time.Millisecond, 1500*time.Millisecond
-	if len(spots) == 0 || len(spots) < inSight {
-		coarsePause, finePause = 0, 500*time.Millisecond
+	coarseInterval, fineInterval := 400*time.Millisecond, 1500*time.Millisecond
+	if len(detections) == 0 || len(detections) < inSight {
+		coarseInterval, fineInterval = 0, 500*time.Millisecond
 	}
-	if t.coarse.due(&t.now, at, coarsePause) {
-		if spots, err = t.detector.search(coarseSide, spots, zone); err != nil {
+	if t.coarse.due(&t.motion, at, coarseInterval) {
+		if detections, err = t.detector.search(coarseSide, detections, zone); err != nil {
 			return nil, err
 		}
 	}
-	if t.fine.due(&t.now, at, finePause) {
+	if t.fine.due(&t.motion, at, fineInterval) {
 		side := min(max(t.detector.picture.longSide()/usualReduction, 2*coarseSide), fineSide)
-		return t.detector.search(side, spots, zone)
+		return t.detector.search(side, detections, zone)
 	}
-	return spots, nil
+	return detections, nil
 }

@@ -17,7 +17,7 @@ type countingFinder struct {
 	scans int
 }
 
-func (c *countingFinder) scan(picture *pyramid, side int) ([]spot, error) {
+func (c *countingFinder) scan(picture *pyramid, side int) ([]detection, error) {
 	c.scans++
 	return c.finder.scan(picture, side)
 }
@@ -33,7 +33,9 @@ func TestAClipIsOneTrack(t *testing.T) {
 	withEachFinder(t, func(t *testing.T, d *Detector) {
 		// One wears a skull on his jumper, and both move their hands before their faces.
 		for _, clip := range []string{"person-a/help.mkv", "person-e/want.mkv"} {
-			video, frame, tracker := check.Value(gocv.VideoCaptureFile(fixture.Data(t, "data", "clips", clip))), gocv.NewMat(), NewTracker(d, Zone{})
+			video := check.Value(gocv.VideoCaptureFile(fixture.Data(t, "data", "clips", clip)))
+			frame := gocv.NewMat()
+			tracker := NewTracker(d, Zone{})
 			var frames int
 			var seen []int
 			for ; video.Read(&frame); frames++ {
@@ -50,10 +52,12 @@ func TestAClipIsOneTrack(t *testing.T) {
 }
 
 func TestAStillSceneIsNotScannedAgain(t *testing.T) {
-	d, visitor := withYuNet(t), actor{portrait(t, "s01"), 300, 200, 60}
+	d := withYuNet(t)
+	visitor := actor{portrait(t, "s01"), 300, 200, 60}
 	counter := &countingFinder{finder: d.finder}
 	d.finder = counter
-	tracker, at := NewTracker(d, Zone{}), time.Duration(0)
+	tracker := NewTracker(d, Zone{})
+	var at time.Duration
 	for _, c := range []struct {
 		actors []actor
 		want   []int
@@ -77,7 +81,8 @@ func TestAStillSceneIsNotScannedAgain(t *testing.T) {
 
 func TestASmallFaceBesideATrackedOneIsFound(t *testing.T) {
 	large, small := actor{portrait(t, "s01"), 200, 240, 180}, actor{portrait(t, "s02"), 540, 120, 38}
-	tracker, both := NewTracker(withYuNet(t), Zone{}), scene(t, 640, 480, large, small)
+	tracker := NewTracker(withYuNet(t), Zone{})
+	both := scene(t, 640, 480, large, small)
 	tracks := check.Value(tracker.Update(scene(t, 640, 480, large), 0))
 	for at := tick; at < 2*time.Second && len(tracks) == 1; at += tick {
 		tracks = check.Value(tracker.Update(both, at))
@@ -88,7 +93,8 @@ func TestASmallFaceBesideATrackedOneIsFound(t *testing.T) {
 }
 
 func TestCrossingFacesDoNotSwapIDs(t *testing.T) {
-	a, b, tracker := portrait(t, "s01"), portrait(t, "s02"), NewTracker(withYuNet(t), Zone{})
+	a, b := portrait(t, "s01"), portrait(t, "s02")
+	tracker := NewTracker(withYuNet(t), Zone{})
 	owners := map[int]int{}
 	for frame := range 25 {
 		actors := []actor{{a, 100 + 18*frame, 240, 70}, {b, 540 - 18*frame, 240, 70}}
@@ -110,7 +116,8 @@ func TestCrossingFacesDoNotSwapIDs(t *testing.T) {
 
 func TestOnlyFacesInTheZoneCount(t *testing.T) {
 	outside, inside := actor{portrait(t, "s01"), 200, 240, 100}, actor{portrait(t, "s02"), 480, 240, 80}
-	tracks := check.Value(NewTracker(withYuNet(t), Zone{Left: 0.35, Right: 1, Bottom: 1}).Update(scene(t, 640, 480, outside, inside), 0))
+	tracks := check.Value(NewTracker(withYuNet(t),
+		Zone{Left: 0.35, Right: 1, Bottom: 1}).Update(scene(t, 640, 480, outside, inside), 0))
 	if len(tracks) != 1 || !inside.at(tracks[0].Box) {
 		t.Errorf("got %d faces, want only the one inside", len(tracks))
 	}

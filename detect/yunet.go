@@ -12,20 +12,21 @@ import (
 
 	"facegate/internal/face"
 	"facegate/internal/opencv"
+	"facegate/models/pinned"
 )
 
 const (
-	// A scan proposes places on little evidence, as it sees small faces badly. The close look decides.
-	proposeScore = 0.4
-	confirmScore = 0.7
-	doubtScore   = 0.85 // needed where the regressor sees no face
+	// A scan scores small faces low, so its threshold is low. The close view decides.
+	proposeScore   = 0.4
+	confirmScore   = 0.7
+	unrefinedScore = 0.85 // needed where the regressor sees no face
 
-	// These spare a face the close look.
-	sureScore  = 0.9
-	sureTurn   = maxTurn / 2
-	sureChance = 0.99
+	// A proposal that passes these needs no close view.
+	sureScore       = 0.9
+	sureYaw         = maxYaw / 2
+	sureProbability = 0.99
 
-	// The close look sees a square of closeSide pixels, with the face upright and closeFace pixels in size.
+	// The close view is a square of closeSide pixels, with the face upright and closeFace pixels in size.
 	closeSide = 64
 	closeFace = 44
 
@@ -47,13 +48,18 @@ type shapedNet struct {
 	shape image.Point
 }
 
-func openYuNet(model []byte) (*yunet, error) {
+// OpenYuNet is Open with no fallback. Where YuNet is absent, the error wraps fs.ErrNotExist.
+func OpenYuNet(modelsDir string) (*Detector, error) {
+	model, err := readModel(modelsDir, pinned.YuNet)
+	if err != nil {
+		return nil, err
+	}
 	y := &yunet{model: model}
 	if _, err := y.net(image.Pt(closeSide, closeSide)); err != nil {
 		return nil, err
 	}
 	y.input, y.padded = gocv.NewMat(), gocv.NewMat()
-	return y, nil
+	return &Detector{finder: y}, nil
 }
 
 func (y *yunet) close() {
@@ -81,7 +87,8 @@ func (y *yunet) net(shape image.Point) (*opencv.Net, error) {
 			y.nets[maxShapes-1].Close()
 			y.nets = y.nets[:maxShapes-1]
 		}
-		at, y.nets = len(y.nets), append(y.nets, shapedNet{net, shape})
+		at = len(y.nets)
+		y.nets = append(y.nets, shapedNet{Net: net, shape: shape})
 	}
 	used := y.nets[at]
 	copy(y.nets[1:], y.nets[:at])
@@ -89,60 +96,63 @@ func (y *yunet) net(shape image.Point) (*opencv.Net, error) {
 	return used.Net, nil
 }
 
-func (y *yunet) scan(picture *pyramid, side int) ([]spot, error) {
+func (y *yunet) scan(picture *pyramid, side int) ([]detection, error) {
 	toPicture := picture.reduce(&y.input, side)
 	// The network takes sides that are multiples of 32.
-	gocv.CopyMakeBorder(y.input, &y.padded, 0, -y.input.Rows()&31, 0, -y.input.Cols()&31, gocv.BorderConstant, color.RGBA{})
-	spots, err := y.run(y.padded)
-	for i := range spots {
-		spots[i] = spots[i].mapped(toPicture)
+	gocv.CopyMakeBorder(y.input, &y.padded, 0, -y.input.Rows()&31, 0,
+		-y.input.Cols()&31, gocv.BorderConstant, color.RGBA{})
+	detections, err := y.run(y.padded)
+	for i := range detections {
+		detections[i] = detections[i].mapped(toPicture)
 	}
-	return spots, err
+	return detections, err
 }
 
-func (y *yunet) examine(picture *pyramid, near spot) (spot, bool, error) {
-	// A scan that is sure of a face, and the regressor too, leave nothing for the network to add.
-	if near.score >= sureScore && near.turn < sureTurn {
-		if marks, chance := polish(picture, near.marks); chance > sureChance {
-			near.marks = marks
+func (y *yunet) examine(picture *pyramid, near detection) (detection, bool, error) {
+	// Where the scan and the regressor both score high, the close view would add nothing.
+	if near.score >= sureScore && near.yaw < sureYaw {
+		if landmarks, probability := refineLandmarks(picture, near.landmarks); probability > sureProbability {
+			near.landmarks = landmarks
 			return near, true, nil
 		}
 	}
-	found, ok, err := y.look(picture, near, closeSide, near.view(closeSide, closeFace))
+	found, ok, err := y.closeView(picture, near)
 	if ok && found.overlap(near) < 0.6 { // it was partly out of view
-		found, ok, err = y.look(picture, found, closeSide, found.view(closeSide, closeFace))
+		found, ok, err = y.closeView(picture, found)
 	}
 	if !ok || found.score < confirmScore {
-		return spot{}, false, err
+		return detection{}, false, err
 	}
 	// In so tight a view the network cuts the brow short, which makes live faces look like prints.
 	found.centre.Y -= 0.025 * found.height
 	found.height *= 1.07
-	// The regressor's marks are steadier than YuNet's, but it knows neither profiles nor covered faces.
-	if marks, chance := polish(picture, found.marks); chance > 0.5 {
-		found.marks = marks
-	} else if found.score < doubtScore {
-		return spot{}, false, nil
+	// The regressor's landmarks are steadier than YuNet's, but it fails on profiles and covered faces.
+	if landmarks, probability := refineLandmarks(picture, found.landmarks); probability > 0.5 {
+		found.landmarks = landmarks
+	} else if found.score < unrefinedScore {
+		return detection{}, false, nil
 	}
 	return found, true, nil
 }
 
-// look returns the face that best overlaps near, in a square view of the picture.
-func (y *yunet) look(picture *pyramid, near spot, side int, toPicture face.Affine) (spot, bool, error) {
-	picture.warp(&y.input, side, toPicture, gocv.BorderConstant)
-	spots, err := y.run(y.input)
-	var best spot
+// closeView returns the face that best overlaps near, in a close view of that place.
+func (y *yunet) closeView(picture *pyramid, near detection) (detection, bool, error) {
+	toPicture := near.view(closeSide, closeFace)
+	picture.warp(&y.input, closeSide, toPicture, gocv.BorderConstant)
+	detections, err := y.run(y.input)
+	var best detection
 	bestOverlap := 0.2
-	for _, s := range spots {
-		if s = s.mapped(toPicture); s.overlap(near) > bestOverlap {
+	for _, s := range detections {
+		s = s.mapped(toPicture)
+		if s.overlap(near) > bestOverlap {
 			best, bestOverlap = s, s.overlap(near)
 		}
 	}
 	return best, best.score > 0, err
 }
 
-// run returns the faces in an input of the network, surest first.
-func (y *yunet) run(input gocv.Mat) ([]spot, error) {
+// run returns the faces in an input of the network, highest-scoring first.
+func (y *yunet) run(input gocv.Mat) ([]detection, error) {
 	net, err := y.net(image.Pt(input.Cols(), input.Rows()))
 	if err != nil {
 		return nil, err
@@ -152,27 +162,34 @@ func (y *yunet) run(input gocv.Mat) ([]spot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("running YuNet: %w", err)
 	}
-	var spots []spot
+	var detections []detection
 	for i, stride := range yunetStrides {
-		class, object, boxes, marks := outputs[4*i], outputs[4*i+1], outputs[4*i+2], outputs[4*i+3]
-		across, unit := input.Cols()/stride, float64(stride)
+		class, object, boxes, points := outputs[4*i], outputs[4*i+1], outputs[4*i+2], outputs[4*i+3]
+		across := input.Cols() / stride
+		unit := float64(stride)
 		for cell := range class {
 			squared := float64(class[cell] * object[cell])
 			if squared < proposeScore*proposeScore {
 				continue
 			}
 			at := func(offset []float32) face.Point {
-				return face.Point{X: (float64(cell%across) + float64(offset[0])) * unit, Y: (float64(cell/across) + float64(offset[1])) * unit}
+				return face.Point{
+					X: (float64(cell%across) + float64(offset[0])) * unit,
+					Y: (float64(cell/across) + float64(offset[1])) * unit,
+				}
 			}
 			box := boxes[4*cell:]
-			s := spot{centre: at(box), width: math.Exp(float64(box[2])) * unit, height: math.Exp(float64(box[3])) * unit, score: math.Sqrt(squared)}
-			for m := range s.marks {
-				s.marks[m] = at(marks[10*cell+2*m:])
+			s := detection{
+				centre: at(box), width: math.Exp(float64(box[2])) * unit,
+				height: math.Exp(float64(box[3])) * unit, score: math.Sqrt(squared),
 			}
-			spots = append(spots, s)
+			for m := range s.landmarks {
+				s.landmarks[m] = at(points[10*cell+2*m:])
+			}
+			detections = append(detections, s)
 		}
 	}
-	return merge(spots), nil
+	return merge(detections), nil
 }
 
 // brighten lets the network see a face at dusk or against the light.
@@ -183,23 +200,24 @@ func brighten(input gocv.Mat) {
 	}
 }
 
-// merge averages the cells that saw one face, which is steadier than keeping only the surest of them.
-func merge(cells []spot) []spot {
-	slices.SortFunc(cells, func(a, b spot) int { return cmp.Compare(b.score, a.score) })
-	var faces []spot
+// merge averages the cells that saw one face, which is steadier than keeping only the highest-scoring of them.
+func merge(cells []detection) []detection {
+	slices.SortFunc(cells, func(a, b detection) int { return cmp.Compare(b.score, a.score) })
+	var faces []detection
 	var weights []float64
 	for _, cell := range cells {
 		weight := math.Pow(cell.score, 4)
 		switch i := slices.IndexFunc(faces, cell.sameFace); {
 		case i < 0 && len(faces) < maxProposals:
-			faces, weights = append(faces, cell), append(weights, weight)
+			faces = append(faces, cell)
+			weights = append(weights, weight)
 		case i >= 0 && cell.overlap(faces[i]) > 0.6:
 			weights[i] += weight
 			faces[i] = faces[i].blend(cell, weight/weights[i])
 		}
 	}
 	for i := range faces {
-		faces[i].turn = turnOf(faces[i].marks)
+		faces[i].yaw = yawOf(faces[i].landmarks)
 	}
 	return faces
 }

@@ -25,9 +25,11 @@ func (z Zone) Validate() error {
 	case z == Zone{}:
 		return nil
 	case !ordered(z.Left, z.Right):
-		return fmt.Errorf("left (%v) and right (%v) must be fractions from 0 to 1, with left the smaller", z.Left, z.Right)
+		return fmt.Errorf("left (%v) and right (%v) must be fractions from 0 to 1, with left the smaller",
+			z.Left, z.Right)
 	case !ordered(z.Top, z.Bottom):
-		return fmt.Errorf("top (%v) and bottom (%v) must be fractions from 0 to 1, with top the smaller", z.Top, z.Bottom)
+		return fmt.Errorf("top (%v) and bottom (%v) must be fractions from 0 to 1, with top the smaller",
+			z.Top, z.Bottom)
 	}
 	return nil
 }
@@ -38,6 +40,7 @@ func (z Zone) In(size image.Point) image.Rectangle {
 		z = WholeFrame
 	}
 	width, height := float64(size.X), float64(size.Y)
-	return image.Rect(int(z.Left*width), int(z.Top*height), int(math.Ceil(z.Right*width)), int(math.Ceil(z.Bottom*height))).
+	return image.Rect(int(z.Left*width), int(z.Top*height), int(math.Ceil(z.Right*width)),
+		int(math.Ceil(z.Bottom*height))).
 		Intersect(image.Rectangle{Max: size})
 }

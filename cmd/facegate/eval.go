@@ -9,7 +9,8 @@ import (
 )
 
 type evalCmd struct {
-	Data       string   `arg:"" name:"folder-or-protocol" help:"One folder of photos per person, a published data set, or a CSV file with a fixed split."`
+	Data string `arg:"" name:"folder-or-protocol" help:"A gallery, a published data set, or a CSV file with a split."`
+
 	Method     []string `placeholder:"NAME" help:"Methods to compare, as for train, or all. Default: lsgm."`
 	Experiment []string `placeholder:"NAME" help:"accuracy (default), outliers, translation, rotation, scale, shrinking, corruption, occlusion, blocks, or all."`
 	Split      string   `placeholder:"HOW" help:"folds (default: each photo is a probe once), half, a number of photos to enrol, Yale's light or mild, AR's sunglasses or scarf."`

@@ -14,22 +14,23 @@ const (
 	directions  = 8
 	patchValues = cells * cells * directions
 
-	// Features is the length of a description: a patch at each mark, one of the whole face, and a constant.
+	// Features is the length of a description: a patch at each landmark, one of the whole face, and a constant.
 	Features = (len(face.Landmarks{})+1)*patchValues + 1
 )
 
-// A Description is what a stage sees of a face.
+// A Description is the feature vector of one stage.
 type Description [Features]float32
 
 // Describe fills d with histograms of the gradient's direction, in windows of the given side, in canonical pixels,
-// around each mark. It returns the pose in which they were taken.
-func (d *Description) Describe(img *image.Gray, marks face.Landmarks, window float64) face.Affine {
+// around each landmark. It returns the pose in which they were taken.
+func (d *Description) Describe(img *image.Gray, points face.Landmarks, window float64) face.Affine {
 	const wholeWindow = 56
-	pose := face.Similarity(face.Canonical, marks)
-	for i, mark := range marks {
-		describePatch(d[i*patchValues:][:patchValues], img, pose, mark, window)
+	pose := face.Similarity(face.Canonical, points)
+	for i, point := range points {
+		describePatch(d[i*patchValues:][:patchValues], img, pose, point, window)
 	}
-	describePatch(d[len(marks)*patchValues:][:patchValues], img, pose, pose.Apply(face.Point{X: 32, Y: 39}), wholeWindow)
+	describePatch(d[len(points)*patchValues:][:patchValues], img, pose,
+		pose.Apply(face.Point{X: 32, Y: 39}), wholeWindow)
 	d[Features-1] = 1
 	return pose
 }

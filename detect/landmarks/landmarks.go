@@ -1,11 +1,11 @@
-// Package landmarks moves rough marks onto a face's eyes, nose and mouth, and tells whether it is a face at all.
+// Package landmarks moves rough landmarks onto a face's eyes, nose and mouth, and tells whether it is a face at all.
 //
 // It is a cascade of linear regressions on gradient histograms (Xiong and De la Torre, "Supervised Descent Method
-// and its Applications to Face Alignment"). The built-in one is fitted to YuNet's marks on 1,546 photos of
+// and its Applications to Face Alignment"). The built-in one is fitted to YuNet's landmarks on 1,546 photos of
 // Labeled Faces in the Wild (Huang, Ramesh, Berg and Learned-Miller). `go generate` fits it again.
 package landmarks
 
-//go:generate go run ./refit -models ../../../shared/models -photos ../../../shared/data/lfw-train -out regressor.bin
+//go:generate go run facegate/internal/training/landmarks -data $FACEGATE_EVAL_DATA
 
 import (
 	_ "embed" // the regressor
@@ -22,7 +22,7 @@ import (
 // Side is that of the square pictures on which the regressor works.
 const Side = 88
 
-// Start is where the marks are believed to lie in such a picture at first.
+// Start is the initial estimate of the landmarks in such a picture.
 var Start = face.Shift(12, 5).Landmarks(face.Canonical)
 
 // Windows are the sides of the patches that each stage sees, in canonical pixels.
@@ -30,7 +30,7 @@ var Windows = [...]float64{40, 32, 23, 23}
 
 // A Regressor holds linear functions of descriptions.
 type Regressor struct {
-	// Steps give each stage's move of each mark's x and y, in canonical pixels.
+	// Steps give each stage's move of each landmark's x and y, in canonical pixels.
 	Steps [len(Windows)][2 * len(face.Landmarks{})]Description
 	// Faceness gives the log odds of a face, from the last stage's description.
 	Faceness Description
@@ -43,24 +43,25 @@ var fitted []byte
 var Builtin = sync.OnceValue(func() *Regressor {
 	r := new(Regressor)
 	if n, err := binary.Decode(fitted, binary.LittleEndian, r); err != nil || n != len(fitted) {
-		panic("marks: regressor.bin does not fit this code; run go generate")
+		panic("landmarks: regressor.bin does not fit this code; run go generate")
 	}
 	return r
 })
 
-// Refine finds the marks in a picture of Side pixels, whose face is roughly at Start, and the chance that it is a face.
+// Refine finds the landmarks in a picture of Side pixels, whose face is roughly at Start,
+// and the probability that it is a face.
 func (r *Regressor) Refine(img *image.Gray) (face.Landmarks, float64) {
-	marks := Start
+	points := Start
 	var d Description
 	for stage, window := range Windows {
-		marks = r.Step(stage, &d, d.Describe(img, marks, window), marks)
+		points = r.Step(stage, &d, d.Describe(img, points, window), points)
 	}
-	return marks, 1 / (1 + math.Exp(-r.Faceness.Dot(&d)))
+	return points, 1 / (1 + math.Exp(-r.Faceness.Dot(&d)))
 }
 
-// Step moves marks as one stage says, given their description and the pose in which it was taken.
-func (r *Regressor) Step(stage int, d *Description, pose face.Affine, marks face.Landmarks) face.Landmarks {
-	upright := pose.Inverse().Landmarks(marks)
+// Step applies one stage to landmarks, given their description and the pose in which it was taken.
+func (r *Regressor) Step(stage int, d *Description, pose face.Affine, points face.Landmarks) face.Landmarks {
+	upright := pose.Inverse().Landmarks(points)
 	for i := range upright {
 		upright[i].X += r.Steps[stage][2*i].Dot(d)
 		upright[i].Y += r.Steps[stage][2*i+1].Dot(d)
@@ -70,5 +71,5 @@ func (r *Regressor) Step(stage int, d *Description, pose face.Affine, marks face
 
 // Dot is the inner product.
 func (d *Description) Dot(other *Description) float64 {
-	return float64(blas32.Dot(blas32.Vector{N: Features, Inc: 1, Data: d[:]}, blas32.Vector{N: Features, Inc: 1, Data: other[:]}))
+	return float64(blas32.Implementation().Sdot(Features, d[:], 1, other[:], 1))
 }

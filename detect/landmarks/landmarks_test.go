@@ -28,8 +28,8 @@ func TestBlankAndNoiseAreNoFace(t *testing.T) {
 		for i := range img.Pix {
 			img.Pix[i] = uint8(rng.IntN(levels))
 		}
-		if marks, chance := Builtin().Refine(img); !(chance < 0.5) || math.IsNaN(marks[0].X) {
-			t.Errorf("noise of %d levels: marks %v, chance %v", levels, marks, chance)
+		if points, probability := Builtin().Refine(img); !(probability < 0.5) || math.IsNaN(points[0].X) {
+			t.Errorf("noise of %d levels: landmarks %v, probability %v", levels, points, probability)
 		}
 	}
 }

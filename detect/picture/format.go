@@ -14,7 +14,7 @@ import (
 	"golang.org/x/image/webp"
 )
 
-// A format is a kind of file, known by its contents because names lie.
+// A format is a kind of file, known by its contents because file names can be wrong.
 type format struct {
 	name      string
 	extension string
@@ -24,12 +24,12 @@ type format struct {
 }
 
 var formats = []format{
-	{"JPEG", ".jpg", 0, []string{"\xff\xd8\xff"}, jpegSize},
-	{"PNG", ".png", 0, []string{"\x89PNG"}, configSize(png.DecodeConfig)},
-	{"WebP", ".webp", 8, []string{"WEBP"}, configSize(webp.DecodeConfig)},
-	{"BMP", ".bmp", 0, []string{"BM"}, bmpSize},
-	{"PGM", ".pgm", 0, []string{"P2", "P5"}, netpbmSize},
-	{"PPM", ".ppm", 0, []string{"P3", "P6"}, netpbmSize},
+	{name: "JPEG", extension: ".jpg", magics: []string{"\xff\xd8\xff"}, size: jpegSize},
+	{name: "PNG", extension: ".png", magics: []string{"\x89PNG"}, size: configSize(png.DecodeConfig)},
+	{name: "WebP", extension: ".webp", offset: 8, magics: []string{"WEBP"}, size: configSize(webp.DecodeConfig)},
+	{name: "BMP", extension: ".bmp", magics: []string{"BM"}, size: bmpSize},
+	{name: "PGM", extension: ".pgm", magics: []string{"P2", "P5"}, size: netpbmSize},
+	{name: "PPM", extension: ".ppm", magics: []string{"P3", "P6"}, size: netpbmSize},
 	{name: "HEIC", offset: 4, magics: []string{"ftyphei", "ftyphev", "ftypmif1", "ftypmsf1"}},
 	{name: "AVIF", offset: 4, magics: []string{"ftypavi"}},
 	{name: "GIF", magics: []string{"GIF8"}},
@@ -80,7 +80,7 @@ func configSize(decodeConfig func(io.Reader) (image.Config, error)) func([]byte)
 	}
 }
 
-// jpegSize also checks that the pixels are all there, as OpenCV fills in what is missing without a word.
+// jpegSize also checks that the pixels are all there, as OpenCV fills in what is missing silently.
 func jpegSize(data []byte) (image.Point, error) {
 	const huffmanTable, arithmeticTable, startOfScan = 0xc4, 0xcc, 0xda
 	var size image.Point

@@ -95,11 +95,6 @@ func decode(data []byte, flags gocv.IMReadFlag) (gocv.Mat, error) {
 		return gocv.Mat{}, fmt.Errorf("the picture has %dx%d pixels, more than the limit of %d megapixels",
 			size.X, size.Y, MaxPixels/1_000_000)
 	}
-	if kind.name == "JPEG" {
-		if img, ok := opencv.DecodePlainJPEG(data, size); ok {
-			return img, nil
-		}
-	}
 	img, err := opencv.Decode(data, flags)
 	if err != nil {
 		return gocv.Mat{}, kind.damaged(err)

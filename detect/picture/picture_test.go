@@ -21,7 +21,6 @@ import (
 
 	"gocv.io/x/gocv"
 
-	"facegate/internal/opencv"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 )
@@ -43,7 +42,8 @@ func asPNG(img image.Image) []byte {
 }
 
 func encode(img gocv.Mat, extension string, params ...int) []byte {
-	buffer := check.Value(gocv.IMEncodeWithParams(gocv.FileExt(extension), img, append(params, gocv.IMWriteJpegQuality, 95)))
+	buffer := check.Value(gocv.IMEncodeWithParams(gocv.FileExt(extension), img,
+		append(params, gocv.IMWriteJpegQuality, 95)))
 	defer buffer.Close()
 	return bytes.Clone(buffer.GetBytes())
 }
@@ -92,7 +92,6 @@ func TestEveryFormatGivesTheSamePicture(t *testing.T) {
 		requireAlike(t, name, data, want, 3)
 	}
 	jpeg := files["JPEG"]
-	requireAlike(t, "OpenCV's own decoding", jpeg, check.Closing(t, check.Value(opencv.Decode(jpeg, gocv.IMReadColor))), 0)
 	requireAlike(t, "a video after the end, as in a motion photo", append(jpeg, "....ftypmp42"...), want, 3)
 }
 
@@ -113,7 +112,8 @@ func TestPGM(t *testing.T) {
 		"P5\n2 1\n65535\n\x00\x00\xff\xff",
 	} {
 		path := filepath.Join(t.TempDir(), "face.pgm")
-		if grey, err := ReadGrey(check.Value(path, os.WriteFile(path, []byte(file), 0o600))); err != nil || !slices.Equal(grey.Pix, []byte{0, 255}) {
+		grey, err := ReadGrey(check.Value(path, os.WriteFile(path, []byte(file), 0o600)))
+		if err != nil || !slices.Equal(grey.Pix, []byte{0, 255}) {
 			t.Errorf("%q: got %v, %v", file, grey, err)
 		}
 	}
@@ -127,7 +127,9 @@ func TestEXIFOrientationIsApplied(t *testing.T) {
 		stored := check.Closing(t, gocv.NewMat())
 		gocv.Rotate(want, &stored, turn)
 		jpeg := encode(stored, ".jpg")
-		exif := fmt.Appendf(nil, "\xff\xe1\x00\x22Exif\x00\x00MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00%c\x00\x00\x00\x00\x00\x00", orientation)
+		exif := fmt.Appendf(nil, "\xff\xe1\x00\x22Exif\x00\x00"+
+			"MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00%c\x00\x00\x00\x00\x00\x00",
+			orientation)
 		requireAlike(t, fmt.Sprint("orientation ", orientation), slices.Concat(jpeg[:2], exif, jpeg[2:]), want, 3)
 	}
 }

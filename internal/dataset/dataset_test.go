@@ -73,15 +73,32 @@ func TestLayoutsAsDistributed(t *testing.T) {
 		files []string
 		want  map[string]int
 	}{
-		"gallery": {[]string{"Zoë/a.JPG", "Zoë/b.png", "Zoë/.DS_Store", "Zoë/notes.txt", "李明/s01_01.jpg", "loose.jpg"}, map[string]int{"Zoë": 2, "李明": 1}},
+		"gallery": {
+			[]string{
+				"Zoë/a.JPG", "Zoë/b.png", "Zoë/.DS_Store", "Zoë/notes.txt", "李明/s01_01.jpg", "loose.jpg",
+			}, map[string]int{"Zoë": 2, "李明": 1},
+		},
 		"Yale": {[]string{
-			"yaleB01/yaleB01_P00A+000E+00.pgm", "yaleB01/yaleB01_P00_Ambient.pgm", "yaleB01/yaleB01_P00.info", "yaleB01/WS_FTP.LOG",
+			"yaleB01/yaleB01_P00A+000E+00.pgm", "yaleB01/yaleB01_P00_Ambient.pgm",
+			"yaleB01/yaleB01_P00.info", "yaleB01/WS_FTP.LOG",
 			"yaleB11/yaleB11_P00A+050E-40.pgm.bad", "yaleB11/yaleB11_P00A-005E+10.pgm",
 		}, map[string]int{"yaleB01": 1, "yaleB11": 1}},
-		"Georgia Tech":         {[]string{"s01/01.jpg", "s01/02.jpg", "s02/01.jpg"}, map[string]int{"s01": 2, "s02": 1}},
-		"Georgia Tech cropped": {[]string{"s01_01.jpg", "s01_02.jpg", "s02_01.jpg"}, map[string]int{"s01": 2, "s02": 1}},
-		"AR cropped":           {[]string{"M-001-01.bmp", "M-001-14.bmp", "W-001-01.bmp", "M-001-01.pts"}, map[string]int{"m-001": 2, "w-001": 1}},
-		"AR discs":             {[]string{"dbf1/m-001-1.raw", "dbf1/m-002-1.raw", "dbf5/m-001-14.raw.Z"}, map[string]int{"m-001": 2, "m-002": 1}},
+		"Georgia Tech": {
+			[]string{"s01/01.jpg", "s01/02.jpg", "s02/01.jpg"}, map[string]int{"s01": 2, "s02": 1},
+		},
+		"Georgia Tech cropped": {
+			[]string{"s01_01.jpg", "s01_02.jpg", "s02_01.jpg"}, map[string]int{"s01": 2, "s02": 1},
+		},
+		"AR cropped": {
+			[]string{
+				"M-001-01.bmp", "M-001-14.bmp", "W-001-01.bmp", "M-001-01.pts",
+			}, map[string]int{"m-001": 2, "w-001": 1},
+		},
+		"AR discs": {
+			[]string{
+				"dbf1/m-001-1.raw", "dbf1/m-002-1.raw", "dbf5/m-001-14.raw.Z",
+			}, map[string]int{"m-001": 2, "m-002": 1},
+		},
 	} {
 		s, got := open(t, folderOf(t, test.files...), ""), map[string]int{}
 		for _, photo := range s.Photos {
@@ -91,7 +108,8 @@ func TestLayoutsAsDistributed(t *testing.T) {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}
-	if _, err := Open(folderOf(t, "a.jpg", "outer/inner/b.jpg"), ""); err == nil || !strings.Contains(err.Error(), "one folder of them for each person") {
+	if _, err := Open(folderOf(t, "a.jpg", "outer/inner/b.jpg"), ""); err == nil ||
+		!strings.Contains(err.Error(), "one folder of them for each person") {
 		t.Errorf("a folder without people gave %v", err)
 	}
 }
@@ -145,7 +163,8 @@ func TestSplitsAreSeededAndNeverProbeAnEnrolledPhoto(t *testing.T) {
 		}
 		var probes []int
 		for _, e := range episodes {
-			if all := s.files(slices.Concat(e.Enrol, e.Probes)); len(all) != len(s.Photos) || len(slices.Compact(all)) != len(s.Photos) {
+			all := s.files(slices.Concat(e.Enrol, e.Probes))
+			if len(all) != len(s.Photos) || len(slices.Compact(all)) != len(s.Photos) {
 				t.Fatalf("%v does not use each photo once", e)
 			}
 			probes = append(probes, e.Probes...)
@@ -176,11 +195,13 @@ func TestARSplitIsThePublishedOne(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if enrolled, probes := shots(episodes[0].Enrol), shots(episodes[0].Probes); enrolled != "01 02 03 04 14 15 16 17" || probes != want {
+		enrolled, probes := shots(episodes[0].Enrol), shots(episodes[0].Probes)
+		if enrolled != "01 02 03 04 14 15 16 17" || probes != want {
 			t.Errorf("%s enrols %s and probes %s", name, enrolled, probes)
 		}
 	}
-	for name, want := range map[string]string{"light": "Yale's or AR's file names", "0": "is not folds", "26": "nothing to test"} {
+	for name, want := range map[string]string{"light": "Yale's or AR's file names",
+		"0": "is not folds", "26": "nothing to test"} {
 		if _, err := s.split(name, 1); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the split %s gave %v", name, err)
 		}
@@ -198,19 +219,25 @@ func TestYaleSplitsByLightAgreeWithTheProtocols(t *testing.T) {
 		// The protocols enrol 15 of each person's 19 frontal lights, and probe the other four.
 		got, want := episodes[0], fixed.Protocol[0]
 		enrolled := s.files(got.Enrol)
-		if !slices.Equal(s.files(slices.Concat(got.Enrol, got.Probes)), fixed.files(slices.Concat(want.Enrol, want.Probes))) ||
+		if !slices.Equal(s.files(slices.Concat(got.Enrol, got.Probes)),
+			fixed.files(slices.Concat(want.Enrol, want.Probes))) ||
 			len(enrolled) > 19*len(s.People) ||
-			slices.ContainsFunc(fixed.files(want.Enrol), func(file string) bool { return !slices.Contains(enrolled, file) }) {
-			t.Errorf("%s has %d and %d photos, %s %d and %d", name, len(got.Enrol), len(got.Probes), file, len(want.Enrol), len(want.Probes))
+			slices.ContainsFunc(fixed.files(want.Enrol), func(file string) bool {
+				return !slices.Contains(enrolled, file)
+			}) {
+			t.Errorf("%s has %d and %d photos, %s %d and %d", name, len(got.Enrol),
+				len(got.Probes), file, len(want.Enrol), len(want.Probes))
 		}
 	}
 }
 
-const cleanProtocol = "episode,role,person,file\n1,enrol,Zoë,a.pgm\n1,probe,Zoë,b.pgm\n1,stranger,Bo,c.pgm\n2,enrol,Bo,c.pgm\n2,stranger,Zoë,b.pgm\n"
+const cleanProtocol = "episode,role,person,file\n1,enrol,Zoë,a.pgm\n1,probe,Zoë,b.pgm\n" +
+	"1,stranger,Bo,c.pgm\n2,enrol,Bo,c.pgm\n2,stranger,Zoë,b.pgm\n"
 
 func TestProtocolAsSpreadsheetsSaveIt(t *testing.T) {
 	dir := folderOf(t, "a.pgm", "b.pgm", "c.pgm")
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(cleanProtocol, ",", "\t"))
+	utf16, err := unicode.UTF16(unicode.LittleEndian,
+		unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(cleanProtocol, ",", "\t"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -219,10 +246,13 @@ func TestProtocolAsSpreadsheetsSaveIt(t *testing.T) {
 		"Windows":       "\ufeff" + strings.NewReplacer(",", ";", "\n", "\r\n").Replace(cleanProtocol),
 		"UTF-16":        utf16,
 		"title, blanks": "My split,,,\n" + strings.NewReplacer(",", " , ", "\n", "\n,,,\n").Replace(cleanProtocol),
-		"reordered":     "File,Note,Person,Role,Episode\na.pgm,,Zoë,Enrol,1\nb.pgm,,Zoe\u0308,probe,1\nc.pgm,,Bo,stranger,1\n./c.pgm,x,Bo,enroll,2\nb.pgm,,Zoë,stranger,2",
+		"reordered": "File,Note,Person,Role,Episode\na.pgm,,Zoë,Enrol,1\nb.pgm,,Zoe\u0308,probe,1\n" +
+			"c.pgm,,Bo,stranger,1\n./c.pgm,x,Bo,enroll,2\nb.pgm,,Zoë,stranger,2",
 	} {
 		s := open(t, write(t, dir, "split.csv", []byte(text)), "")
-		want := []Episode{{Enrol: []int{0}, Probes: []int{1}, Strangers: []int{2}}, {Enrol: []int{2}, Strangers: []int{1}}}
+		want := []Episode{
+			{Enrol: []int{0}, Probes: []int{1}, Strangers: []int{2}}, {Enrol: []int{2}, Strangers: []int{1}},
+		}
 		if !cmp.Equal(s.Protocol, want) || !slices.Equal(s.People, []string{"Zoë", "Bo"}) {
 			t.Errorf("%s: got %v of %q", name, s.Protocol, s.People)
 		}
@@ -243,7 +273,8 @@ func TestBadProtocolsNameTheCause(t *testing.T) {
 		cleanProtocol + "1,probe,Al,d.pgm":     `"Al" is not enrolled`,
 		cleanProtocol + "1,stranger,Zoë,d.pgm": `"Zoë" is enrolled`,
 	} {
-		if _, err := Open(write(t, dir, "split.csv", []byte(text)), ""); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Open(write(t, dir, "split.csv", []byte(text)), ""); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

@@ -46,7 +46,8 @@ func (s *Set) Load(ctx context.Context, cropped bool, modelsDir string) error {
 		return err
 	}
 	if !slices.ContainsFunc(s.Photos, func(p Photo) bool { return p.Problem == nil }) {
-		return fmt.Errorf("no photo can be used (faces that are cut out already need --cropped); %q: %w", s.Photos[0].File, s.Photos[0].Problem)
+		return fmt.Errorf("no photo can be used (faces that are cut out already need --cropped); %q: %w",
+			s.Photos[0].File, s.Photos[0].Problem)
 	}
 	return nil
 }
@@ -69,7 +70,8 @@ func (l *loader) load(photo *Photo, path string) error {
 		return nil
 	}
 	img, err := picture.Decode(data)
-	if photo.Problem = err; err != nil {
+	if err != nil {
+		photo.Problem = err
 		return nil
 	}
 	defer img.Close()
@@ -90,7 +92,8 @@ func (l *loader) load(photo *Photo, path string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if photo.Face, photo.Problem = detect.Dominant(faces, bounds); errors.Is(photo.Problem, detect.ErrAmbiguous) {
+	photo.Face, photo.Problem = detect.Dominant(faces, bounds)
+	if errors.Is(photo.Problem, detect.ErrAmbiguous) {
 		photo.Face = central(faces, bounds) // not sure enough to enrol, but a probe needs an answer
 	} else if flaw := photo.Face.Flaw; flaw != "" {
 		photo.Problem = fmt.Errorf("the face is %s", strings.ReplaceAll(string(flaw), "_", " "))

@@ -32,7 +32,8 @@ func openProtocol(path, root string) (*Set, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxProtocolBytes+1))
+	decoded := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, maxProtocolBytes+1))
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +57,9 @@ func openProtocol(path, root string) (*Set, error) {
 func eachRow(text []byte, use func(row) error) error {
 	for _, separator := range ",;\t" {
 		reader := csv.NewReader(bytes.NewReader(text))
-		reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+		reader.Comma = separator
+		reader.FieldsPerRecord = -1
+		reader.TrimLeadingSpace = separator != '\t'
 		var places []int
 		for {
 			fields, err := reader.Read()
@@ -77,13 +80,16 @@ func eachRow(text []byte, use func(row) error) error {
 			}
 		}
 	}
-	return fmt.Errorf("neither a folder nor a protocol, which is a CSV file with the header %s", strings.Join(columns[:], ","))
+	return fmt.Errorf("neither a folder nor a protocol, which is a CSV file with the header %s",
+		strings.Join(columns[:], ","))
 }
 
 // columnPlaces is nil unless the fields name every column.
 func columnPlaces(fields []string) (places []int) {
 	for _, column := range columns {
-		place := slices.IndexFunc(fields, func(field string) bool { return strings.EqualFold(strings.TrimSpace(field), column) })
+		place := slices.IndexFunc(fields, func(field string) bool {
+			return strings.EqualFold(strings.TrimSpace(field), column)
+		})
 		if place < 0 {
 			return nil
 		}
@@ -123,14 +129,16 @@ func (p protocol) addRow(r row) error {
 		if _, err := os.Stat(p.path(file)); err != nil {
 			return fmt.Errorf("%w (--root names the folder that paths start at)", err)
 		}
-		photo, p.photos[file] = len(p.Photos), len(p.Photos)
+		photo = len(p.Photos)
+		p.photos[file] = photo
 		p.add(file, p.person(name, name))
 	} else if other := p.People[p.Photos[photo].Person]; other != name {
 		return fmt.Errorf("%q is of %q here and of %q above", file, name, other)
 	}
 	index, known := p.episodes[episodeName]
 	if !known {
-		index, p.episodes[episodeName] = len(p.Protocol), len(p.Protocol)
+		index = len(p.Protocol)
+		p.episodes[episodeName] = index
 		p.Protocol = append(p.Protocol, Episode{})
 	}
 	if p.listed[[2]int{index, photo}] {
@@ -168,9 +176,11 @@ func (p protocol) check() error {
 		for n, i := range slices.Concat(episode.Probes, episode.Strangers) {
 			photo := p.Photos[i]
 			if isProbe := n < len(episode.Probes); isProbe && !enrolled[photo.Person] {
-				return fmt.Errorf("%q is a probe, but %q is not enrolled in its episode", photo.File, p.People[photo.Person])
+				return fmt.Errorf("%q is a probe, but %q is not enrolled in its episode",
+					photo.File, p.People[photo.Person])
 			} else if !isProbe && enrolled[photo.Person] {
-				return fmt.Errorf("%q is a stranger, but %q is enrolled in its episode", photo.File, p.People[photo.Person])
+				return fmt.Errorf("%q is a stranger, but %q is enrolled in its episode",
+					photo.File, p.People[photo.Person])
 			}
 		}
 		probes += len(episode.Probes)

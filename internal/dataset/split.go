@@ -54,14 +54,16 @@ func ParseSplit(name string) (Split, error) {
 	default:
 		n, err := strconv.Atoi(name)
 		if err != nil || n < 1 {
-			return Split{}, fmt.Errorf("the split %q is not folds, half, light, mild, sunglasses, scarf or a number of photos to enrol", name)
+			return Split{}, fmt.Errorf("the split %q is not folds, half, light, mild, sunglasses, scarf "+
+				"or a number of photos to enrol", name)
 		}
 		split.role = func(_, nth, _ int, _ string) role { return enrolledIf(nth < n) }
 	}
 	return split, nil
 }
 
-// byLight enrols the first two of Yale's subsets, which are lit from near the camera, and probes those lit from up to an angle.
+// byLight enrols the first two of Yale's subsets, which are lit from near the camera,
+// and probes those lit from up to an angle.
 func byLight(most float64) func(_, _, _ int, file string) role {
 	const frontal, rounding = 25, 1e-6
 	return func(_, _, _ int, file string) role {
@@ -123,7 +125,8 @@ func (s *Set) Episodes(split Split, seed uint64) ([]Episode, error) {
 		}
 	}
 	if episodes = withProbes(episodes); len(episodes) == 0 {
-		return nil, fmt.Errorf("the split %q leaves nothing to test: somebody needs a photo to enrol and another to probe, "+
+		return nil, fmt.Errorf("the split %q leaves nothing to test: "+
+			"somebody needs a photo to enrol and another to probe, "+
 			"and splits by light or disguise need Yale's or AR's file names", s.SplitName(split))
 	}
 	return episodes, nil
@@ -146,12 +149,13 @@ func (s *Set) WithStrangers(episodes []Episode, seed uint64) ([]Episode, error) 
 	var halved []Episode
 	for _, e := range episodes {
 		halved = append(halved, Episode{
-			without(e.Enrol, isStranger), without(e.Probes, isStranger),
-			without(e.Probes, func(photo int) bool { return !isStranger(photo) }),
+			Enrol: without(e.Enrol, isStranger), Probes: without(e.Probes, isStranger),
+			Strangers: without(e.Probes, func(photo int) bool { return !isStranger(photo) }),
 		})
 	}
 	if halved = withProbes(halved); !HasStrangers(halved) {
-		return nil, errors.New("the outlier test turns half of the people into strangers, so it needs more people with two photos or more")
+		return nil, errors.New("the outlier test turns half of the people into strangers, " +
+			"so it needs more people with two photos or more")
 	}
 	return halved, nil
 }

@@ -44,7 +44,8 @@ func (c *Cascade) Run(img gocv.Mat, step float64) ([]Hit, error) {
 	}
 	hits := make([]Hit, count)
 	for i, h := range c.hits[:count] {
-		hits[i] = Hit{image.Rect(int(h.x), int(h.y), int(h.x+h.width), int(h.y+h.height)), int(h.neighbours)}
+		box := image.Rect(int(h.x), int(h.y), int(h.x+h.width), int(h.y+h.height))
+		hits[i] = Hit{Box: box, Neighbours: int(h.neighbours)}
 	}
 	return hits, nil
 }

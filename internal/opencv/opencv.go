@@ -10,10 +10,14 @@ import "C"
 
 import (
 	"errors"
+	"image"
+	"image/color"
 	"strings"
 	"unsafe"
 
 	"gocv.io/x/gocv"
+
+	"facegate/internal/face"
 )
 
 func init() { C.shim_single_thread() }
@@ -32,9 +36,20 @@ func Decode(data []byte, flags gocv.IMReadFlag) (gocv.Mat, error) {
 	return img, nil
 }
 
+// Warp fills dst with src as seen through toSource. Each side of src must be under 32,767 pixels.
+func Warp(src gocv.Mat, dst *gocv.Mat, size image.Point, toSource face.Affine, border gocv.BorderType) {
+	const inverseMap = 16 // cv::WARP_INVERSE_MAP, which gocv lacks
+	matrix := gocv.NewMatWithSize(2, 3, gocv.MatTypeCV64F)
+	defer matrix.Close()
+	for i, v := range [...]float64{toSource.XX, toSource.XY, toSource.X, toSource.YX, toSource.YY, toSource.Y} {
+		matrix.SetDoubleAt(i/3, i%3, v)
+	}
+	gocv.WarpAffineWithParams(src, dst, matrix, size, gocv.InterpolationLinear|inverseMap, border, color.RGBA{})
+}
+
 func address(data []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(data)) }
 
-// failure takes over a message from the shim.
+// failure converts a message from the shim to an error, and frees it.
 func failure(message *C.char) error {
 	if message == nil {
 		return nil

@@ -86,7 +86,8 @@ char* shim_cascade_run(void* cascade, void* mat, double step, shim_hit* hits, in
     return guarded([&] {
         std::vector<cv::Rect> boxes;
         std::vector<int> votes;
-        static_cast<cv::CascadeClassifier*>(cascade)->detectMultiScale(*static_cast<cv::Mat*>(mat), boxes, votes, step, 1);
+        auto* classifier = static_cast<cv::CascadeClassifier*>(cascade);
+        classifier->detectMultiScale(*static_cast<cv::Mat*>(mat), boxes, votes, step, 1);
         *count = std::min(*count, static_cast<int>(boxes.size()));
         for (int i = 0; i < *count; i++) {
             hits[i] = {boxes[i].x, boxes[i].y, boxes[i].width, boxes[i].height, votes.at(i)};

@@ -11,7 +11,6 @@ typedef struct { int x, y, width, height, neighbours; } shim_hit;
 
 void shim_single_thread(void);
 char* shim_decode(const void* data, size_t size, int flags, void* mat);
-int shim_plain_jpeg(const void* data, size_t size, void* bgr, unsigned width, unsigned height);
 
 char* shim_net_load(const void* data, size_t size, void** net);
 void shim_net_add_output(void* net, const char* name);

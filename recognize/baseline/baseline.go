@@ -40,15 +40,15 @@ type method struct {
 }
 
 var methods = []method{
-	{"lsgm-paper", regions, learnPaper, openPaper},
-	{"vote", everyBlock, nil, openFusion(votes)},
-	{"lhml", everyBlock, nil, openFusion(likelihoods)},
-	{"meta", regions, learnMeta, openMeta},
-	{"src", 0, nil, openSRC},
-	{"eigen-ns", 0, learnEigenfaces, openNearestSubspace},
-	{"eigen-svm", 0, withSVM(learnEigenfaces), openProjectedSVM},
-	{"fisher-ns", 0, learnFisherfaces, openNearestSubspace},
-	{"fisher-svm", 0, withSVM(learnFisherfaces), openProjectedSVM},
+	{name: "lsgm-paper", blocks: regions, learn: learnPaper, open: openPaper},
+	{name: "vote", blocks: everyBlock, open: openFusion(votes)},
+	{name: "lhml", blocks: everyBlock, open: openFusion(likelihoods)},
+	{name: "meta", blocks: regions, learn: learnMeta, open: openMeta},
+	{name: "src", open: openSRC},
+	{name: "eigen-ns", learn: learnEigenfaces, open: openNearestSubspace},
+	{name: "eigen-svm", learn: withSVM(learnEigenfaces), open: openProjectedSVM},
+	{name: "fisher-ns", learn: learnFisherfaces, open: openNearestSubspace},
+	{name: "fisher-svm", learn: withSVM(learnFisherfaces), open: openProjectedSVM},
 }
 
 // Names lists the methods.
@@ -91,7 +91,8 @@ func TrainBlocks(name string, blocks int, people [][]face.Crop, progress func())
 		return nil, err
 	}
 	s := newState(name, people)
-	if s.Blocks = cmp.Or(blocks, m.blocks); !m.takes(s.Blocks) {
+	s.Blocks = cmp.Or(blocks, m.blocks)
+	if !m.takes(s.Blocks) {
 		return nil, fmt.Errorf("%s cannot divide a face into %d blocks", name, blocks)
 	}
 	if err := s.check(); err != nil {
@@ -99,7 +100,8 @@ func TrainBlocks(name string, blocks int, people [][]face.Crop, progress func())
 	}
 	left := len(s.Faces)
 	step := func() {
-		if left--; progress != nil {
+		left--
+		if progress != nil {
 			progress()
 		}
 	}
@@ -119,7 +121,7 @@ func (m method) classifier(s *state) (Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	return classifier{s, score}, nil
+	return classifier{state: s, score: score}, nil
 }
 
 type classifier struct {

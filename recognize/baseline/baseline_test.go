@@ -14,10 +14,10 @@ import (
 
 // portrait draws a made-up person, who is a pattern of waves, in a random light and with some noise.
 func portrait(person int, rng *rand.Rand) *image.Gray {
-	looks := rand.New(rand.NewPCG(uint64(person), 0))
+	identity := rand.New(rand.NewPCG(uint64(person), 0))
 	var waves [12][3]float64
 	for i := range waves {
-		waves[i] = [3]float64{looks.NormFloat64() / 4, looks.NormFloat64() / 4, 2 * math.Pi * looks.Float64()}
+		waves[i] = [3]float64{identity.NormFloat64() / 4, identity.NormFloat64() / 4, 2 * math.Pi * identity.Float64()}
 	}
 	img := image.NewGray(image.Rect(0, 0, 2*width, 2*height))
 	light, slant := 0.7+0.3*rng.Float64(), (rng.Float64()-0.5)/100
@@ -88,7 +88,8 @@ func TestSearchWindowsAbsorbAShiftInEveryLayout(t *testing.T) {
 		}
 		c := train(t, "lhml", blocks, people)
 		for person := range people {
-			if nearest, _ := c.Scores(face.Whole(distort.Warp(portrait(person, rng), face.Shift(6, -4)))); nearest != person {
+			nearest, _ := c.Scores(face.Whole(distort.Warp(portrait(person, rng), face.Shift(6, -4))))
+			if nearest != person {
 				t.Errorf("with %d blocks, person %d is taken for %d", blocks, person, nearest)
 			}
 		}
@@ -132,7 +133,8 @@ func TestSRCSeesThroughADisguise(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 4))
 	c := train(t, "src", 0, gallery(rng, 3, 3, 3, 3, 3))
 	for person := range c.People() {
-		if nearest, _ := c.Scores(face.Whole(distort.Band(portrait(person, rng), 0.5, 1, 0, 255, rng))); nearest != person {
+		nearest, _ := c.Scores(face.Whole(distort.Band(portrait(person, rng), 0.5, 1, 0, 255, rng)))
+		if nearest != person {
 			t.Errorf("person %d is taken for %d", person, nearest)
 		}
 	}
@@ -153,7 +155,7 @@ func TestFusionRulesFollowTheirDefinitions(t *testing.T) {
 	}
 }
 
-func TestFoundMarksGiveTheSameFramingAsACroppedPicture(t *testing.T) {
+func TestFoundLandmarksGiveTheSameFramingAsACroppedPicture(t *testing.T) {
 	cropped := face.Whole(portrait(0, rand.New(rand.NewPCG(1, 5))))
 	place := face.About(face.Point{}, 2, 2, 15).Then(face.Shift(60, 20))
 	scene := image.NewGray(image.Rect(0, 0, 200, 200))
@@ -200,7 +202,8 @@ func TestUnfitGalleriesAreRefusedWithTheReason(t *testing.T) {
 		{"eigen-ns", 0, [][]face.Crop{two[1], two[1]}, "all the same"},
 		{"src", 0, slices.Repeat([][]face.Crop{two[1]}, MaxPhotos+1), "at most 5000 photos"},
 	} {
-		if _, err := TrainBlocks(test.name, test.blocks, test.people, nil); err == nil || !strings.Contains(err.Error(), test.want) {
+		if _, err := TrainBlocks(test.name, test.blocks, test.people, nil); err == nil ||
+			!strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want %q", test.name, err, test.want)
 		}
 	}

@@ -17,7 +17,8 @@ const (
 	epsilon       = 0.05
 )
 
-const nobody = -1
+// noFace is the index that leaves no training face out.
+const noFace = -1
 
 // A localCoder codes each block of a face over the blocks near the same place in the training faces.
 type localCoder struct {
@@ -25,7 +26,7 @@ type localCoder struct {
 	search *search
 }
 
-func newLocalCoder(s *state) localCoder { return localCoder{s, newSearch(s.Faces)} }
+func newLocalCoder(s *state) localCoder { return localCoder{state: s, search: newSearch(s.Faces)} }
 
 // localCodes are the blocks' sparse codes pooled by class, indexed by block and then by class.
 type localCodes struct {
@@ -69,7 +70,8 @@ func (codes *localCodes) pool(code *sparse.Code, classes int, classOf func(atom 
 		}
 		masses[class] += math.Abs(code.Weights[i]) / total
 	}
-	codes.residuals, codes.masses = append(codes.residuals, residuals), append(codes.masses, masses)
+	codes.residuals = append(codes.residuals, residuals)
+	codes.masses = append(codes.masses, masses)
 }
 
 // appendContrast appends a block less its mean grey, scaled to unit length unless it is flat.
@@ -86,6 +88,6 @@ func (p *pixels) appendContrast(dst []float64, block image.Rectangle) []float64 
 func openFusion(fuse func(residuals [][]float64) []float64) func(*state) (scorer, error) {
 	return func(s *state) (scorer, error) {
 		coder := newLocalCoder(s)
-		return func(p *pixels) (int, float64) { return highest(fuse(coder.code(p, s.Blocks, nobody).residuals)) }, nil
+		return func(p *pixels) (int, float64) { return highest(fuse(coder.code(p, s.Blocks, noFace).residuals)) }, nil
 	}
 }

@@ -1,8 +1,9 @@
 package baseline
 
 import (
-	"gonum.org/v1/gonum/mat"
 	"math"
+
+	"gonum.org/v1/gonum/mat"
 
 	"facegate/recognize/baseline/svm"
 )
@@ -10,7 +11,7 @@ import (
 const (
 	metaCost, metaGamma = 10, 0.1
 	// ratioScale softens the logistic that bounds LSGM's ratios: unbounded, a disguise
-	// throws them so far from every training face that the RBF kernel sees nothing.
+	// moves them so far from every training face that the RBF kernel is zero.
 	ratioScale = 5
 )
 
@@ -48,7 +49,7 @@ func openMeta(s *state) (scorer, error) {
 	}
 	coder := newLocalCoder(s)
 	return func(p *pixels) (int, float64) {
-		lhml := likelihoods(coder.code(p, everyBlock, nobody).residuals)
-		return highest(s.SVM.Decide(s.softOutputs(coder.code(p, s.Blocks, nobody), lhml)))
+		lhml := likelihoods(coder.code(p, everyBlock, noFace).residuals)
+		return highest(s.SVM.Decide(s.softOutputs(coder.code(p, s.Blocks, noFace), lhml)))
 	}, nil
 }

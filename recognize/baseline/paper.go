@@ -58,7 +58,8 @@ func (s *state) learnGraphs(codes []localCodes) error {
 	if len(members[largest]) < 2 {
 		return errors.New("it learns how a person's photos resemble one another, so it needs two or more of somebody")
 	}
-	// A lone photo has nothing to resemble. Nodes mean the same for every class, so it borrows the largest one's graphs.
+	// A lone photo has nothing to resemble. Nodes mean the same for every class, so it borrows the largest one's
+	// graphs.
 	s.Graphs = slices.Repeat([]graph.Graph{learnPair(largest, members, codes)}, len(members))
 	for class, faces := range members {
 		if len(faces) > 1 && class != largest {
@@ -98,10 +99,11 @@ func learnPair(class int, members [][]int, codes []localCodes) graph.Graph {
 
 // leftOut is the face to leave out when a training face is coded: itself, unless its class has no other.
 func (s *state) leftOut(face int) int {
-	if class := s.Classes[face]; slices.Contains(s.Classes[:face], class) || slices.Contains(s.Classes[face+1:], class) {
+	class := s.Classes[face]
+	if slices.Contains(s.Classes[:face], class) || slices.Contains(s.Classes[face+1:], class) {
 		return face
 	}
-	return nobody
+	return noFace
 }
 
 func (s *state) hasGraphs() bool {
@@ -117,5 +119,5 @@ func openPaper(s *state) (scorer, error) {
 		return nil, errDamaged
 	}
 	coder := newLocalCoder(s)
-	return func(p *pixels) (int, float64) { return highest(s.ratios(coder.code(p, s.Blocks, nobody))) }, nil
+	return func(p *pixels) (int, float64) { return highest(s.ratios(coder.code(p, s.Blocks, noFace))) }, nil
 }

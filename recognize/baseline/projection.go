@@ -35,10 +35,12 @@ func learnFisherfaces(s *state, progress func()) error {
 	ridge := fisherRidge * math.Pow(mat.Norm(features, 2), 2) / float64(size)
 	means := mat.NewDense(len(s.Persons), size, nil)
 	for class, members := range s.members() {
-		floats.ScaleTo(means.RawRowView(class), math.Sqrt(float64(len(members))/float64(len(s.Faces))), centre(features, members))
+		floats.ScaleTo(means.RawRowView(class), math.Sqrt(float64(len(members))/float64(len(s.Faces))),
+			centre(features, members))
 	}
 
-	// With the scatter within people as L Lᵀ, the inverse of L whitens it, and what is left is a principal component analysis.
+	// With the scatter within people as L Lᵀ, the inverse of L whitens it, and what is left is a principal component
+	// analysis.
 	var within mat.SymDense
 	within.SymOuterK(1, features.T())
 	for i := range size {

@@ -57,12 +57,14 @@ func edgesOf(p *pixels) *edges {
 }
 
 func newSearch(faces []pixels) *search {
-	s := &search{len(faces), make([]stack, (len(faces)+kernel.Lanes-1)/kernel.Lanes)}
+	s := &search{faces: len(faces), stacks: make([]stack, (len(faces)+kernel.Lanes-1)/kernel.Lanes)}
 	for i := range faces {
 		e, stack := edgesOf(&faces[i]), &s.stacks[i/kernel.Lanes]
 		for padded := range stack {
 			from := offset(padded%paddedWidth-reach, padded/paddedWidth-reach)
-			stack[padded][i%kernel.Lanes] = [2]uint8{uint8(e[2*from] + kernel.Offset), uint8(e[2*from+1] + kernel.Offset)}
+			stack[padded][i%kernel.Lanes] = [2]uint8{
+				uint8(e[2*from] + kernel.Offset), uint8(e[2*from+1] + kernel.Offset),
+			}
 		}
 	}
 	return s
@@ -82,14 +84,15 @@ func (s *search) shortlists(p *pixels, blocks []image.Rectangle, most, leftOut i
 	for stack := range s.stacks {
 		for c, start := range starts {
 			x, y := c%cellsAcross*cell, c/cellsAcross*cell
-			kernel.Correlate(correlations.cells[c][:], probe[2*(y*width+x):], s.stacks[stack][y*paddedWidth+x:], start, &area)
+			kernel.Correlate(correlations.cells[c][:], probe[2*(y*width+x):],
+				s.stacks[stack][y*paddedWidth+x:], start, &area)
 		}
 		for b, block := range blocks {
 			peak := correlations.peak(block)
 			for lane, shift := range peak.Index {
 				if i := stack*kernel.Lanes + lane; i < s.faces && i != leftOut {
 					moved := image.Pt(int(shift)%window-reach, int(shift)/window-reach)
-					lists[b] = offer(lists[b], candidate{i, moved, peak.Value[lane]}, most)
+					lists[b] = offer(lists[b], candidate{face: i, shift: moved, similarity: peak.Value[lane]}, most)
 				}
 			}
 		}
@@ -132,6 +135,8 @@ func offer(list []candidate, c candidate, most int) []candidate {
 		}
 		list = list[:most-1]
 	}
-	place, _ := slices.BinarySearchFunc(list, c, func(a, b candidate) int { return cmp.Compare(b.similarity, a.similarity) })
+	place, _ := slices.BinarySearchFunc(list, c, func(a, b candidate) int {
+		return cmp.Compare(b.similarity, a.similarity)
+	})
 	return slices.Insert(list, place, c)
 }

@@ -45,7 +45,7 @@ func openSRC(s *state) (scorer, error) {
 }
 
 // A partCoder codes one part of a face over the same part of the training faces.
-// Its last atom is a plain grey that belongs to nobody: random pixels raise the mean of a dark face.
+// Its last atom is a plain grey that belongs to no class: random pixels raise the mean of a dark face.
 type partCoder struct {
 	part       image.Rectangle
 	dictionary *l1.Dictionary
@@ -56,7 +56,7 @@ func newPartCoder(s *state, part image.Rectangle) partCoder {
 	size := part.Dx() * part.Dy()
 	var atoms mat.Dense
 	atoms.Stack(vectors(s.Faces, part), mat.NewDense(1, size, unit(slices.Repeat([]float64{1}, size))))
-	return partCoder{part, l1.NewDictionary(&atoms), s.members()}
+	return partCoder{part: part, dictionary: l1.NewDictionary(&atoms), members: s.members()}
 }
 
 // code gives each class's residual, and the sparsity concentration index.

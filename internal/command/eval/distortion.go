@@ -14,7 +14,7 @@ import (
 	"facegate/internal/face/distort"
 )
 
-// A Distortion spoils a probe, one step after another. The marks stay, so the face is no longer where they say.
+// A Distortion spoils a probe, one step after another. The landmarks are not moved with it.
 type Distortion []step
 
 // A step is told where the face is, from brow to chin.
@@ -55,7 +55,8 @@ func parseStep(text string) (step, error) {
 	case text == "scarf":
 		return scarf, nil
 	}
-	return nil, errors.New("it is none of shift=PERCENT, turn=DEGREES, scale=WIDTHxHEIGHT, corrupt=PERCENT, patch=PERCENT, sunglasses and scarf")
+	return nil, errors.New("it is none of shift=PERCENT, turn=DEGREES, scale=WIDTHxHEIGHT, " +
+		"corrupt=PERCENT, patch=PERCENT, sunglasses and scarf")
 }
 
 // parsePair reads two numbers, or one that stands for both.
@@ -106,8 +107,12 @@ func spoil(how func(*image.Gray, float64, *rand.Rand) *image.Gray, percent span)
 }
 
 var (
-	sunglasses = onFace(func(img *image.Gray, rng *rand.Rand) *image.Gray { return distort.Band(img, 0.14, 0.42, 10, 40, rng) })
-	scarf      = onFace(func(img *image.Gray, rng *rand.Rand) *image.Gray { return distort.Band(img, 0.60, 1, 20, 200, rng) })
+	sunglasses = onFace(func(img *image.Gray, rng *rand.Rand) *image.Gray {
+		return distort.Band(img, 0.14, 0.42, 10, 40, rng)
+	})
+	scarf = onFace(func(img *image.Gray, rng *rand.Rand) *image.Gray {
+		return distort.Band(img, 0.60, 1, 20, 200, rng)
+	})
 )
 
 // onFace confines a change to the face, so that shares and heights mean the same in a scene as in a cropped picture.

@@ -15,7 +15,9 @@ func scene() (crop face.Crop, frame image.Rectangle) {
 	img := &image.Gray{Pix: slices.Repeat([]uint8{255}, 200*200), Stride: 200, Rect: image.Rect(0, 0, 200, 200)}
 	frame = image.Rect(0, 0, 84, 96).Add(image.Pt(30, 70))
 	img.Pix[img.PixOffset(92, 118)] = 0
-	return face.Crop{Image: img, Landmarks: face.Shift(30, 70).Landmarks(face.Whole(&image.Gray{Rect: frame}).Landmarks)}, frame
+	return face.Crop{
+		Image: img, Landmarks: face.Shift(30, 70).Landmarks(face.Whole(&image.Gray{Rect: frame}).Landmarks),
+	}, frame
 }
 
 func TestDistortionsFollowTheFaceWithinAScene(t *testing.T) {

@@ -31,7 +31,9 @@ type Options struct {
 }
 
 // Experiments lists what can be measured.
-var Experiments = []string{"accuracy", "outliers", "translation", "rotation", "scale", "shrinking", "corruption", "occlusion", "blocks"}
+var Experiments = []string{
+	"accuracy", "outliers", "translation", "rotation", "scale", "shrinking", "corruption", "occlusion", "blocks",
+}
 
 // A run is one evaluation under way.
 type run struct {
@@ -62,7 +64,8 @@ func Run(ctx context.Context, options Options) (*report.Report, error) {
 	r.templates = make([]*recognize.Template, len(r.set.Photos))
 	r.report = report.Report{
 		Version: report.Version, Data: r.Data, People: len(r.set.People), Photos: len(r.set.Photos),
-		Split: r.set.SplitName(split), Episodes: len(episodes), Seed: r.Seed, Distortion: r.Distort, Skipped: skipped(r.set),
+		Split: r.set.SplitName(split), Episodes: len(episodes), Seed: r.Seed,
+		Distortion: r.Distort, Skipped: skipped(r.set),
 	}
 	if err := r.experiment(ctx, episodes); err != nil {
 		return nil, err
@@ -144,7 +147,9 @@ func (r *run) experiment(ctx context.Context, episodes []dataset.Episode) error 
 
 // varyBlocks tries the chosen methods that have blocks to vary, or else the two that need no training.
 func (r *run) varyBlocks(ctx context.Context, episodes []dataset.Episode) error {
-	methods := slices.DeleteFunc(slices.Clone(r.Methods), func(method string) bool { return !baseline.HasBlocks(method) })
+	methods := slices.DeleteFunc(slices.Clone(r.Methods), func(method string) bool {
+		return !baseline.HasBlocks(method)
+	})
 	if len(methods) == 0 {
 		methods = []string{"vote", "lhml"}
 	}

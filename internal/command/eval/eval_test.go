@@ -70,7 +70,8 @@ func TestGalleryCheckFindsThePhotoInTheWrongFolder(t *testing.T) {
 
 func TestEveryExperimentRunsAndRepeats(t *testing.T) {
 	options := eval.Options{
-		Data: smallGallery(t), Cropped: true, Methods: []string{"lhml", "eigen-ns"}, Experiments: []string{"all"}, Split: "3", SweepProbes: 6,
+		Data: smallGallery(t), Cropped: true, Methods: []string{"lhml", "eigen-ns"},
+		Experiments: []string{"all"}, Split: "3", SweepProbes: 6,
 	}
 	r := run(t, options)
 	if diff := cmp.Diff(r, run(t, options)); diff != "" {
@@ -123,16 +124,19 @@ func TestPublishedMethodsComeNearTheirPublishedRates(t *testing.T) {
 	r := run(t, eval.Options{Data: protocol, Root: fixture.Data(t), Methods: eval.Methods[1:]})
 	for _, accuracy := range r.Accuracy {
 		if want, listed := least[accuracy.Name]; !listed || accuracy.Rank1 < want || accuracy.Probes != probes/4 {
-			t.Errorf("%s has rank1 %.1f on %d probes, want at least %.1f", accuracy.Name, accuracy.Rank1, accuracy.Probes, want)
+			t.Errorf("%s has rank1 %.1f on %d probes, want at least %.1f", accuracy.Name,
+				accuracy.Rank1, accuracy.Probes, want)
 		}
 	}
 }
 
 func TestBadOptionsAreRefusedBeforeAnyWork(t *testing.T) {
 	_, err := eval.Run(t.Context(), eval.Options{
-		Data: "absent", Methods: []string{"pca"}, Experiments: []string{"roc"}, Split: "third", Distort: "blur", SweepProbes: -1,
+		Data: "absent", Methods: []string{"pca"}, Experiments: []string{"roc"},
+		Split: "third", Distort: "blur", SweepProbes: -1,
 	})
-	for _, want := range []string{`no method is called "pca"`, `no experiment is called "roc"`, `"third"`, `"blur"`, "negative"} {
+	for _, want := range []string{`no method is called "pca"`,
+		`no experiment is called "roc"`, `"third"`, `"blur"`, "negative"} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}

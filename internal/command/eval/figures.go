@@ -30,7 +30,8 @@ func rank1(outcomes []outcome) float64 {
 
 func figures(name string, outcomes []outcome, thresholded bool) report.Figures {
 	f := report.Figures{Name: name, Probes: count(outcomes, isProbe), Rank1: rank1(outcomes)}
-	if f.Strangers = len(outcomes) - f.Probes; f.Strangers > 0 {
+	f.Strangers = len(outcomes) - f.Probes
+	if f.Strangers > 0 {
 		f.DIR1 = new(percent(namedRightly(outcomes)[f.Strangers/100], f.Probes))
 	}
 	if thresholded {
@@ -71,14 +72,18 @@ func (r *run) recordOutliers(method string, outcomes []outcome) {
 	counts := namedRightly(outcomes)
 	for admitted, named := range counts {
 		if admitted == 0 || admitted == roc.Strangers || named > counts[admitted-1] {
-			roc.Points = append(roc.Points, report.Point{X: percent(admitted, roc.Strangers), Y: percent(named, roc.Probes)})
+			roc.Points = append(roc.Points, report.Point{
+				X: percent(admitted, roc.Strangers), Y: percent(named, roc.Probes),
+			})
 		}
 	}
 	r.report.Outliers = append(r.report.Outliers, roc)
 }
 
 func (r *run) recordAccuracy(method string, outcomes []outcome) {
-	accuracy := report.Accuracy{Figures: figures(method, outcomes, calibrated(method)), Weak: r.weakPhotos(method, outcomes)}
+	accuracy := report.Accuracy{
+		Figures: figures(method, outcomes, calibrated(method)), Weak: r.weakPhotos(method, outcomes),
+	}
 	owned := make([][]outcome, len(r.set.People))
 	for _, o := range outcomes {
 		if !o.stranger {
@@ -88,7 +93,9 @@ func (r *run) recordAccuracy(method string, outcomes []outcome) {
 	for person, own := range owned {
 		if len(own) > 0 {
 			accuracy.People = append(accuracy.People,
-				report.Person{Figures: figures(r.set.People[person], own, calibrated(method)), TakenFor: r.confusions(own)})
+				report.Person{
+					Figures: figures(r.set.People[person], own, calibrated(method)), TakenFor: r.confusions(own),
+				})
 		}
 	}
 	r.report.Accuracy = append(r.report.Accuracy, accuracy)
@@ -102,7 +109,7 @@ func ablation(outcomes []outcome) (stages []report.Figures) {
 		alone := slices.Clone(outcomes)
 		for i, o := range alone {
 			if o.parts != nil {
-				alone[i].guess = o.parts[part]
+				alone[i].prediction = o.parts[part]
 			}
 		}
 		stages = append(stages, figures(input.name, alone, false))
@@ -132,7 +139,9 @@ func (r *run) confusions(own []outcome) (confusions []report.Confusion) {
 func (r *run) weakPhotos(method string, outcomes []outcome) []report.Photo {
 	var confused, unsure []report.Photo
 	for _, o := range outcomes {
-		photo := report.Photo{File: o.photo.File, Person: r.set.People[o.photo.Person], Score: new(math.Round(100*o.score) / 100)}
+		photo := report.Photo{
+			File: o.photo.File, Person: r.set.People[o.photo.Person], Score: new(math.Round(100*o.score) / 100),
+		}
 		switch {
 		case o.stranger || o.person < 0: // a photo without a face is listed as skipped
 		case !o.right():
@@ -152,7 +161,9 @@ func (r *run) weakPhotos(method string, outcomes []outcome) []report.Photo {
 func skipped(set *dataset.Set) (photos []report.Photo) {
 	for _, photo := range set.Photos {
 		if photo.Problem != nil {
-			photos = append(photos, report.Photo{File: photo.File, Person: set.People[photo.Person], Reason: photo.Problem.Error()})
+			photos = append(photos, report.Photo{
+				File: photo.File, Person: set.People[photo.Person], Reason: photo.Problem.Error(),
+			})
 		}
 	}
 	return photos

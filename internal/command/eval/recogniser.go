@@ -14,17 +14,17 @@ import (
 // Methods lists every method, the default first.
 var Methods = append([]string{models.LSGM}, baseline.Names...)
 
-// A guess is the nearest person, or -1, and how sure that is.
-type guess struct {
+// A prediction is the nearest person, or -1, and how sure that is.
+type prediction struct {
 	person int
 	score  float64
 }
 
 // An answer is what a method makes of one face.
 type answer struct {
-	guess
-	named bool    // at the default threshold
-	parts []guess // what each of the graph's inputs would guess alone
+	prediction
+	named bool         // at the default threshold
+	parts []prediction // what each of the graph's inputs would predict alone
 }
 
 // A recogniser is a trained method. It is safe for concurrent use.
@@ -58,7 +58,7 @@ func (r *run) train(ctx context.Context, method string, blocks int, photos []int
 	}
 	return func(crop face.Crop) answer {
 		person, score := classifier.Scores(crop)
-		return answer{guess: guess{person, score}}
+		return answer{prediction: prediction{person: person, score: score}}
 	}, nil
 }
 
@@ -81,12 +81,12 @@ func (r *run) trainDefault(ctx context.Context, photos []int) (recogniser, error
 	threshold := gallery.Threshold(recognize.DefaultFalseAccept)
 	return func(crop face.Crop) answer {
 		match := gallery.Match(crop)
-		a := answer{guess: guess{match.Person, match.Score}, named: match.Clears(threshold)}
+		a := answer{prediction: prediction{person: match.Person, score: match.Score}, named: match.Clears(threshold)}
 		for _, input := range graphInputs {
-			best := guess{person: -1}
+			best := prediction{person: -1}
 			for _, c := range match.Candidates {
 				if score := input.score(c); best.person < 0 || score > best.score {
-					best = guess{c.Person, score}
+					best = prediction{person: c.Person, score: score}
 				}
 			}
 			a.parts = append(a.parts, best)

@@ -14,29 +14,29 @@ type sweep struct {
 
 var sweeps = []sweep{
 	{
-		report.Axis{Name: "translation", Label: "Shift right and down (% of the face)"},
-		[]float64{-20, -16, -12, -8, -4, 0, 4, 8, 12, 16, 20},
-		func(percent float64) step { return shift(exactly(percent)) },
+		Axis:   report.Axis{Name: "translation", Label: "Shift right and down (% of the face)"},
+		values: []float64{-20, -16, -12, -8, -4, 0, 4, 8, 12, 16, 20},
+		step:   func(percent float64) step { return shift(exactly(percent)) },
 	},
 	{
-		report.Axis{Name: "rotation", Label: "Clockwise turn (degrees)"},
-		[]float64{-30, -20, -15, -10, -5, 0, 5, 10, 15, 20, 30},
-		func(degrees float64) step { return turn(exactly(degrees)) },
+		Axis:   report.Axis{Name: "rotation", Label: "Clockwise turn (degrees)"},
+		values: []float64{-30, -20, -15, -10, -5, 0, 5, 10, 15, 20, 30},
+		step:   func(degrees float64) step { return turn(exactly(degrees)) },
 	},
 	{
-		report.Axis{Name: "shrinking", Label: "Scale of both sides"},
-		[]float64{0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1},
-		func(factor float64) step { return scale(factor, factor) },
+		Axis:   report.Axis{Name: "shrinking", Label: "Scale of both sides"},
+		values: []float64{0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 1},
+		step:   func(factor float64) step { return scale(factor, factor) },
 	},
 	{
-		report.Axis{Name: "corruption", Label: "Random pixels (%)"},
-		[]float64{0, 10, 20, 30, 40, 50, 60, 70, 80, 90},
-		func(percent float64) step { return spoil(distort.Corrupt, exactly(percent)) },
+		Axis:   report.Axis{Name: "corruption", Label: "Random pixels (%)"},
+		values: []float64{0, 10, 20, 30, 40, 50, 60, 70, 80, 90},
+		step:   func(percent float64) step { return spoil(distort.Corrupt, exactly(percent)) },
 	},
 	{
-		report.Axis{Name: "occlusion", Label: "Face hidden by a patch (%)"},
-		[]float64{0, 10, 20, 30, 40, 50, 60, 70},
-		func(percent float64) step { return spoil(distort.Patch, exactly(percent)) },
+		Axis:   report.Axis{Name: "occlusion", Label: "Face hidden by a patch (%)"},
+		values: []float64{0, 10, 20, 30, 40, 50, 60, 70},
+		step:   func(percent float64) step { return spoil(distort.Patch, exactly(percent)) },
 	},
 }
 
@@ -58,20 +58,25 @@ func (r *run) sweeps(method string) (conditions []condition) {
 	if !r.wants("scale") {
 		return conditions
 	}
-	grid := &report.Grid{Method: method, Widths: gridWidths, Heights: gridHeights, Rank1: make([][]float64, len(gridHeights))}
+	grid := &report.Grid{
+		Method: method, Widths: gridWidths, Heights: gridHeights, Rank1: make([][]float64, len(gridHeights)),
+	}
 	r.report.Scale = append(r.report.Scale, grid)
 	for row, height := range gridHeights {
 		for _, width := range gridWidths {
-			conditions = append(conditions, condition{Distortion{scale(width, height)}, true, func(outcomes []outcome) {
-				grid.Probes, grid.Rank1[row] = len(outcomes), append(grid.Rank1[row], rank1(outcomes))
-			}})
+			record := func(outcomes []outcome) {
+				grid.Probes = len(outcomes)
+				grid.Rank1[row] = append(grid.Rank1[row], rank1(outcomes))
+			}
+			stretch := Distortion{scale(width, height)}
+			conditions = append(conditions, condition{distortion: stretch, sampled: true, record: record})
 		}
 	}
 	return conditions
 }
 
 func (r *run) point(axis report.Axis, method string, value float64, distortion Distortion) condition {
-	return condition{distortion, true, func(outcomes []outcome) {
+	return condition{distortion: distortion, sampled: true, record: func(outcomes []outcome) {
 		r.report.AddPoint(axis, method, len(outcomes), report.Point{X: value, Y: rank1(outcomes)})
 	}}
 }

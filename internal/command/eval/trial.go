@@ -32,7 +32,8 @@ type outcome struct {
 func (o outcome) right() bool { return !o.stranger && o.person == o.photo.Person }
 
 // try trains a method once for each episode, and hands each condition its outcomes from all of them.
-func (r *run) try(ctx context.Context, method string, blocks int, episodes []dataset.Episode, conditions []condition) error {
+func (r *run) try(ctx context.Context, method string, blocks int,
+	episodes []dataset.Episode, conditions []condition) error {
 	if len(conditions) == 0 {
 		return nil
 	}
@@ -96,7 +97,7 @@ func (r *run) sample(probes []int, episodes int) []int {
 
 // show gives a photo the same random distortion whichever method sees it, and on whichever core.
 func (r *run) show(recognise recogniser, photo int, distortion Distortion) outcome {
-	o := outcome{answer: answer{guess: guess{person: -1}}, photo: &r.set.Photos[photo]}
+	o := outcome{answer: answer{prediction: prediction{person: -1}}, photo: &r.set.Photos[photo]}
 	crop := o.photo.Face.Crop
 	if crop.Image == nil {
 		return o

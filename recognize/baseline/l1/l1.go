@@ -16,7 +16,7 @@ type Dictionary struct {
 func NewDictionary(atoms *mat.Dense) *Dictionary {
 	var gram mat.SymDense
 	gram.SymOuterK(1, atoms)
-	return &Dictionary{atoms, mat.DenseCopyOf(atoms.T()), mat.DenseCopyOf(&gram)}
+	return &Dictionary{atoms: atoms, pixels: mat.DenseCopyOf(atoms.T()), gram: mat.DenseCopyOf(&gram)}
 }
 
 // Atom is the atom that a code's i-th coefficient weighs. It must not be changed.

@@ -53,7 +53,8 @@ func TestPlantedCodeAndCorruptionAreRecovered(t *testing.T) {
 		floats.Add(y, corruption)
 		x, e := l1.NewDictionary(atoms).SolveRobust(y, 1e-7)
 		if !floats.EqualApprox(x, planted, 1e-4) || !floats.EqualApprox(e, corruption, 1e-4) {
-			t.Errorf("seed %d: the code is %g off, and the corruption %g", seed, floats.Distance(x, planted, 2), floats.Distance(e, corruption, 2))
+			t.Errorf("seed %d: the code is %g off, and the corruption %g", seed,
+				floats.Distance(x, planted, 2), floats.Distance(e, corruption, 2))
 		}
 	}
 }
@@ -62,8 +63,10 @@ func TestPlantedCodeAndCorruptionAreRecovered(t *testing.T) {
 func checkOptimal(t *testing.T, coefficients, correlations []float64, penalty float64) {
 	t.Helper()
 	for i, x := range coefficients {
-		if c := correlations[i]; !(math.Abs(c) < penalty+1e-7) || x != 0 && math.Abs(c-math.Copysign(penalty, x)) > 1e-7 {
-			t.Errorf("coefficient %d is %g and correlates %g with the residual, under a penalty of %g", i, x, c, penalty)
+		c := correlations[i]
+		if !(math.Abs(c) < penalty+1e-7) || x != 0 && math.Abs(c-math.Copysign(penalty, x)) > 1e-7 {
+			t.Errorf("coefficient %d is %g and correlates %g with the residual, under a penalty of %g",
+				i, x, c, penalty)
 		}
 	}
 }

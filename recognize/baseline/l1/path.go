@@ -33,14 +33,15 @@ type path struct {
 type activeAtom struct {
 	index    int
 	sign     float64
-	products []float64 // with every atom, over the sound pixels
+	products []float64 // with every atom, over the uncorrupted pixels
 }
 
 func (d *Dictionary) start(y []float64, robust bool) *path {
 	atoms, size := d.atoms.Dims()
 	p := &path{
 		Dictionary: d, robust: robust, x: make([]float64, atoms), correlations: make([]float64, atoms),
-		barred: make([]bool, atoms), misfit: slices.Clone(y), corrupt: make([]float64, size), pull: make([]float64, atoms),
+		barred: make([]bool, atoms), misfit: slices.Clone(y), corrupt: make([]float64, size),
+		pull: make([]float64, atoms),
 	}
 	mat.NewVecDense(atoms, p.correlations).MulVec(d.atoms, mat.NewVecDense(size, y))
 	p.penalty = 2 * max(floats.Norm(p.correlations, math.Inf(1)), floats.Norm(y, math.Inf(1)))
@@ -52,7 +53,7 @@ func (p *path) follow(target float64) {
 	// For each unit by which the penalty falls, correlations and misfit fall by these.
 	closing, fitting := make([]float64, len(p.x)), make([]float64, len(p.misfit))
 	var system []float64
-	// Ties can make a path turn on the spot for ever; a real one has far fewer turns than this.
+	// Ties can make a path cycle; a real one has far fewer turns than this.
 	for turns := 8 * (len(p.x) + len(p.misfit)); turns > 0 && p.penalty > target; turns-- {
 		system = slices.Grow(system[:0], len(p.active)*len(p.active))
 		direction, ok := p.direction(system)
@@ -148,13 +149,13 @@ func (p *path) pixelTurns(next *turn, fitting []float64) {
 	for i, m := range p.misfit {
 		if sign := p.corrupt[i]; sign != 0 {
 			if next.sooner(sign*m-p.penalty, sign*fitting[i]-1) {
-				next.take, next.index, next.sign = (*path).mark, i, 0
+				next.take, next.index, next.sign = (*path).setSign, i, 0
 			}
 			continue
 		}
 		for _, sign := range signs {
 			if next.sooner(p.penalty-sign*m, 1-sign*fitting[i]) {
-				next.take, next.index, next.sign = (*path).mark, i, sign
+				next.take, next.index, next.sign = (*path).setSign, i, sign
 			}
 		}
 	}
@@ -167,21 +168,22 @@ func (p *path) enter(atom int, sign float64) {
 			floats.AddScaled(products, -value, p.pixels.RawRowView(i))
 		}
 	}
-	p.active = append(p.active, activeAtom{atom, sign, products})
+	p.active = append(p.active, activeAtom{index: atom, sign: sign, products: products})
 	p.barred[atom] = true
 }
 
 // leave takes the i-th atom in use out of the code, and lets it return later.
 func (p *path) leave(i int, _ float64) {
-	p.barred[p.active[i].index], p.x[p.active[i].index] = false, 0
+	p.barred[p.active[i].index] = false
+	p.x[p.active[i].index] = 0
 	p.drop(i)
 }
 
 // drop stops moving the i-th atom in use.
 func (p *path) drop(i int) { p.active = slices.Delete(p.active, i, i+1) }
 
-// mark sets the sign of a pixel's coefficient; zero makes the pixel sound again.
-func (p *path) mark(pixel int, sign float64) {
+// setSign sets the sign of a pixel's coefficient; zero takes the pixel out of the code.
+func (p *path) setSign(pixel int, sign float64) {
 	values, was := p.pixels.RawRowView(pixel), p.corrupt[pixel]
 	floats.AddScaled(p.pull, sign-was, values)
 	for _, a := range p.active {

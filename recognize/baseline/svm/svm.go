@@ -34,7 +34,8 @@ func Train(samples *mat.Dense, classes []int, options Options) *Machine {
 	}
 	for j := range size {
 		mean, deviation := stat.PopMeanStdDev(mat.Col(nil, j, samples), nil)
-		if m.Mean[j] = mean; deviation > 1e-12 {
+		m.Mean[j] = mean
+		if deviation > 1e-12 {
 			m.Scale[j] = 1 / (deviation * math.Sqrt(float64(size)))
 		}
 	}

@@ -58,7 +58,8 @@ func TestSolutionsMeetTheOptimalityConditions(t *testing.T) {
 					label = 1
 				}
 				dual, margin := label*machine.Weights.At(class, i), label*value
-				if dual < 0 || dual > options.Cost || dual > 0 && margin > 1+slack || dual < options.Cost && !(margin > 1-slack) {
+				if dual < 0 || dual > options.Cost || dual > 0 && margin > 1+slack ||
+					dual < options.Cost && !(margin > 1-slack) {
 					t.Errorf("seed %d, %+v: sample %d has dual %g and margin %g", seed, options, i, dual, margin)
 				}
 			}

@@ -24,7 +24,7 @@ const (
 
 func (r *Report) plots() (files []file) {
 	add := func(name string, render func() (*vgimg.Canvas, error)) {
-		files = append(files, file{name + ".png", func(w io.Writer) error {
+		files = append(files, file{name: name + ".png", write: func(w io.Writer) error {
 			canvas, err := render()
 			if err == nil {
 				_, err = vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
@@ -49,11 +49,14 @@ func (r *Report) plots() (files []file) {
 
 func newPlot(title, x, y string) *plot.Plot {
 	p := plot.New()
-	p.Title.Text, p.Title.TextStyle.Font, p.Title.Padding = title, ink.Text(13).Font, 8
+	p.Title.Text = title
+	p.Title.TextStyle.Font = ink.Text(13).Font
+	p.Title.Padding = 8
 	p.X.Label.Text, p.Y.Label.Text = x, y
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Label.TextStyle.Font, axis.Label.Padding, axis.Tick.Label.Font = ink.Text(11).Font, 4, ink.Text(10).Font
-		axis.Color, axis.Tick.Color, axis.Tick.Length = ink.Muted, ink.Muted, 4
+		axis.Label.TextStyle.Font, axis.Tick.Label.Font = ink.Text(11).Font, ink.Text(10).Font
+		axis.Color, axis.Tick.Color = ink.Muted, ink.Muted
+		axis.Label.Padding, axis.Tick.Length = 4, 4
 	}
 	return p
 }
@@ -73,16 +76,18 @@ func render(p *plot.Plot, height vg.Length, legend *plot.Legend) *vgimg.Canvas {
 
 func newLegend() *plot.Legend {
 	legend := plot.NewLegend()
-	legend.TextStyle.Font, legend.Top, legend.Left, legend.Padding = ink.Text(10).Font, true, true, 4
+	legend.TextStyle.Font = ink.Text(10).Font
+	legend.Top, legend.Left = true, true
+	legend.Padding = 4
 	return &legend
 }
 
 func ticks(values ...float64) plot.ConstantTicks {
-	marks := make(plot.ConstantTicks, len(values))
+	labels := make(plot.ConstantTicks, len(values))
 	for i, v := range values {
-		marks[i] = plot.Tick{Value: v, Label: fmt.Sprint(v)}
+		labels[i] = plot.Tick{Value: v, Label: fmt.Sprint(v)}
 	}
-	return marks
+	return labels
 }
 
 // inPercent divides an axis into five round steps that reach from 100 down to the lowest rate.
@@ -121,22 +126,23 @@ func (r *Report) plotCurves(p *plot.Plot, curves []Curve, steps bool) (*vgimg.Ca
 		for n, point := range curve.Points {
 			points[n] = plotter.XY(point)
 		}
-		line, marks, err := plotter.NewLinePoints(points)
+		line, glyphs, err := plotter.NewLinePoints(points)
 		if err != nil {
 			return nil, err
 		}
-		look := slices.Index(r.methods(), curve.Method)
-		colour := ink.Palette[look%len(ink.Palette)]
-		line.Color, line.Width = colour, 1.6
-		if look >= len(ink.Palette) {
+		style := slices.Index(r.methods(), curve.Method)
+		colour := ink.Palette[style%len(ink.Palette)]
+		line.LineStyle = draw.LineStyle{Color: colour, Width: 1.6}
+		if style >= len(ink.Palette) {
 			line.Dashes = []vg.Length{4, 3}
 		}
-		marks.GlyphStyle = draw.GlyphStyle{Color: colour, Radius: 2.6, Shape: markers[look%len(markers)]}
+		glyphs.GlyphStyle = draw.GlyphStyle{Color: colour, Radius: 2.6, Shape: markers[style%len(markers)]}
 		if steps {
-			line.StepStyle, marks.Radius = plotter.PostStep, 0
+			line.StepStyle = plotter.PostStep
+			glyphs.Radius = 0
 		}
-		layers[i] = []plot.Plotter{line, marks}
-		legend.Add(curve.Method, line, marks)
+		layers[i] = []plot.Plotter{line, glyphs}
+		legend.Add(curve.Method, line, glyphs)
 	}
 	for _, layer := range slices.Backward(layers) { // the first method on top
 		p.Add(layer...)
@@ -147,7 +153,8 @@ func (r *Report) plotCurves(p *plot.Plot, curves []Curve, steps bool) (*vgimg.Ca
 }
 
 func (r *Report) plotSweep(s Sweep) (*vgimg.Canvas, error) {
-	p := newPlot(fmt.Sprintf("Recognition against %s, %d probes", s.Name, s.Probes), s.Label, "Nearest person is right (%)")
+	p := newPlot(fmt.Sprintf("Recognition against %s, %d probes", s.Name, s.Probes),
+		s.Label, "Nearest person is right (%)")
 	var values []float64
 	for _, point := range s.Curves[0].Points {
 		values = append(values, point.X)
@@ -162,15 +169,17 @@ func (r *Report) plotOutliers() (*vgimg.Canvas, error) {
 	p := newPlot(fmt.Sprintf("Outlier ROC, %d probes and %d strangers", first.Probes, first.Strangers),
 		"Strangers admitted (%)", "Probes named rightly (%)")
 	none := 50 / float64(first.Strangers)
-	marks := slices.DeleteFunc(ticks(0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100), func(t plot.Tick) bool { return t.Value < 1.4*none })
-	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, append(marks, plot.Tick{Value: none, Label: "0"})
+	labels := ticks(0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100)
+	labels = slices.DeleteFunc(labels, func(t plot.Tick) bool { return t.Value < 1.4*none })
+	p.X.Scale = plot.LogScale{}
+	p.X.Tick.Marker = append(labels, plot.Tick{Value: none, Label: "0"})
 	var curves []Curve
 	for _, roc := range r.Outliers {
 		points := slices.Clone(roc.Points)
 		for i := range points {
 			points[i].X = max(points[i].X, none)
 		}
-		curves = append(curves, Curve{roc.Name, points})
+		curves = append(curves, Curve{Method: roc.Name, Points: points})
 	}
 	return r.plotCurves(p, curves, true)
 }

@@ -26,7 +26,8 @@ func (a Accuracy) plot() (*vgimg.Canvas, error) {
 	var names []string
 	var nearest, accepted plotter.Values
 	for _, person := range slices.Backward(people) {
-		names, nearest = append(names, ink.Fit(p.Y.Tick.Label, person.Name, nameWidth)), append(nearest, person.Rank1)
+		names = append(names, ink.Fit(p.Y.Tick.Label, person.Name, nameWidth))
+		nearest = append(nearest, person.Rank1)
 		if person.Decisions != nil {
 			accepted = append(accepted, person.Accepted)
 		}
@@ -44,12 +45,15 @@ func (a Accuracy) plot() (*vgimg.Canvas, error) {
 		if err != nil {
 			return nil, err
 		}
-		bars.Horizontal, bars.Color, bars.LineStyle.Width = true, series.colour, 0
+		bars.Horizontal = true
+		bars.Color = series.colour
+		bars.LineStyle.Width = 0
 		p.Add(bars)
 		legend.Add(series.name, bars)
 	}
 	p.NominalY(names...)
-	p.Y.Min, p.Y.Max, p.Y.Padding = -0.5, float64(len(people))-0.5, 0
+	p.Y.Min, p.Y.Max = -0.5, float64(len(people))-0.5
+	p.Y.Padding = 0
 	inPercent(&p.X, 0)
 	return render(p, 100+rowHeight*vg.Length(len(people)), legend), nil
 }
@@ -76,7 +80,8 @@ func (blues) Colors() []color.Color {
 }
 
 func (g *Grid) plot() (*vgimg.Canvas, error) {
-	p := newPlot(fmt.Sprintf("Recognition of stretched faces by %s (%%), %d probes", g.Method, g.Probes), "Width", "Height")
+	p := newPlot(fmt.Sprintf("Recognition of stretched faces by %s (%%), %d probes", g.Method, g.Probes),
+		"Width", "Height")
 	heat := plotter.NewHeatMap(cells{g}, blues{})
 	heat.Min, heat.Max = 0, 100
 	var figures plotter.XYLabels
@@ -94,7 +99,8 @@ func (g *Grid) plot() (*vgimg.Canvas, error) {
 				style.Color = color.White
 			}
 			figures.XYs = append(figures.XYs, plotter.XY{X: float64(column), Y: float64(row)})
-			figures.Labels, styles = append(figures.Labels, fmt.Sprintf("%.1f", value)), append(styles, style)
+			figures.Labels = append(figures.Labels, fmt.Sprintf("%.1f", value))
+			styles = append(styles, style)
 		}
 	}
 	labels, err := plotter.NewLabels(figures)

@@ -38,7 +38,7 @@ type Figures struct {
 	Probes    int      `json:"probes"`
 	Strangers int      `json:"strangers,omitempty"`
 	Rank1     float64  `json:"rank1"`          // probes whose nearest person is right
-	DIR1      *float64 `json:"dir1,omitempty"` // probes named rightly at the threshold that admits 1% of the strangers
+	DIR1      *float64 `json:"dir1,omitempty"` // probes named rightly while 1% of the strangers are admitted
 	*Decisions
 }
 
@@ -127,7 +127,8 @@ func (r *Report) AddPoint(axis Axis, method string, probes int, point Point) {
 func findOrAdd[T any](list *[]T, fresh T, is func(T) bool) *T {
 	i := slices.IndexFunc(*list, is)
 	if i < 0 {
-		i, *list = len(*list), append(*list, fresh)
+		i = len(*list)
+		*list = append(*list, fresh)
 	}
 	return &(*list)[i]
 }
@@ -140,9 +141,11 @@ func (r *Report) WriteJSON(w io.Writer) error {
 	return encoder.Encode(r)
 }
 
-// Save writes report.txt, report.json and a PNG file for each plot into a folder. They name people, so they are private.
+// Save writes report.txt, report.json and a PNG file for each plot into a folder.
+// They name people, so they are private.
 func (r *Report) Save(dir string) error {
-	for _, f := range append([]file{{"report.txt", r.WriteText}, {"report.json", r.WriteJSON}}, r.plots()...) {
+	tables := []file{{name: "report.txt", write: r.WriteText}, {name: "report.json", write: r.WriteJSON}}
+	for _, f := range append(tables, r.plots()...) {
 		if err := privatefile.Stream(filepath.Join(dir, f.name), f.write); err != nil {
 			return err
 		}

@@ -15,16 +15,38 @@ import (
 )
 
 func sample() *report.Report {
-	r := &report.Report{Version: report.Version, Data: "gallery", People: 20, Photos: 100, Split: "folds", Episodes: 5, Seed: 1}
-	lsgm := report.Figures{Name: "lsgm", Probes: 100, Strangers: 50, Rank1: 99, DIR1: new(97.5), Decisions: &report.Decisions{Accepted: 91, Admitted: 1}}
-	first := report.Accuracy{Figures: lsgm, Weak: []report.Photo{{File: "a\x1b[2J.jpg", Reason: "confused", TakenFor: "李明", Score: new(3.5)}}}
+	r := &report.Report{
+		Version: report.Version, Data: "gallery", People: 20, Photos: 100, Split: "folds", Episodes: 5, Seed: 1,
+	}
+	lsgm := report.Figures{
+		Name: "lsgm", Probes: 100, Strangers: 50, Rank1: 99, DIR1: new(97.5),
+		Decisions: &report.Decisions{Accepted: 91, Admitted: 1},
+	}
+	first := report.Accuracy{
+		Figures: lsgm, Weak: []report.Photo{
+			{File: "a\x1b[2J.jpg", Reason: "confused", TakenFor: "李明", Score: new(3.5)},
+		},
+	}
 	for i := range 20 {
-		first.People = append(first.People, report.Person{Figures: report.Figures{Name: fmt.Sprint("$p_{", i), Probes: 5, Rank1: float64(100 - i)}})
+		first.People = append(first.People, report.Person{
+			Figures: report.Figures{Name: fmt.Sprint("$p_{", i), Probes: 5, Rank1: float64(100 - i)},
+		})
 	}
 	first.People[19].TakenFor = []report.Confusion{{Name: "李明", Times: 2}}
-	r.Accuracy = []report.Accuracy{first, {Figures: report.Figures{Name: "src", Probes: 100, Strangers: 50, Rank1: 8, DIR1: new(0.0)}, People: first.People[:1]}}
+	r.Accuracy = []report.Accuracy{
+		first, {
+			Figures: report.Figures{
+				Name: "src", Probes: 100, Strangers: 50, Rank1: 8, DIR1: new(0.0),
+			}, People: first.People[:1],
+		},
+	}
 	r.Outliers = []report.ROC{{Figures: lsgm, Points: []report.Point{{0, 97.5}, {100, 99}}}}
-	r.Scale = []*report.Grid{{Method: "lsgm", Probes: 9, Widths: []float64{1, 1.071}, Heights: []float64{1, 1.25}, Rank1: [][]float64{{100, 90}, {80, 0}}}}
+	r.Scale = []*report.Grid{
+		{
+			Method: "lsgm", Probes: 9, Widths: []float64{1, 1.071}, Heights: []float64{1, 1.25},
+			Rank1: [][]float64{{100, 90}, {80, 0}},
+		},
+	}
 	for _, method := range []string{"lsgm", "src"} {
 		for _, point := range []report.Point{{0, 100}, {10, 62.5}} {
 			r.AddPoint(report.Axis{Name: "rotation", Label: "Turn"}, method, 8, point)

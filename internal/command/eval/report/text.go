@@ -27,13 +27,16 @@ func rate(percent float64) string { return fmt.Sprintf("%5.1f", percent) }
 // WriteText writes tables for a person to read. People and photos are listed for the first method.
 func (r *Report) WriteText(w io.Writer) error {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %d people, %d photos; split %s, seed %d", terminal.Escape(r.Data), r.People, r.Photos, r.Split, r.Seed)
+	fmt.Fprintf(&text, "%s: %d people, %d photos; split %s, seed %d",
+		terminal.Escape(r.Data), r.People, r.Photos, r.Split, r.Seed)
 	if r.Distortion != "" {
 		fmt.Fprintf(&text, "; probes distorted by %s", r.Distortion)
 	}
-	text.WriteString("\nRates are in %. rank1: the nearest person is right. accepted: named rightly at the default threshold.\n")
+	text.WriteString("\nRates are in %. rank1: the nearest person is right. " +
+		"accepted: named rightly at the default threshold.\n")
 	if len(r.Outliers) > 0 {
-		text.WriteString("dir1: named rightly at the threshold that admits 1% of the strangers. misnamed and admitted are counts.\n")
+		text.WriteString("dir1: named rightly at the threshold that admits 1% of the strangers. " +
+			"misnamed and admitted are counts.\n")
 	}
 	for _, t := range r.tables() {
 		if len(t.rows) < 2 {
@@ -79,7 +82,8 @@ func (r *Report) tables() []table {
 	}
 	if len(r.Accuracy) > 0 {
 		first := r.Accuracy[0]
-		tables = append(tables, first.peopleTable(), photosTable("Weak photos for "+first.Name+", worst first", first.Weak))
+		tables = append(tables, first.peopleTable(),
+			photosTable("Weak photos for "+first.Name+", worst first", first.Weak))
 	}
 	return append(tables, photosTable("Photos that cannot be enrolled", r.Skipped))
 }
@@ -108,9 +112,12 @@ func figuresTable(title, kind string, list []Figures) table {
 			dir1 = rate(*f.DIR1)
 		}
 		if f.Decisions != nil {
-			decided, admitted = []string{fmt.Sprintf("%8.1f", f.Accepted), fmt.Sprintf("%8d", f.Misnamed)}, fmt.Sprintf("%8d", f.Admitted)
+			decided = []string{fmt.Sprintf("%8.1f", f.Accepted), fmt.Sprintf("%8d", f.Misnamed)}
+			admitted = fmt.Sprintf("%8d", f.Admitted)
 		}
-		add([]string{f.Name, fmt.Sprintf("%6d", f.Probes), rate(f.Rank1)}, []string{fmt.Sprintf("%9d", f.Strangers), dir1}, decided, admitted)
+		add([]string{
+			f.Name, fmt.Sprintf("%6d", f.Probes), rate(f.Rank1),
+		}, []string{fmt.Sprintf("%9d", f.Strangers), dir1}, decided, admitted)
 	}
 	return t
 }
@@ -150,7 +157,7 @@ func (a Accuracy) peopleTable() table {
 }
 
 func photosTable(title string, photos []Photo) table {
-	t := table{title, [][]string{{"photo", "why"}}}
+	t := table{title: title, rows: [][]string{{"photo", "why"}}}
 	for _, p := range photos {
 		why := strings.ReplaceAll(p.Reason, "_", " ")
 		if p.TakenFor != "" {
@@ -165,7 +172,7 @@ func photosTable(title string, photos []Photo) table {
 }
 
 func (s Sweep) table() table {
-	t := table{fmt.Sprintf("%s: rank1 of %d probes", s.Label, s.Probes), [][]string{{""}}}
+	t := table{title: fmt.Sprintf("%s: rank1 of %d probes", s.Label, s.Probes), rows: [][]string{{""}}}
 	for _, point := range s.Curves[0].Points {
 		t.rows[0] = append(t.rows[0], fmt.Sprintf("%5g", point.X))
 	}
@@ -180,7 +187,8 @@ func (s Sweep) table() table {
 }
 
 func (g *Grid) table() table {
-	t := table{fmt.Sprintf("Stretched width (across) and height (down): %s's rank1 of %d probes", g.Method, g.Probes), [][]string{{""}}}
+	title := fmt.Sprintf("Stretched width (across) and height (down): %s's rank1 of %d probes", g.Method, g.Probes)
+	t := table{title: title, rows: [][]string{{""}}}
 	for _, width := range g.Widths {
 		t.rows[0] = append(t.rows[0], fmt.Sprintf("%5g", width))
 	}

@@ -9,26 +9,25 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"facegate/detect"
 	"facegate/detect/landmarks"
 	"facegate/internal/face"
 )
 
-func fit(lessons []detect.Lesson, rng *rand.Rand) (*landmarks.Regressor, error) {
+func fit(photos []labelledPhoto, rng *rand.Rand) (*landmarks.Regressor, error) {
 	const examplesPerFace = 12
 	r := new(landmarks.Regressor)
 	for stage := range landmarks.Windows {
 		// A stage does better on the examples it was fitted to than on others, so each gets fresh ones.
-		if err := fitStage(r, stage, faceExamples(lessons, examplesPerFace, rng)); err != nil {
+		if err := fitStage(r, stage, faceExamples(photos, examplesPerFace, rng)); err != nil {
 			return nil, err
 		}
 	}
-	fitFaceness(r, faceExamples(lessons, examplesPerFace/2, rng), decoyExamples(lessons, rng), rng)
+	fitFaceness(r, faceExamples(photos, examplesPerFace/2, rng), negativeExamples(photos, rng), rng)
 	return r, nil
 }
 
-// reach runs the stages before the given one, and returns what that one sees.
-func (e *example) reach(r *landmarks.Regressor, stage int) (*landmarks.Description, face.Affine) {
+// advance runs the stages before the given one, and returns what that one sees.
+func (e *example) advance(r *landmarks.Regressor, stage int) (*landmarks.Description, face.Affine) {
 	d := new(landmarks.Description)
 	for earlier, window := range landmarks.Windows[:stage] {
 		e.at = r.Step(earlier, d, d.Describe(e.img, e.at, window), e.at)
@@ -41,26 +40,27 @@ func fitStage(r *landmarks.Regressor, stage int, examples []example) error {
 	const ridge = 4e-4 // per example
 	steps := &r.Steps[stage]
 	seen, moves := mat.NewDense(len(examples), landmarks.Features, nil), mat.NewDense(len(examples), len(steps), nil)
-	var misses []float64
+	var residuals []float64
 	for row, e := range examples {
-		d, pose := e.reach(r, stage)
+		d, pose := e.advance(r, stage)
 		at, truth := pose.Inverse().Landmarks(e.at), pose.Inverse().Landmarks(e.truth)
-		var miss float64
+		var residual float64
 		for i := range at {
 			moves.Set(row, 2*i, truth[i].X-at[i].X)
 			moves.Set(row, 2*i+1, truth[i].Y-at[i].Y)
-			miss += math.Hypot(truth[i].X-at[i].X, truth[i].Y-at[i].Y) / float64(len(at))
+			residual += math.Hypot(truth[i].X-at[i].X, truth[i].Y-at[i].Y) / float64(len(at))
 		}
-		misses = append(misses, miss)
-		// An example that is out of the stage's sight would only mislead it, so its row stays zero.
-		if miss < landmarks.Windows[stage]/float64(2+stage) {
+		residuals = append(residuals, residual)
+		// An example whose error exceeds the stage's window is an outlier, so its row stays zero.
+		if residual < landmarks.Windows[stage]/float64(2+stage) {
 			for i, v := range d {
 				seen.Set(row, i, float64(v))
 			}
 		}
 	}
-	slices.Sort(misses)
-	log.Printf("before stage %d: median miss %.2f canonical pixels, 95%% within %.2f", stage+1, misses[len(misses)/2], misses[len(misses)*95/100])
+	slices.Sort(residuals)
+	log.Printf("before stage %d: median residual %.2f canonical pixels, 95%% within %.2f",
+		stage+1, residuals[len(residuals)/2], residuals[len(residuals)*95/100])
 
 	var gram mat.SymDense
 	gram.SymOuterK(1, seen.T())
@@ -85,11 +85,11 @@ func fitStage(r *landmarks.Regressor, stage int, examples []example) error {
 }
 
 // fitFaceness is logistic regression, by stochastic gradient descent with a falling rate.
-func fitFaceness(r *landmarks.Regressor, faces, decoys []example, rng *rand.Rand) {
+func fitFaceness(r *landmarks.Regressor, faces, negatives []example, rng *rand.Rand) {
 	const rounds, rate, decay = 40, 0.3, 1e-5
 	var seen []*landmarks.Description
-	for _, e := range slices.Concat(faces, decoys) {
-		d, _ := e.reach(r, len(landmarks.Windows)-1)
+	for _, e := range slices.Concat(faces, negatives) {
+		d, _ := e.advance(r, len(landmarks.Windows)-1)
 		seen = append(seen, d)
 	}
 	wrong := 0
@@ -97,17 +97,17 @@ func fitFaceness(r *landmarks.Regressor, faces, decoys []example, rng *rand.Rand
 		step := rate * float32(rounds-round) / rounds
 		wrong = 0
 		for _, n := range rng.Perm(len(seen)) {
-			miss := float32(-1 / (1 + math.Exp(-r.Faceness.Dot(seen[n]))))
+			residual := float32(-1 / (1 + math.Exp(-r.Faceness.Dot(seen[n]))))
 			if n < len(faces) {
-				miss++
+				residual++
 			}
-			if miss*miss > 0.25 {
+			if residual*residual > 0.25 {
 				wrong++
 			}
 			for i, v := range seen[n] {
-				r.Faceness[i] += step * (miss*v - decay*r.Faceness[i])
+				r.Faceness[i] += step * (residual*v - decay*r.Faceness[i])
 			}
 		}
 	}
-	log.Printf("faceness: %d wrong of %d faces and %d decoys", wrong, len(faces), len(decoys))
+	log.Printf("faceness: %d wrong of %d faces and %d negatives", wrong, len(faces), len(negatives))
 }

@@ -10,11 +10,11 @@ import (
 	"facegate/internal/face"
 )
 
-// polish gives the marks that the regressor finds near some rough ones, and the chance that they are a face's.
-func polish(picture *pyramid, rough face.Landmarks) (face.Landmarks, float64) {
+// refineLandmarks runs the regressor from rough landmarks. It also gives the probability of a face.
+func refineLandmarks(picture *pyramid, rough face.Landmarks) (face.Landmarks, float64) {
 	toPicture := face.Similarity(landmarks.Start, rough)
-	found, chance := landmarks.Builtin().Refine(picture.greyView(landmarks.Side, toPicture))
-	return toPicture.Landmarks(found), chance
+	found, probability := landmarks.Builtin().Refine(picture.greyView(landmarks.Side, toPicture))
+	return toPicture.Landmarks(found), probability
 }
 
 // greyView is warp in grey, with the picture's edge repeated beyond it.

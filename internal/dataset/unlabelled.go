@@ -8,8 +8,11 @@ import (
 	"facegate/internal/face"
 )
 
-// OpenCrowd lists a folder of loose pictures, each of another person.
-func OpenCrowd(dir string) (*Set, error) {
+// OpenCrowd is the former name of OpenUnlabelled.
+var OpenCrowd = OpenUnlabelled
+
+// OpenUnlabelled lists a folder of loose pictures, each of another person.
+func OpenUnlabelled(dir string) (*Set, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
@@ -17,7 +20,7 @@ func OpenCrowd(dir string) (*Set, error) {
 	s := &Set{Root: dir}
 	for _, entry := range entries {
 		if picture.IsPicture(entry.Name()) {
-			s.Photos, s.People = append(s.Photos, Photo{File: entry.Name(), Person: len(s.People)}), append(s.People, entry.Name())
+			s.add(entry.Name(), s.person(entry.Name(), entry.Name()))
 		}
 	}
 	if len(s.Photos) == 0 {

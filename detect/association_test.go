@@ -11,24 +11,24 @@ import (
 
 const tick = 100 * time.Millisecond
 
-func spotOf(x, y, size float64) spot {
-	return spot{centre: face.Point{X: x, Y: y}, width: size, height: size}
+func detectionOf(x, y, size float64) detection {
+	return detection{centre: face.Point{X: x, Y: y}, width: size, height: size}
 }
 
-func (ts *trails) see(at time.Duration, spots ...spot) []int {
+func (ts *associator) see(at time.Duration, detections ...detection) []int {
 	ts.forget(at)
-	return ts.assign(spots, at)
+	return ts.assign(detections, at)
 }
 
 func TestAnIDOutlastsAShortAbsenceOnly(t *testing.T) {
-	var ts trails
-	here := spotOf(100, 100, 80)
+	var ts associator
+	here := detectionOf(100, 100, 80)
 	got := slices.Concat(
 		ts.see(0, here),
 		ts.see(TrackMemory, here),
 		ts.see(2*TrackMemory+tick, here),
-		ts.see(2*TrackMemory+2*tick, spotOf(400, 100, 80)),
-		ts.see(2*TrackMemory+3*tick, spotOf(400, 100, 160)),
+		ts.see(2*TrackMemory+2*tick, detectionOf(400, 100, 80)),
+		ts.see(2*TrackMemory+3*tick, detectionOf(400, 100, 160)),
 	)
 	if want := []int{1, 1, 2, 3, 4}; !slices.Equal(got, want) {
 		t.Errorf("got ids %v, want %v", got, want)
@@ -36,12 +36,12 @@ func TestAnIDOutlastsAShortAbsenceOnly(t *testing.T) {
 }
 
 func TestNeighboursKeepTheirIDs(t *testing.T) {
-	var ts trails
+	var ts associator
 	for frame := range 50 {
-		spots := []spot{spotOf(100+float64(frame%3), 100, 80), spotOf(160, 95, 70)}
+		detections := []detection{detectionOf(100+float64(frame%3), 100, 80), detectionOf(160, 95, 70)}
 		// The one behind is seen only now and then.
-		spots = spots[:2-frame%2]
-		if got := ts.see(time.Duration(frame)*tick, spots...); !slices.Equal(got, []int{1, 2}[:len(spots)]) {
+		detections = detections[:2-frame%2]
+		if got := ts.see(time.Duration(frame)*tick, detections...); !slices.Equal(got, []int{1, 2}[:len(detections)]) {
 			t.Fatalf("frame %d: ids %v", frame, got)
 		}
 	}
@@ -54,18 +54,19 @@ func TestIDsNeverSwap(t *testing.T) {
 		speeds := [2]float64{20 * rng.Float64(), -3 - 20*rng.Float64()} // pixels a frame
 		sizes := [2]float64{80, 60 + 40*rng.Float64()}
 		lift, front, meeting := 30*rng.NormFloat64(), rng.IntN(2), 30+rng.Float64()
-		var ts trails
+		var ts associator
 		owners := map[int]int{}
 		for frame := range 60 {
-			var spots []spot
+			var detections []detection
 			for who, speed := range speeds {
-				spots = append(spots, spotOf(speed*(float64(frame)-meeting)+rng.NormFloat64(), lift*float64(who)+rng.NormFloat64(), sizes[who]))
+				detections = append(detections, detectionOf(speed*(float64(frame)-meeting)+rng.NormFloat64(),
+					lift*float64(who)+rng.NormFloat64(), sizes[who]))
 			}
 			people := []int{0, 1}
-			if spots[0].sameFace(spots[1]) {
-				spots, people = spots[front:][:1], people[front:][:1]
+			if detections[0].sameFace(detections[1]) {
+				detections, people = detections[front:][:1], people[front:][:1]
 			}
-			for i, id := range ts.see(time.Duration(frame)*tick, spots...) {
+			for i, id := range ts.see(time.Duration(frame)*tick, detections...) {
 				if owner, seen := owners[id]; seen && owner != people[i] {
 					t.Errorf("seed %d, frame %d: id %d passed to the other person", seed, frame, id)
 				}

@@ -1,4 +1,4 @@
-// Refit fits the mark regressor to what YuNet finds in a folder of photos, one sub-folder per person.
+// Landmarks fits the landmark regressor to what YuNet finds in the evaluation data's lfw-train.
 // The same photos give the same file.
 package main
 
@@ -13,28 +13,28 @@ import (
 )
 
 func main() {
-	models := flag.String("models", "", "folder that holds YuNet")
-	photos := flag.String("photos", "", "folder of photos, one sub-folder per person")
+	data := flag.String("data", "", "folder of evaluation data")
 	out := flag.String("out", "regressor.bin", "file to write")
 	flag.Parse()
-	if err := refit(*models, *photos, *out); err != nil {
+	err := train(filepath.Join(*data, "models"), filepath.Join(*data, "data", "lfw-train"), *out)
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func refit(models, folder, out string) error {
+func train(models, folder, out string) error {
 	files, err := filepath.Glob(filepath.Join(folder, "*", "*"))
 	if err != nil {
 		return err
 	}
-	lessons, err := teach(models, files)
+	photos, err := label(models, files)
 	if err != nil {
 		return err
 	}
-	if len(lessons) == 0 {
+	if len(photos) == 0 {
 		return fmt.Errorf("no face in the photos under %s", folder)
 	}
-	regressor, err := fit(lessons, rand.New(rand.NewPCG(1, 1)))
+	regressor, err := fit(photos, rand.New(rand.NewPCG(1, 1)))
 	if err != nil {
 		return err
 	}
