@@ -68,7 +68,7 @@ func TestTablesLineUpAndKeepNamesInert(t *testing.T) {
 		"  1.25   80.0    0.0\n",
 		"taken for\n  $p_{19       5   81.0  李明 (2)\n",
 		"and 5 more",
-		`"a\x1b[2J.jpg"  taken for 李明, score 3.50`,
+		`a\u001b[2J.jpg  taken for 李明, score 3.50`,
 	} {
 		if !strings.Contains(text.String(), want) {
 			t.Errorf("missing:\n%s\nin:\n%s", want, &text)
