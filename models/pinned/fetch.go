@@ -66,12 +66,14 @@ func download(ctx context.Context, address, path string, file File, timeout time
 		return err
 	}
 	// The service's user must be able to read what root downloads.
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o644))
+	pending, err := renameio.NewPendingFile(path,
+		renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o644))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = pending.Cleanup() }()
-	if err := file.verify(io.TeeReader(response.Body, progressWriter{pending, func() { idle.Reset(timeout) }})); err != nil {
+	progress := progressWriter{Writer: pending, onWrite: func() { idle.Reset(timeout) }}
+	if err := file.verify(io.TeeReader(response.Body, progress)); err != nil {
 		return err
 	}
 	return pending.CloseAtomicallyReplace()

@@ -24,15 +24,25 @@ type File struct {
 }
 
 const (
-	openCVZoo    = "https://github.com/opencv/opencv_zoo/raw/966be4cb6eefc2a4f586ed0581bf4bbaa2533070/models/face_detection_yunet"
+	openCVZoo = "https://github.com/opencv/opencv_zoo/raw/966be4cb6eefc2a4f586ed0581bf4bbaa2533070" +
+		"/models/face_detection_yunet"
 	antiSpoofing = "https://github.com/yakhyo/face-anti-spoofing/raw/c175efef505bc275f7835cc9aa2aecab305ac184/weights"
 )
 
 // The face detector (MIT) and the two liveness networks (Apache-2.0).
 var (
-	YuNet          = File{"face_detection_yunet_2023mar.onnx", openCVZoo, "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4", 232589}
-	MiniFASNetV2   = File{"MiniFASNetV2.onnx", antiSpoofing, "4eed38f0bde33c9b805942a5f25e42ce1161e2bda545254be622be957727794e", 1743561}
-	MiniFASNetV1SE = File{"MiniFASNetV1SE.onnx", antiSpoofing, "d819a69bac6b9ade2a0f4d9b60b618e1260f7bf3ba1fddff6c5d82131cb1083f", 1742315}
+	YuNet = File{
+		Name: "face_detection_yunet_2023mar.onnx", Origin: openCVZoo, Size: 232589,
+		SHA256: "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+	}
+	MiniFASNetV2 = File{
+		Name: "MiniFASNetV2.onnx", Origin: antiSpoofing, Size: 1743561,
+		SHA256: "4eed38f0bde33c9b805942a5f25e42ce1161e2bda545254be622be957727794e",
+	}
+	MiniFASNetV1SE = File{
+		Name: "MiniFASNetV1SE.onnx", Origin: antiSpoofing, Size: 1742315,
+		SHA256: "d819a69bac6b9ade2a0f4d9b60b618e1260f7bf3ba1fddff6c5d82131cb1083f",
+	}
 )
 
 // All lists every pinned file.
@@ -94,7 +104,7 @@ func (f File) find(dir string) (string, error) {
 		}
 		return path, err
 	}
-	return "", absentError{f.Name, folders}
+	return "", absentError{name: f.Name, folders: folders}
 }
 
 type absentError struct {
@@ -103,7 +113,8 @@ type absentError struct {
 }
 
 func (e absentError) Error() string {
-	return fmt.Sprintf("%s is not in %s; `facegate models fetch` downloads it", e.name, strings.Join(e.folders, " or "))
+	folders := strings.Join(e.folders, " or ")
+	return fmt.Sprintf("%s is not in %s; `facegate models fetch` downloads it", e.name, folders)
 }
 
 func (absentError) Unwrap() error { return fs.ErrNotExist }
@@ -118,7 +129,8 @@ func (f File) check(path string) error {
 	defer content.Close()
 	err = f.verify(content)
 	if errors.Is(err, errMismatch) {
-		return fmt.Errorf("%s is damaged or another version: %w; `facegate models fetch --models %s` replaces it", path, err, filepath.Dir(path))
+		return fmt.Errorf("%s is damaged or another version: %w; `facegate models fetch --models %s` replaces it",
+			path, err, filepath.Dir(path))
 	}
 	return err
 }

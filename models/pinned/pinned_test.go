@@ -22,7 +22,10 @@ const weights = "some weights"
 func served(t *testing.T, handler http.HandlerFunc) File {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	return File{"test-only.onnx", server.URL + "/weights/", fmt.Sprintf("%x", sha256.Sum256([]byte(weights))), int64(len(weights))}
+	return File{
+		Name: "test-only.onnx", Origin: server.URL + "/weights/", Size: int64(len(weights)),
+		SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(weights))),
+	}
 }
 
 func TestPinsAreThoseOfTheRealFiles(t *testing.T) {
@@ -68,10 +71,15 @@ func TestFetchGetsWhatIsMissingOrDamaged(t *testing.T) {
 	if err := os.Truncate(filepath.Join(userFolder(), file.Name), 5); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Locate("", file); err == nil || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "damaged") {
+	_, err := Locate("", file)
+	if err == nil || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("a damaged file: %v", err)
 	}
 	fetch("", 2)
+}
+
+func answer(body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }
 }
 
 func TestFailedFetchLeavesNothing(t *testing.T) {
@@ -80,15 +88,16 @@ func TestFailedFetchLeavesNothing(t *testing.T) {
 		want    string
 	}{
 		"absent":        {http.NotFound, "404"},
-		"other content": {func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "some WEIGHTS") }, "SHA-256"},
-		"too long":      {func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, strings.Repeat(weights, 1e5)) }, "SHA-256"},
+		"other content": {answer("some WEIGHTS"), "SHA-256"},
+		"too long":      {answer(strings.Repeat(weights, 1e5)), "SHA-256"},
 		"cut off": {func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", "12")
 			fmt.Fprint(w, "some")
 		}, io.ErrUnexpectedEOF.Error()},
 	} {
 		dir := t.TempDir()
-		if _, err := Fetch(t.Context(), dir, served(t, test.handler)); err == nil || !strings.Contains(err.Error(), test.want) {
+		_, err := Fetch(t.Context(), dir, served(t, test.handler))
+		if err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%s: got %v, want %s", name, err, test.want)
 		}
 		if left, _ := os.ReadDir(dir); len(left) > 0 {
@@ -103,7 +112,8 @@ func TestDownloadGivesUpOnSilence(t *testing.T) {
 		response.(http.Flusher).Flush()
 		<-request.Context().Done()
 	})
-	if err := download(t.Context(), file.Origin, filepath.Join(t.TempDir(), file.Name), file, 100*time.Millisecond); !errors.Is(err, errIdle) {
+	err := download(t.Context(), file.Origin, filepath.Join(t.TempDir(), file.Name), file, 100*time.Millisecond)
+	if !errors.Is(err, errIdle) {
 		t.Errorf("got %v", err)
 	}
 }

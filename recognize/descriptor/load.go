@@ -76,7 +76,8 @@ func quantiseLayer(weights, bias tensor, from, to plane) layer {
 		for in := range from.channels {
 			for tap := range 9 {
 				inRow := tap%3*from.channels + in
-				filter.Weights[tap/3*pairs+inRow/2][lane][inRow%2] = int16(round(weights.at((out*from.channels+in)*9+tap) * scale))
+				weight := weights.at((out*from.channels+in)*9 + tap)
+				filter.Weights[tap/3*pairs+inRow/2][lane][inRow%2] = int16(round(weight * scale))
 			}
 		}
 	}
@@ -91,7 +92,8 @@ func (n *Net) quantiseHead(linear, norm []tensor) {
 	for out := range Size {
 		step := linear[0].largest(out*features, features) / math.MaxInt8
 		for i := range features {
-			n.head[out*features+i%headPixels*channels+i/headPixels] = int8(round(linear[0].at(out*features+i) / step))
+			weight := linear[0].at(out*features + i)
+			n.head[out*features+i%headPixels*channels+i/headPixels] = int8(round(weight / step))
 		}
 		gain := norm[0].at(out) / float32(math.Sqrt(float64(norm[3].at(out)+epsilon)))
 		n.headScale[out] = step * gain

@@ -62,7 +62,8 @@ func (n *Net) Describe(img *image.Gray, pose face.Affine) Vector {
 		for i := range l.filters {
 			for y := range l.to.side {
 				for x := 0; x < l.to.side; x += kernel.ConvPixels {
-					kernel.Convolve(memory[l.to.at(x, y)+i*kernel.Lanes:], memory[l.from.at(x*stride-1, y*stride-1):], &l.filters[i])
+					src := memory[l.from.at(x*stride-1, y*stride-1):]
+					kernel.Convolve(memory[l.to.at(x, y)+i*kernel.Lanes:], src, &l.filters[i])
 				}
 			}
 		}

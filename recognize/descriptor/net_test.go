@@ -43,7 +43,8 @@ func reference(onnx []byte, img *image.Gray) []float64 {
 		for i := range out {
 			o := i / side / side
 			for tap := range 9 * channels {
-				if u, v := i%side*stride+tap%3-1, i/side%side*stride+tap/3%3-1; u >= 0 && v >= 0 && u < from && v < from {
+				u, v := i%side*stride+tap%3-1, i/side%side*stride+tap/3%3-1
+				if u >= 0 && v >= 0 && u < from && v < from {
 					out[i] += float64(weights.at(o*9*channels+tap)) * in[(tap/9*from+v)*from+u]
 				}
 			}

@@ -11,6 +11,7 @@ import (
 	"gocv.io/x/gocv"
 
 	"facegate/detect"
+	"facegate/detect/liveness"
 	"facegate/detect/picture"
 	"facegate/internal/opencv"
 	"facegate/models/builtin"
@@ -32,11 +33,11 @@ func Run(ctx context.Context, options Options) ([]Timing, error) {
 		return nil, err
 	}
 	defer detector.Close()
-	liveness, err := detect.OpenLiveness(options.Models)
+	checker, err := liveness.Open(options.Models)
 	if err != nil {
 		return nil, err
 	}
-	defer liveness.Close()
+	defer checker.Close()
 	enrolled, err := findSamples(ctx, detector, options.Gallery, 0)
 	if err != nil {
 		return nil, err
@@ -46,14 +47,14 @@ func Run(ctx context.Context, options Options) ([]Timing, error) {
 		return nil, err
 	}
 	watch := &stopwatch{ctx: ctx, each: options.Each}
-	if err := watch.timeFrames(detector, liveness); err != nil {
+	if err := watch.timeFrames(detector, checker); err != nil {
 		return nil, err
 	}
 	watch.timeRecognition(enrolled, probes, options.People)
 	return watch.timings, watch.err
 }
 
-func (s *stopwatch) timeFrames(detector *detect.Detector, liveness *detect.Liveness) error {
+func (s *stopwatch) timeFrames(detector *detect.Detector, checker *liveness.Checker) error {
 	empty := emptyScene()
 	visitors := []gocv.Mat{drawnVisitor(0), drawnVisitor(1)}
 	defer opencv.Free(&empty, &visitors[0], &visitors[1])
@@ -92,13 +93,13 @@ func (s *stopwatch) timeFrames(detector *detect.Detector, liveness *detect.Liven
 	video("track a moving face, per frame", visitors...)
 
 	check := Timing{Stage: "check liveness"}
-	if !liveness.Available() {
+	if !checker.Available() {
 		check.Skipped = "`facegate models fetch` installs its networks"
 		s.timings = append(s.timings, check)
 		return nil
 	}
 	s.time(check, 1, func(int) error {
-		if _, checked := liveness.Check(visitors[0], faces[0].Box); !checked {
+		if _, checked := checker.Check(visitors[0], faces[0].Box); !checked {
 			return errors.New("liveness was not checked")
 		}
 		return nil
