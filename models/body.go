@@ -1,149 +1,143 @@
 package models
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
 
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+
 	"facegate/internal/people/access"
-	"facegate/internal/wire"
+	"facegate/internal/people/gallery"
+	"facegate/models/internal/modelpb"
 )
 
-// Field numbers are part of the stored format: add to them, never reuse one.
-const (
-	modelMethod      = 1
-	modelFingerprint = 2
-	modelFraming     = 3
-	modelSourcePath  = 4
-	modelSourceInode = 5
-	modelState       = 6
-	modelPerson      = 7
-
-	personID      = 1
-	personName    = 2
-	personFolder  = 3
-	personRules   = 4
-	personProblem = 5
-	personPhoto   = 6
-	personSkipped = 7
-
-	photoName     = 1
-	photoSize     = 2
-	photoModified = 3
-	photoTemplate = 4
-	photoReason   = 5
-)
-
+// writeBody encodes one person at a time, so that it never holds a second copy of the templates.
+// Protocol Buffers messages that follow each other read as one.
 func (m *Model) writeBody(w io.Writer) error {
-	chunk := wire.Message(nil).Text(modelMethod, m.Method).Text(modelFingerprint, m.Fingerprint).
-		Text(modelFraming, m.Framing).Text(modelSourcePath, m.Source.Path).Int(modelSourceInode, int64(m.Source.Inode))
-	if len(m.State) > 0 {
-		chunk = chunk.Bytes(modelState, m.State)
+	var buffer []byte
+	write := func(part *modelpb.Model) (err error) {
+		buffer, err = proto.MarshalOptions{}.MarshalAppend(buffer[:0], part)
+		if err == nil {
+			_, err = w.Write(buffer)
+		}
+		return err
 	}
-	_, err := w.Write(chunk)
-	var person, photo wire.Message
+	err := write(&modelpb.Model{
+		Method:              []byte(m.Method),
+		Fingerprint:         []byte(m.Fingerprint),
+		Framing:             []byte(m.Framing),
+		SourcePath:          []byte(m.Source.Path),
+		SourceInode:         m.Source.Inode,
+		State:               m.State,
+		VerifierFingerprint: []byte(m.VerifierFingerprint),
+	})
 	for i := 0; i < len(m.People) && err == nil; i++ {
-		p := &m.People[i]
-		person = person[:0].Text(personID, p.ID).Text(personName, p.Name).Text(personFolder, p.Folder).
-			Text(personRules, string(p.Rules.Encode())).Text(personProblem, p.Problem)
-		for _, used := range p.Photos {
-			photo = used.appendTo(photo[:0])
-			person = person.Bytes(personPhoto, photo)
-		}
-		for _, skipped := range p.Skipped {
-			photo = skipped.appendTo(photo[:0])
-			person = person.Bytes(personSkipped, photo)
-		}
-		chunk = chunk[:0].Bytes(modelPerson, person)
-		_, err = w.Write(chunk)
+		err = write(&modelpb.Model{People: []*modelpb.Person{encodePerson(&m.People[i])}})
 	}
 	return err
 }
 
-func (p Photo) appendTo(message wire.Message) wire.Message {
-	message = message.Text(photoName, p.File.Name).Int(photoSize, p.File.Size).Int(photoModified, p.File.Modified).
-		Text(photoReason, p.Reason)
-	if len(p.Template) > 0 {
-		message = message.Bytes(photoTemplate, p.Template)
+// readBody decodes one field at a time, for the same reason.
+func readBody(r io.Reader) (*Model, error) {
+	var body modelpb.Model
+	fields := bufio.NewScanner(r)
+	fields.Buffer(make([]byte, 1<<16), MaxSize)
+	fields.Split(scanField)
+	for fields.Scan() {
+		if err := (proto.UnmarshalOptions{Merge: true}).Unmarshal(fields.Bytes(), &body); err != nil {
+			return nil, err
+		}
 	}
-	return message
+	if err := fields.Err(); err != nil {
+		return nil, err
+	}
+	return decodeModel(&body)
 }
 
-func decodeBody(body []byte) (*Model, error) {
-	var model Model
+func scanField(data []byte, atEOF bool) (advance int, field []byte, err error) {
+	_, _, length := protowire.ConsumeField(data)
+	switch {
+	case length >= 0:
+		return length, data[:length], nil
+	case atEOF && len(data) > 0:
+		return 0, nil, protowire.ParseError(length)
+	}
+	return 0, nil, nil
+}
+
+func decodeModel(body *modelpb.Model) (*Model, error) {
+	if len(body.Method) == 0 {
+		return nil, errors.New("it names no method")
+	}
+	model := &Model{
+		Method:              string(body.Method),
+		Fingerprint:         string(body.Fingerprint),
+		VerifierFingerprint: string(body.VerifierFingerprint),
+		Framing:             string(body.Framing),
+		Source:              Source{Path: string(body.SourcePath), Inode: body.SourceInode},
+		State:               body.State,
+	}
 	ids := map[string]bool{}
-	err := wire.Each(body, func(field wire.Field) error {
-		switch field.Number {
-		case modelMethod:
-			model.Method = string(field.Bytes)
-		case modelFingerprint:
-			model.Fingerprint = string(field.Bytes)
-		case modelFraming:
-			model.Framing = string(field.Bytes)
-		case modelSourcePath:
-			model.Source.Path = string(field.Bytes)
-		case modelSourceInode:
-			model.Source.Inode = uint64(field.Int)
-		case modelState:
-			model.State = field.Bytes
-		case modelPerson:
-			person, err := decodePerson(field.Bytes)
-			if err != nil {
-				return err
-			}
-			if person.ID == "" || ids[person.ID] {
-				return fmt.Errorf("the id %q is empty or not unique", person.ID)
-			}
-			ids[person.ID] = true
-			model.People = append(model.People, person)
+	for _, stored := range body.People {
+		person := decodePerson(stored)
+		if person.ID == "" || ids[person.ID] {
+			return nil, fmt.Errorf("the id %q is empty or not unique", person.ID)
 		}
-		return nil
-	})
-	if err == nil && model.Method == "" {
-		err = errors.New("it names no method")
+		ids[person.ID] = true
+		model.People = append(model.People, person)
 	}
-	return &model, err
+	return model, nil
 }
 
-func decodePerson(message []byte) (person Person, err error) {
-	err = wire.Each(message, func(field wire.Field) (err error) {
-		switch field.Number {
-		case personID:
-			person.ID = string(field.Bytes)
-		case personName:
-			person.Name = string(field.Bytes)
-		case personFolder:
-			person.Folder = string(field.Bytes)
-		case personRules:
-			person.Rules = access.Decode(field.Bytes)
-		case personProblem:
-			person.Problem = string(field.Bytes)
-		case personPhoto:
-			person.Photos, err = appendPhoto(person.Photos, field.Bytes)
-		case personSkipped:
-			person.Skipped, err = appendPhoto(person.Skipped, field.Bytes)
-		}
-		return err
-	})
-	return person, err
+func encodePerson(p *Person) *modelpb.Person {
+	return &modelpb.Person{
+		Id:      []byte(p.ID),
+		Name:    []byte(p.Name),
+		Folder:  []byte(p.Folder),
+		Rules:   p.Rules.Encode(),
+		Problem: []byte(p.Problem),
+		Photos:  encodePhotos(p.Photos),
+		Skipped: encodePhotos(p.Skipped),
+	}
 }
 
-func appendPhoto(photos []Photo, message []byte) ([]Photo, error) {
-	var photo Photo
-	err := wire.Each(message, func(field wire.Field) error {
-		switch field.Number {
-		case photoName:
-			photo.File.Name = string(field.Bytes)
-		case photoSize:
-			photo.File.Size = field.Int
-		case photoModified:
-			photo.File.Modified = field.Int
-		case photoTemplate:
-			photo.Template = field.Bytes
-		case photoReason:
-			photo.Reason = string(field.Bytes)
-		}
-		return nil
-	})
-	return append(photos, photo), err
+func decodePerson(p *modelpb.Person) Person {
+	return Person{
+		ID:      string(p.Id),
+		Name:    string(p.Name),
+		Folder:  string(p.Folder),
+		Rules:   access.Decode(p.Rules),
+		Problem: string(p.Problem),
+		Photos:  decodePhotos(p.Photos),
+		Skipped: decodePhotos(p.Skipped),
+	}
+}
+
+func encodePhotos(photos []Photo) (stored []*modelpb.Photo) {
+	for _, p := range photos {
+		stored = append(stored, &modelpb.Photo{
+			Name:             []byte(p.File.Name),
+			Size:             p.File.Size,
+			Modified:         p.File.Modified,
+			Template:         p.Template,
+			VerifierTemplate: p.VerifierTemplate,
+			Reason:           []byte(p.Reason),
+		})
+	}
+	return stored
+}
+
+func decodePhotos(stored []*modelpb.Photo) (photos []Photo) {
+	for _, p := range stored {
+		photos = append(photos, Photo{
+			File:             gallery.File{Name: string(p.Name), Size: p.Size, Modified: p.Modified},
+			Template:         p.Template,
+			VerifierTemplate: p.VerifierTemplate,
+			Reason:           string(p.Reason),
+		})
+	}
+	return photos
 }

@@ -33,56 +33,44 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // Load reads a model file. Its templates may be stale: see Check.
 func Load(path string) (*Model, error) {
-	data, err := readChecked(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	model, err := Decode(data)
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	model, err := read(file, info.Size())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return model, nil
 }
 
-// readChecked looks at the header first, so that a wrong file is refused without being read.
-func readChecked(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	header := make([]byte, headerSize)
-	n, err := file.ReadAt(header, 0)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	if _, err := parseHeader(header[:n], info.Size()); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	data := make([]byte, info.Size())
-	if _, err := io.ReadFull(file, data); err != nil {
-		return nil, fmt.Errorf("read %s: %w", path, err)
-	}
-	return data, nil
-}
+// Decode reverses Encode.
+func Decode(data []byte) (*Model, error) { return read(bytes.NewReader(data), int64(len(data))) }
 
-// Decode reverses Encode. The model shares data's memory.
-func Decode(data []byte) (*Model, error) {
-	checksum, err := parseHeader(data, int64(len(data)))
+// read checks the header first, so that a wrong file is refused without being read.
+func read(file io.Reader, size int64) (*Model, error) {
+	header, err := io.ReadAll(io.LimitReader(file, int64(headerSize)))
 	if err != nil {
 		return nil, err
 	}
-	body := data[headerSize:]
-	if crc32.Checksum(body, castagnoli) != checksum {
-		return nil, fmt.Errorf("%w: its checksum does not match; train it again", ErrDamaged)
-	}
-	model, err := decodeBody(body)
+	checksum, err := parseHeader(header, size)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+		return nil, err
+	}
+	var sum checksumWriter
+	model, malformed := readBody(io.TeeReader(file, &sum))
+	switch _, err := io.Copy(&sum, file); {
+	case err != nil:
+		return nil, err
+	case sum.checksum != checksum:
+		return nil, fmt.Errorf("%w: its checksum does not match; train it again", ErrDamaged)
+	case malformed != nil:
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, malformed)
 	}
 	return model, nil
 }
@@ -95,14 +83,17 @@ func parseHeader(header []byte, fileSize int64) (checksum uint32, err error) {
 		return 0, fmt.Errorf("%w: it is cut off after %d bytes; train it again", ErrDamaged, len(header))
 	}
 	numbers := header[len(magic):]
-	format, promised := binary.BigEndian.Uint32(numbers), binary.BigEndian.Uint64(numbers[4:])
+	format := binary.BigEndian.Uint32(numbers)
+	declared := binary.BigEndian.Uint64(numbers[4:])
 	switch present := uint64(fileSize) - uint64(headerSize); {
 	case format > version:
-		return 0, fmt.Errorf("%w (format %d; this one reads up to %d): upgrade, or train it again", ErrNewer, format, version)
-	case format == 0 || promised < present || promised > MaxSize:
+		return 0, fmt.Errorf("%w (format %d; this one reads up to %d): upgrade, or train it again",
+			ErrNewer, format, version)
+	case format == 0 || declared < present || declared > MaxSize:
 		return 0, fmt.Errorf("%w: its header does not fit its size; train it again", ErrDamaged)
-	case promised > present:
-		return 0, fmt.Errorf("%w: it is cut off, %d bytes short; copy or train it again", ErrDamaged, promised-present)
+	case declared > present:
+		return 0, fmt.Errorf("%w: it is cut off, %d bytes short; copy or train it again",
+			ErrDamaged, declared-present)
 	}
 	return binary.BigEndian.Uint32(numbers[12:]), nil
 }
@@ -131,20 +122,20 @@ func (m *Model) Encode() []byte {
 
 // header measures the body in a pass of its own, so that saving never holds a second copy of it.
 func (m *Model) header() (header []byte, bodySize int64) {
-	var body measure
+	var body checksumWriter
 	_ = m.writeBody(&body)
 	header = binary.BigEndian.AppendUint32([]byte(magic), version)
 	header = binary.BigEndian.AppendUint64(header, uint64(body.size))
 	return binary.BigEndian.AppendUint32(header, body.checksum), body.size
 }
 
-type measure struct {
+type checksumWriter struct {
 	size     int64
 	checksum uint32
 }
 
-func (m *measure) Write(data []byte) (int, error) {
-	m.size += int64(len(data))
-	m.checksum = crc32.Update(m.checksum, castagnoli, data)
+func (w *checksumWriter) Write(data []byte) (int, error) {
+	w.size += int64(len(data))
+	w.checksum = crc32.Update(w.checksum, castagnoli, data)
 	return len(data), nil
 }

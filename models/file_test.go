@@ -12,27 +12,37 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"facegate/internal/people/access"
 	"facegate/internal/people/gallery"
-	"facegate/internal/wire"
+	"facegate/internal/testkit/check"
 )
 
 // sample is what testdata/version1.model holds. Its templates are made up.
 func sample() *Model {
 	return &Model{
-		Method: LSGM, Fingerprint: "synthetic", Framing: Cropped, Source: Source{"/srv/gallery", 1 << 63}, State: []byte{1, 2},
+		Method: LSGM, Fingerprint: "synthetic", Framing: Cropped,
+		Source: Source{Path: "/srv/gallery", Inode: 1 << 63}, State: []byte{1, 2},
 		People: []Person{
 			{
 				ID: "first", Name: "李明", Folder: "李明",
-				Rules: access.Rules{ValidFrom: "2027-01-01", ValidUntil: "2027-12-31", Hours: []string{"sat"}, Doors: []string{"front"}},
+				Rules: access.Rules{
+					ValidFrom: "2027-01-01", ValidUntil: "2027-12-31", Hours: []string{"sat"}, Doors: []string{"front"},
+				},
 				Photos: []Photo{
-					{File: gallery.File{Name: "a.jpg", Size: 1234, Modified: 1_800_000_000e9}, Template: []byte("0123456789")},
+					{
+						File:     gallery.File{Name: "a.jpg", Size: 1234, Modified: 1_800_000_000e9},
+						Template: []byte("0123456789"),
+					},
 					{File: gallery.File{Name: "not UTF-8 \xeb.png", Modified: -1}, Template: []byte("abcdefghij")},
 				},
 				Skipped: []Photo{{File: gallery.File{Name: "b.jpg", Size: 9}, Reason: "no face"}},
 			},
-			{ID: "second", Name: "a/b", Folder: "a_b", Rules: access.Rules{Disabled: true}, Problem: "unreadable rules"},
+			{
+				ID: "second", Name: "a/b", Folder: "a_b",
+				Rules: access.Rules{Disabled: true}, Problem: "unreadable rules",
+			},
 		},
 	}
 }
@@ -44,6 +54,18 @@ func TestAVersion1FileStillOpens(t *testing.T) {
 	}
 	if diff := cmp.Diff(sample(), got); diff != "" {
 		t.Error(diff)
+	}
+	if !bytes.Equal(sample().Encode(), check.Value(os.ReadFile("testdata/version1.model"))) {
+		t.Error("the same model is written as other bytes")
+	}
+}
+
+func TestVerifierTemplatesAreStored(t *testing.T) {
+	model := sample()
+	model.VerifierFingerprint = "verifier"
+	model.People[0].Photos[1].VerifierTemplate = []byte{7}
+	if got := check.Value(Decode(model.Encode())); !cmp.Equal(got, model) || got.Equal(sample()) {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -81,8 +103,9 @@ func TestEveryCutAndEveryFlippedBitIsRefused(t *testing.T) {
 }
 
 func TestLoadSaysWhatIsWrong(t *testing.T) {
-	newer, twins := sample().Encode(), sample()
+	newer := sample().Encode()
 	newer[len(magic)+3] = version + 1
+	twins := sample()
 	twins.People[1].ID = twins.People[0].ID
 	for name, c := range map[string]struct {
 		data []byte
@@ -106,12 +129,14 @@ func TestLoadSaysWhatIsWrong(t *testing.T) {
 
 // framed puts a true header before any body.
 func framed(body []byte) []byte {
-	header := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32([]byte(magic), version), uint64(len(body)))
+	header := binary.BigEndian.AppendUint32([]byte(magic), version)
+	header = binary.BigEndian.AppendUint64(header, uint64(len(body)))
 	return append(binary.BigEndian.AppendUint32(header, crc32.Checksum(body, castagnoli)), body...)
 }
 
 func TestFieldsOfALaterReleaseArePassedOver(t *testing.T) {
-	got, err := Decode(framed(wire.Message(sample().Encode()[headerSize:]).Text(99, "later")))
+	body := protowire.AppendTag(sample().Encode()[headerSize:], 99, protowire.BytesType)
+	got, err := Decode(framed(protowire.AppendString(body, "later")))
 	if err != nil || !cmp.Equal(got, sample()) {
 		t.Errorf("got %+v, %v", got, err)
 	}

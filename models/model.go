@@ -1,5 +1,5 @@
 // Package models holds the model: a gallery compiled into one versioned, checksummed file.
-// Its sub-packages hold everything else that is stored.
+// Its sub-packages hold the embedded parameters and the pinned downloads.
 package models
 
 import (
@@ -19,6 +19,8 @@ type Model struct {
 	Method string
 	// Fingerprint names the features, descriptor and graph that the templates were made for.
 	Fingerprint string
+	// VerifierFingerprint does the same for the verifier templates. It is empty if there are none.
+	VerifierFingerprint string
 	// Framing names what found the faces in the photos: a detector, or Cropped.
 	Framing string
 	Source  Source
@@ -41,16 +43,17 @@ type Person struct {
 	ID, Name string
 	Folder   string // within the gallery
 	Rules    access.Rules
-	Problem  string  // why the person is disabled until their folder is mended
+	Problem  string  // why the person is disabled until their folder is corrected
 	Photos   []Photo // those in use
 	Skipped  []Photo // the other files in their folder
 }
 
 // A Photo is a file of a person's folder, and what was made of it.
 type Photo struct {
-	File     gallery.File
-	Template []byte // for LSGM: a recognize.Template, as of the model's fingerprint
-	Reason   string // why it was skipped
+	File             gallery.File
+	Template         []byte // for LSGM: a recognize.Template, as of the model's fingerprint
+	VerifierTemplate []byte // a recognize.VerifierTemplate; nil if made without the verifier
+	Reason           string // why it was skipped
 }
 
 // Person finds somebody by id.
@@ -87,7 +90,8 @@ func (m *Model) Equal(other *Model) bool {
 		return m == other
 	}
 	return m.Method == other.Method && m.Fingerprint == other.Fingerprint && m.Framing == other.Framing &&
-		m.Source == other.Source && bytes.Equal(m.State, other.State) && slices.EqualFunc(m.People, other.People, Person.equal)
+		m.VerifierFingerprint == other.VerifierFingerprint && m.Source == other.Source &&
+		bytes.Equal(m.State, other.State) && slices.EqualFunc(m.People, other.People, Person.equal)
 }
 
 func (p Person) equal(other Person) bool {
@@ -97,5 +101,6 @@ func (p Person) equal(other Person) bool {
 }
 
 func (p Photo) equal(other Photo) bool {
-	return p.File == other.File && p.Reason == other.Reason && bytes.Equal(p.Template, other.Template)
+	return p.File == other.File && p.Reason == other.Reason && bytes.Equal(p.Template, other.Template) &&
+		bytes.Equal(p.VerifierTemplate, other.VerifierTemplate)
 }
