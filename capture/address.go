@@ -18,18 +18,18 @@ const (
 	recording kind = iota
 	device
 	network
-	ribbon
+	rpicam
 	pipeline
 )
 
 const passwordPlaceholder = "{password}"
 
 var (
-	deviceNumber = regexp.MustCompile(`^[0-9]+$`)
-	urlScheme    = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://`)
-	ribbonWord   = regexp.MustCompile(`^rpicam(-vid)?(\s|$)`)
-	pipelineLink = regexp.MustCompile(`\s!\s`)
-	schemes      = []string{"rtsp", "rtsps", "http", "https"}
+	deviceNumber  = regexp.MustCompile(`^[0-9]+$`)
+	urlScheme     = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://`)
+	rpicamCommand = regexp.MustCompile(`^rpicam(-vid)?(\s|$)`)
+	pipelineLink  = regexp.MustCompile(`\s!\s`)
+	schemes       = []string{"rtsp", "rtsps", "http", "https"}
 )
 
 // IsFile reports whether the source names a recording, not a camera.
@@ -41,8 +41,8 @@ func kindOf(source string) kind {
 		return device
 	case urlScheme.MatchString(source):
 		return network
-	case ribbonWord.MatchString(source):
-		return ribbon
+	case rpicamCommand.MatchString(source):
+		return rpicam
 	case isRegularFile(source):
 		return recording
 	case strings.HasPrefix(source, "/dev/"):
@@ -82,7 +82,7 @@ func (c Config) validateAddress() error {
 		return nil
 	}
 	if user.Username() == "" {
-		return errors.New("password_file: source needs a user name, as in rtsp://user@host/path, or " + passwordPlaceholder)
+		return errors.New("password_file: source needs a user name, as in rtsp://user@host/path, or {password}")
 	}
 	if _, inline := user.Password(); inline {
 		return errors.New("password_file: source has a password too; keep one")
@@ -95,8 +95,10 @@ func parseURL(source string) (*url.URL, error) {
 	parsed, err := url.Parse(source)
 	switch {
 	// With a / or ? in a password that starts with digits, the user's name would be taken for the host.
-	case err != nil || parsed.Hostname() == "" || parsed.Fragment != "" || parsed.User == nil && parsed.Port() != "" && strings.Contains(source, "@"):
-		return nil, errors.New("source: not a valid URL; a password with characters such as # / ? % or a space belongs in password_file, and an @ after the host is written %40")
+	case err != nil || parsed.Hostname() == "" || parsed.Fragment != "",
+		parsed.User == nil && parsed.Port() != "" && strings.Contains(source, "@"):
+		return nil, errors.New("source: not a valid URL; a password with characters such as # / ? % or a space " +
+			"belongs in password_file, and an @ after the host is written %40")
 	case !slices.Contains(schemes, parsed.Scheme):
 		return nil, fmt.Errorf("source: %s:// is not one of %s", parsed.Scheme, strings.Join(schemes, ", "))
 	}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"time"
 
+	"facegate/internal/retry"
 	"facegate/internal/secret"
 )
 
@@ -20,11 +21,13 @@ const (
 	steadyAfter = 2 * time.Second
 )
 
-// camera is a live source's settings and mailbox, which outlast its readers.
+var errSilent = errors.New("the camera sends no frames")
+
+// camera is a live source's settings and shared frame, which outlast its readers.
 type camera struct {
 	config  Config
 	address string
-	mailbox *mailbox
+	shared  *sharedFrame
 }
 
 func newCamera(config Config) (*camera, error) {
@@ -35,33 +38,33 @@ func newCamera(config Config) (*camera, error) {
 	if err != nil {
 		return nil, err
 	}
-	mailbox, err := newMailbox()
+	shared, err := newSharedFrame()
 	if err != nil {
 		return nil, err
 	}
-	return &camera{config.withDefaults(), address, mailbox}, nil
+	return &camera{config: config.withDefaults(), address: address, shared: shared}, nil
 }
 
-// attempt runs one reader until it fails, falls silent, or heard returns an error.
-func (c *camera) attempt(ctx context.Context, heard func(report) error) error {
+// attempt runs one reader until it fails, falls silent, or onReport returns an error.
+func (c *camera) attempt(ctx context.Context, onReport func(report) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(startAllowance+c.config.Timeout, func() { cancel(errors.New("the camera sends no frames")) })
+	silence := time.AfterFunc(startAllowance+c.config.Timeout, func() { cancel(errSilent) })
 	defer silence.Stop()
-	defer c.mailbox.reopen()
+	defer c.shared.reopen()
 
 	run := c.runReader
-	if kindOf(c.config.Source) == ribbon {
-		run = c.runRibbon
+	if kindOf(c.config.Source) == rpicam {
+		run = c.runRpicam
 	}
 	return run(ctx, func(arrived report) error {
 		silence.Reset(c.config.Timeout)
-		return heard(arrived)
+		return onReport(arrived)
 	})
 }
 
 func (c *camera) probe(ctx context.Context) (size image.Point, err error) {
-	c.mailbox.state.Store(wanted)
+	c.shared.state.Store(wanted)
 	err = c.attempt(ctx, func(arrived report) error {
 		if size = arrived.size(); size.X == 0 {
 			return nil
@@ -77,7 +80,7 @@ func (c *camera) probe(ctx context.Context) (size image.Point, err error) {
 // supervise keeps a reader running until ctx ends, and passes on the reports of delivered frames.
 func (c *camera) supervise(ctx context.Context, delivered chan<- report, onHealth func(online bool)) {
 	health := health{log: slog.With("source", secret.Mask(c.config.Source)), notify: onHealth}
-	backOff := firstBackOff
+	backOff := retry.New(firstBackOff, longestBackOff)
 	for {
 		var first time.Duration
 		err := c.attempt(ctx, func(arrived report) error {
@@ -86,10 +89,10 @@ func (c *camera) supervise(ctx context.Context, delivered chan<- report, onHealt
 				health.up()
 			}
 			if arrived.At-first >= steadyAfter {
-				backOff = firstBackOff
+				backOff.Reset()
 			}
 			if arrived.Width > 0 {
-				c.mailbox.state.Store(idle)
+				c.shared.state.Store(idle)
 				delivered <- arrived
 			}
 			return nil
@@ -98,16 +101,13 @@ func (c *camera) supervise(ctx context.Context, delivered chan<- report, onHealt
 			return
 		}
 		health.down(err)
-		select {
-		case <-ctx.Done():
+		if !backOff.Wait(ctx) {
 			return
-		case <-time.After(backOff):
 		}
-		backOff = min(2*backOff, longestBackOff)
 	}
 }
 
-// health tells of changes only, so that a camera that is away for a month fills no log.
+// health reports changes only, so that a long outage does not fill the log.
 type health struct {
 	log     *slog.Logger
 	notify  func(online bool)
@@ -116,7 +116,8 @@ type health struct {
 }
 
 func (h *health) up() {
-	h.offline, h.cause = false, ""
+	h.offline = false
+	h.cause = ""
 	h.log.Info("camera online")
 	h.notify(true)
 }

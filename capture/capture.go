@@ -31,7 +31,7 @@ type Source interface {
 
 // Open opens a file, or starts reading a camera until ctx ends or the source is
 // closed. A camera that is down is no error. onHealth, which may be nil and must
-// not block, hears the first state and each change.
+// not block, receives the first state and each change.
 func Open(ctx context.Context, config Config, onHealth func(online bool)) (Source, error) {
 	if onHealth == nil {
 		onHealth = func(bool) {}
@@ -69,7 +69,7 @@ func Probe(ctx context.Context, config Config) (image.Point, error) {
 	if err != nil {
 		return image.Point{}, err
 	}
-	defer camera.mailbox.close()
+	defer camera.shared.close()
 	return camera.probe(ctx)
 }
 

@@ -24,7 +24,7 @@ const (
 
 // runChild runs a command that writes to a pipe, which attach gives it and
 // consume reads. The child is killed before the call returns. The error says why it ended,
-// with the child's last words.
+// with the end of the child's output.
 func runChild(ctx context.Context, command *exec.Cmd, attach func(pipe *os.File), consume func(io.Reader) error) error {
 	// Linux sends Pdeathsig when the thread that started the child ends.
 	runtime.LockOSThread()
@@ -38,8 +38,9 @@ func runChild(ctx context.Context, command *exec.Cmd, attach func(pipe *os.File)
 	_, _ = unix.FcntlInt(to.Fd(), unix.F_SETPIPE_SZ, pipeSize) // The default size is only slower.
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	output := lastWords{stop: stop}
-	command.Stdout, command.Stderr = &output, &output
+	output := outputTail{stop: stop}
+	command.Stdout = &output
+	command.Stderr = &output
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	command.WaitDelay = exitGrace
 	attach(to)
@@ -56,24 +57,24 @@ func runChild(ctx context.Context, command *exec.Cmd, attach func(pipe *os.File)
 		return fmt.Errorf("%s cannot be killed; the camera's driver may be stuck", command.Args[0])
 	}
 
-	words := output.String()
+	tail := output.String()
 	switch {
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
-	case closed && words != "" && command.ProcessState.Exited():
-		return errors.New(words)
+	case closed && tail != "" && command.ProcessState.Exited():
+		return errors.New(tail)
 	case closed:
 		err = fmt.Errorf("%s ended: %v", command.Args[0], command.ProcessState)
 	}
-	if words == "" {
+	if tail == "" {
 		return err
 	}
-	return fmt.Errorf("%w (%s)", err, words)
+	return fmt.Errorf("%w (%s)", err, tail)
 }
 
 // reap ends a child and whatever it started. It gives up on one that is stuck
 // in the kernel, so that the camera is still reported offline and the daemon can stop.
-func reap(command *exec.Cmd, leaving bool) bool {
+func reap(command *exec.Cmd, exiting bool) bool {
 	gone := make(chan struct{})
 	go func() {
 		_ = command.Wait()
@@ -87,7 +88,7 @@ func reap(command *exec.Cmd, leaving bool) bool {
 			return false
 		}
 	}
-	if leaving && ends(exitGrace) {
+	if exiting && ends(exitGrace) {
 		return true
 	}
 	_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL)

@@ -31,8 +31,10 @@ func DefaultConfig() Config {
 
 func (c Config) withDefaults() Config {
 	defaults := DefaultConfig()
-	c.Width, c.Height = cmp.Or(c.Width, defaults.Width), cmp.Or(c.Height, defaults.Height)
-	c.FPS, c.Timeout = cmp.Or(c.FPS, defaults.FPS), cmp.Or(c.Timeout, defaults.Timeout)
+	c.Width = cmp.Or(c.Width, defaults.Width)
+	c.Height = cmp.Or(c.Height, defaults.Height)
+	c.FPS = cmp.Or(c.FPS, defaults.FPS)
+	c.Timeout = cmp.Or(c.Timeout, defaults.Timeout)
 	return c
 }
 
@@ -60,8 +62,8 @@ func (c Config) Validate() error {
 	case c.Timeout < minTimeout:
 		return fmt.Errorf("timeout: %v is under %v; write it with a unit, such as 5s", c.Timeout, minTimeout)
 	}
-	if kindOf(c.Source) == ribbon {
-		if err := c.validateRibbon(); err != nil {
+	if kindOf(c.Source) == rpicam {
+		if err := c.validateRpicam(); err != nil {
 			return err
 		}
 	}

@@ -7,13 +7,15 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"facegate/internal/testkit/check"
 )
 
 func TestKindOf(t *testing.T) {
 	for source, want := range map[string]kind{
 		"0": device, "/dev/video2": device, "/dev/v4l/by-id/usb-cam-video-index0": device,
 		"rtsp://door@camera/sub": network, "HTTP://camera/a ! b": network,
-		"rpicam": ribbon, "rpicam-vid --camera 1": ribbon,
+		"rpicam": rpicam, "rpicam-vid --camera 1": rpicam,
 		"v4l2src ! jpegdec": pipeline, "rtspsrc location=rtsp://camera/ ! decodebin": pipeline,
 		"clip.mkv": recording, "./0": recording, "rpicam.mp4": recording, "wow!.mp4": recording,
 		writeFile(t, "a ! b.mkv", "x"): recording,
@@ -43,7 +45,8 @@ func TestValidateNamesTheKey(t *testing.T) {
 		"height: a ribbon camera needs an even":   {Source: "rpicam", Height: 481},
 		"source: facegate sets --codec itself":    {Source: "rpicam --codec=h264"},
 	} {
-		if err := config.Validate(); err == nil || !strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
+		if err := config.Validate(); err == nil || !strings.HasPrefix(err.Error(), want) ||
+			strings.Contains(err.Error(), "s3cr3t") {
 			t.Errorf("%+v: got %v, want %s", config, err, want)
 		}
 	}
@@ -54,15 +57,22 @@ func TestAnyPasswordSurvivesTheURL(t *testing.T) {
 		// The frame keeps short values from being masked in other tests' messages.
 		password := "<" + rapid.String().Draw(t, "password") + ">"
 		for source, extract := range map[string]func(*url.URL) string{
-			"rtsp://door@camera:554/sub":            func(u *url.URL) string { value, _ := u.User.Password(); return value },
-			"rtsp://door:{password}@camera:554/sub": func(u *url.URL) string { value, _ := u.User.Password(); return value },
+			"rtsp://door@camera:554/sub": func(u *url.URL) string {
+				value,
+					_ := u.User.Password()
+				return value
+			},
+			"rtsp://door:{password}@camera:554/sub": func(u *url.URL) string {
+				value,
+					_ := u.User.Password()
+				return value
+			},
 			"http://camera:554/?pwd={password}&a=1": func(u *url.URL) string { return u.Query().Get("pwd") },
 		} {
 			address, err := urlWithPassword(source, password)
-			if err != nil {
-				t.Fatal(err)
-			}
-			if parsed, err := url.Parse(address); err != nil || parsed.Host != "camera:554" || extract(parsed) != password {
+			check.OK(t, err)
+			if parsed, err := url.Parse(address); err != nil || parsed.Host != "camera:554" ||
+				extract(parsed) != password {
 				t.Fatalf("%s became %s (%v)", source, address, err)
 			}
 		}

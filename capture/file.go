@@ -18,11 +18,11 @@ import (
 const assumedFPS = 25
 
 type file struct {
-	path            string
-	video           *video.Capture
-	rotate          int
-	clock           fileClock
-	decoded, turned gocv.Mat
+	path             string
+	video            *video.Capture
+	rotate           int
+	clock            fileClock
+	decoded, rotated gocv.Mat
 }
 
 func openFile(config Config) (*file, error) {
@@ -53,7 +53,7 @@ func openFile(config Config) (*file, error) {
 	return &file{
 		path: config.Source, video: opened, rotate: (opened.TakeOverRotation() + config.Rotate) % 360,
 		clock:   fileClock{step: time.Duration(float64(time.Second) / fps)},
-		decoded: gocv.NewMat(), turned: gocv.NewMat(),
+		decoded: gocv.NewMat(), rotated: gocv.NewMat(),
 	}, nil
 }
 
@@ -87,10 +87,10 @@ func (f *file) Next(ctx context.Context, notBefore time.Duration) (Frame, error)
 			continue
 		}
 		if f.rotate == 0 {
-			return Frame{f.decoded, at}, nil
+			return Frame{Image: f.decoded, At: at}, nil
 		}
-		turn(f.decoded, &f.turned, f.rotate)
-		return Frame{f.turned, at}, nil
+		rotate(f.decoded, &f.rotated, f.rotate)
+		return Frame{Image: f.rotated, At: at}, nil
 	}
 	return Frame{}, ctx.Err()
 }
@@ -100,7 +100,7 @@ func (f *file) Close() error {
 		f.video.Close()
 		f.video = nil
 		f.decoded.Close()
-		f.turned.Close()
+		f.rotated.Close()
 	}
 	return nil
 }
@@ -121,7 +121,8 @@ type fileClock struct {
 func (c *fileClock) advance(stamp time.Duration) time.Duration {
 	switch {
 	case !c.started:
-		c.started, c.offset = true, -stamp
+		c.started = true
+		c.offset = -stamp
 	case stamp+c.offset > c.at:
 		c.at = stamp + c.offset
 	case stamp == 0:

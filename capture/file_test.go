@@ -15,6 +15,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 )
 
@@ -77,29 +78,28 @@ func TestFileClockRises(t *testing.T) {
 	})
 }
 
-var turnedCorners = map[int]image.Point{0: {4, 4}, 90: {115, 4}, 180: {155, 115}, 270: {4, 155}}
+var rotatedCorners = map[int]image.Point{0: {4, 4}, 90: {115, 4}, 180: {155, 115}, 270: {4, 155}}
 
-func checkTurned(t *testing.T, config Config, degrees int) {
+func checkRotated(t *testing.T, config Config, degrees int) {
 	t.Helper()
 	frame := next(t, watch(t, config), 0)
-	if size := sizeOf(frame.Image); size != turnedSize(image.Pt(160, 120), degrees) || !shows(frame, turnedCorners[degrees], red) {
+	if size := sizeOf(frame.Image); size != rotatedSize(image.Pt(160, 120), degrees) ||
+		!shows(frame, rotatedCorners[degrees], red) {
 		t.Errorf("the frame of %v is not turned by %d degrees", size, degrees)
 	}
 }
 
 func TestRotate(t *testing.T) {
 	clip := makeClip(t, "clip.mkv")
-	for degrees := range turnedCorners {
-		checkTurned(t, Config{Source: clip, Rotate: degrees}, degrees)
+	for degrees := range rotatedCorners {
+		checkRotated(t, Config{Source: clip, Rotate: degrees}, degrees)
 	}
 }
 
 func TestPhoneVideoIsUpright(t *testing.T) {
 	clip := makeClip(t, "clip.mp4")
 	content, err := os.ReadFile(clip)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	// The first two rows of the track's matrix, in 16.16 fixed point, as phones write them.
 	const zero, one, minusOne = "\x00\x00\x00\x00", "\x00\x01\x00\x00", "\xff\xff\x00\x00"
 	for degrees, matrix := range map[int]string{
@@ -108,7 +108,7 @@ func TestPhoneVideoIsUpright(t *testing.T) {
 		270: zero + minusOne + zero + one + zero,
 	} {
 		copy(content[strings.LastIndex(string(content), "tkhd")+44:], matrix)
-		checkTurned(t, Config{Source: writeFile(t, "phone.mp4", string(content))}, degrees)
+		checkRotated(t, Config{Source: writeFile(t, "phone.mp4", string(content))}, degrees)
 	}
 }
 
@@ -116,17 +116,15 @@ func TestFileNameIsOnlyAName(t *testing.T) {
 	clip := makeClip(t, "clip.mkv")
 	t.Chdir(filepath.Dir(clip))
 	const name = "concat:12:30 %d Zoë.MKV"
-	if err := os.Rename(clip, name); err != nil {
-		t.Fatal(err)
-	}
-	checkTurned(t, Config{Source: name}, 0)
+	check.OK(t, os.Rename(clip, name))
+	checkRotated(t, Config{Source: name}, 0)
 }
 
 func TestRecordingIsNoCamera(t *testing.T) {
 	clip := makeClip(t, "clip.mp4")
 	server := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(clip))))
 	defer server.Close()
-	_, err := Probe(t.Context(), Config{Source: server.URL + "/clip.mp4", Timeout: patientTimeout})
+	_, err := Probe(t.Context(), Config{Source: server.URL + "/clip.mp4", Timeout: longTimeout})
 	if err == nil || !strings.Contains(err.Error(), "a recording, not a camera") {
 		t.Errorf("got %v", err)
 	}
@@ -134,9 +132,7 @@ func TestRecordingIsNoCamera(t *testing.T) {
 
 func TestBadFiles(t *testing.T) {
 	whole, err := os.ReadFile(makeClip(t, "clip.mp4"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	for path, want := range map[string]string{
 		filepath.Join(t.TempDir(), "absent.mkv"):                     "no such file",
 		t.TempDir():                                                  "not a video file",
@@ -145,7 +141,8 @@ func TestBadFiles(t *testing.T) {
 		writeFile(t, "cut.mp4", string(whole[:len(whole)/2])):        "is damaged",
 		makeClip(t, "huge.avi", "-frames:v", "1", "-s", "4112x4096"): "over the limit",
 	} {
-		if _, err := Probe(t.Context(), Config{Source: path}); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
+		if _, err := Probe(t.Context(), Config{Source: path}); err == nil || !strings.Contains(err.Error(), want) ||
+			!strings.Contains(err.Error(), path) {
 			t.Errorf("%s: got %v, want %q", path, err, want)
 		}
 	}
@@ -157,9 +154,7 @@ func BenchmarkFile(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				source, err := Open(b.Context(), Config{Source: clip}, nil)
-				if err != nil {
-					b.Fatal(err)
-				}
+				check.OK(b, err)
 				for frame := (Frame{At: -gap}); err == nil; {
 					frame, err = source.Next(b.Context(), frame.At+gap)
 				}

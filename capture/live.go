@@ -5,13 +5,11 @@ import (
 	"os"
 	"sync"
 	"time"
-
-	"facegate/capture/internal/resident"
 )
 
 // live is the Source of a supervised camera.
 type live struct {
-	mailbox *mailbox
+	shared *sharedFrame
 	// delivered has room for the one frame that can be on its way.
 	delivered chan report
 	// asked is true from asking for a frame until its report is taken, even by a later call.
@@ -22,26 +20,25 @@ type live struct {
 }
 
 func startLive(ctx context.Context, camera *camera, onHealth func(online bool)) *live {
-	resident.Trim()
 	ctx, cancel := context.WithCancelCause(ctx)
-	source := &live{mailbox: camera.mailbox, delivered: make(chan report, 1), stopped: ctx.Done()}
+	source := &live{shared: camera.shared, delivered: make(chan report, 1), stopped: ctx.Done()}
 	var supervisor sync.WaitGroup
 	supervisor.Go(func() { camera.supervise(ctx, source.delivered, onHealth) })
 	source.cause = func() error { return context.Cause(ctx) }
 	source.close = sync.OnceValue(func() error {
 		cancel(os.ErrClosed)
 		supervisor.Wait()
-		return camera.mailbox.close()
+		return camera.shared.close()
 	})
 	return source
 }
 
 func (l *live) Next(ctx context.Context, notBefore time.Duration) (Frame, error) {
 	for l.cause() == nil {
-		l.mailbox.notBefore.Store(int64(notBefore))
+		l.shared.notBefore.Store(int64(notBefore))
 		if !l.asked {
 			l.asked = true
-			l.mailbox.state.Store(wanted)
+			l.shared.state.Store(wanted)
 		}
 		select {
 		case <-ctx.Done():
@@ -50,8 +47,8 @@ func (l *live) Next(ctx context.Context, notBefore time.Duration) (Frame, error)
 		case arrived := <-l.delivered:
 			l.asked = false
 			if arrived.At >= notBefore && Now()-arrived.At <= maxAge {
-				picture, err := l.mailbox.picture(arrived.size())
-				return Frame{picture, arrived.At}, err
+				picture, err := l.shared.picture(arrived.size())
+				return Frame{Image: picture, At: arrived.At}, err
 			}
 		}
 	}

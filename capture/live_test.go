@@ -22,18 +22,19 @@ import (
 	"gocv.io/x/gocv"
 
 	"facegate/capture/internal/video"
+	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var (
-	red  = color.RGBA{200, 30, 30, 255}
-	blue = color.RGBA{30, 30, 200, 255}
+	red  = color.RGBA{R: 200, G: 30, B: 30, A: 255}
+	blue = color.RGBA{R: 30, G: 30, B: 200, A: 255}
 )
 
-// patientTimeout keeps a loaded machine from restarting a reader that a test does not disturb.
-const patientTimeout = time.Minute
+// longTimeout keeps a loaded machine from restarting a reader that a test does not disturb.
+const longTimeout = time.Minute
 
 // watched is a source with a record of its health.
 type watched struct {
@@ -51,9 +52,7 @@ func watch(t testing.TB, config Config) *watched {
 		defer source.mutex.Unlock()
 		source.states = append(source.states, online)
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	t.Cleanup(func() { source.Close() })
 	return source
 }
@@ -77,9 +76,7 @@ func next(t testing.TB, source Source, notBefore time.Duration) Frame {
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	frame, err := source.Next(ctx, notBefore)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	return frame
 }
 
@@ -97,7 +94,9 @@ var corner = image.Pt(4, 4)
 
 func awaitColour(t *testing.T, source Source, want color.RGBA) {
 	t.Helper()
-	fixture.Eventually(t, fmt.Sprint("a frame of ", want), func() bool { return shows(next(t, source, 0), corner, want) })
+	fixture.Eventually(t, fmt.Sprint("a frame of ", want), func() bool {
+		return shows(next(t, source, 0), corner, want)
+	})
 }
 
 func children(t *testing.T) (pids []int) {
@@ -130,15 +129,13 @@ func startCamera(t testing.TB) *fixture.Camera {
 func writeFile(t testing.TB, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o700); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, os.WriteFile(path, []byte(content), 0o700))
 	return path
 }
 
 func TestCameraFollowsSceneAndSize(t *testing.T) {
 	camera := startCamera(t)
-	source := watch(t, Config{Source: camera.URL, Rotate: 90, Timeout: patientTimeout})
+	source := watch(t, Config{Source: camera.URL, Rotate: 90, Timeout: longTimeout})
 	frame := next(t, source, 0)
 	if size := sizeOf(frame.Image); size != image.Pt(120, 160) || !shows(frame, corner, red) {
 		t.Fatalf("got %v of %v", size, frame.Image.GetVecbAt(4, 4))
@@ -165,11 +162,12 @@ func TestCameraFollowsSceneAndSize(t *testing.T) {
 
 func TestSlowConsumerKeepsItsFrameThenGetsTheNewest(t *testing.T) {
 	camera := startCamera(t)
-	source := watch(t, Config{Source: camera.URL, Timeout: patientTimeout})
+	source := watch(t, Config{Source: camera.URL, Timeout: longTimeout})
 	held := next(t, source, 0)
-	time.Sleep(time.Second)
+	other := watch(t, Config{Source: camera.URL, Timeout: longTimeout})
 	camera.Show(fixture.PlainFrame(t, 160, 120, blue))
-	time.Sleep(2 * time.Second)
+	awaitColour(t, other, blue)
+	next(t, other, Now()+maxAge)
 	if !shows(held, corner, red) {
 		t.Error("the frame changed while it was held")
 	}
@@ -179,14 +177,15 @@ func TestSlowConsumerKeepsItsFrameThenGetsTheNewest(t *testing.T) {
 }
 
 func TestFrameForAnAbandonedCallGoesStale(t *testing.T) {
-	source := watch(t, Config{Source: startCamera(t).URL, Timeout: patientTimeout})
+	source := watch(t, Config{Source: startCamera(t).URL, Timeout: longTimeout})
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := source.Next(ended, 0); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
 	source.await(t, true)
-	time.Sleep(maxAge + 200*time.Millisecond)
+	stale := Now() + maxAge + 200*time.Millisecond
+	fixture.Eventually(t, "the frame to age", func() bool { return Now() > stale })
 	asked := Now()
 	if age := asked - next(t, source, 0).At; age > maxAge {
 		t.Errorf("the frame is %v old", age)
@@ -196,9 +195,7 @@ func TestFrameForAnAbandonedCallGoesStale(t *testing.T) {
 func TestCameraRecovers(t *testing.T) {
 	signal := func(signal syscall.Signal) func(*testing.T, *fixture.Camera) {
 		return func(t *testing.T, _ *fixture.Camera) {
-			if err := syscall.Kill(onlyChild(t), signal); err != nil {
-				t.Fatal(err)
-			}
+			check.OK(t, syscall.Kill(onlyChild(t), signal))
 		}
 	}
 	for name, disturb := range map[string]func(*testing.T, *fixture.Camera){
@@ -228,9 +225,7 @@ func TestStalledCameraStopsWithItsContext(t *testing.T) {
 	camera.Stall()
 	ctx, cancel := context.WithCancel(t.Context())
 	source, err := Open(ctx, Config{Source: camera.URL, Timeout: time.Hour}, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	defer source.Close()
 	fixture.Eventually(t, "a connection", func() bool { return camera.Connections() > 0 })
 	cancel()
@@ -242,7 +237,7 @@ func TestStalledCameraStopsWithItsContext(t *testing.T) {
 
 func TestDamagedJPEGIsSkipped(t *testing.T) {
 	camera := startCamera(t)
-	source := watch(t, Config{Source: camera.URL, Timeout: patientTimeout})
+	source := watch(t, Config{Source: camera.URL, Timeout: longTimeout})
 	next(t, source, 0)
 	camera.Show([]byte("\xff\xd8\xff\xe0 not a picture"), fixture.PlainFrame(t, 160, 120, blue))
 	awaitColour(t, source, blue)
@@ -268,7 +263,7 @@ func TestPasswordReachesOnlyTheCamera(t *testing.T) {
 	source := watch(t, Config{
 		Source:       strings.Replace(camera.URL, "://", "://door@", 1),
 		PasswordFile: writeFile(t, "password", awkwardPassword+"\r\n"),
-		Timeout:      patientTimeout,
+		Timeout:      longTimeout,
 	})
 	source.await(t, false)
 	camera.RequireLogin("door", awkwardPassword)
@@ -294,13 +289,14 @@ func TestGStreamerPipeline(t *testing.T) {
 	awaitColour(t, watch(t, Config{
 		Source:       "filesrc location={password} ! jpegdec ! imagefreeze is-live=true",
 		PasswordFile: writeFile(t, "password", picture),
-		Timeout:      patientTimeout,
+		Timeout:      longTimeout,
 	}), red)
 }
 
 func TestProbe(t *testing.T) {
 	camera := startCamera(t)
-	if size, err := Probe(t.Context(), Config{Source: camera.URL, Timeout: patientTimeout}); err != nil || size != image.Pt(160, 120) {
+	if size, err := Probe(t.Context(), Config{Source: camera.URL, Timeout: longTimeout}); err != nil ||
+		size != image.Pt(160, 120) {
 		t.Errorf("got %v, %v", size, err)
 	}
 	camera.RequireLogin("door", "right")
@@ -312,7 +308,7 @@ func TestProbe(t *testing.T) {
 		"rpicam":              "install rpicam-apps-lite",
 		"filesrc location=/rtsp://door:s3cr3t@nowhere ! queue": "GStreamer",
 	} {
-		_, err := Probe(t.Context(), Config{Source: source, Timeout: patientTimeout})
+		_, err := Probe(t.Context(), Config{Source: source, Timeout: longTimeout})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
 			t.Errorf("%s: got %v, want %q and no password", source, err, want)
 		}

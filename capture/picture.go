@@ -19,15 +19,15 @@ func checkSize(size image.Point) error {
 	return nil
 }
 
-func turnedSize(size image.Point, degrees int) image.Point {
+func rotatedSize(size image.Point, degrees int) image.Point {
 	if degrees%180 != 0 {
 		return image.Pt(size.Y, size.X)
 	}
 	return size
 }
 
-// turn copies a picture, turned clockwise.
-func turn(from gocv.Mat, to *gocv.Mat, degrees int) {
+// rotate copies a picture, turned clockwise.
+func rotate(from gocv.Mat, to *gocv.Mat, degrees int) {
 	switch degrees {
 	case 90:
 		gocv.Rotate(from, to, gocv.Rotate90Clockwise)

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 
-	"facegate/capture/internal/resident"
 	"facegate/capture/internal/video"
 )
 
@@ -21,7 +20,7 @@ const readerName = "facegate-reader"
 
 // A reader's descriptors after the standard three.
 const (
-	mailboxDescriptor = 3 + iota
+	sharedDescriptor = 3 + iota
 	reportDescriptor
 )
 
@@ -45,7 +44,7 @@ func serveReader() error {
 	if err := json.NewDecoder(os.Stdin).Decode(&job); err != nil {
 		return err
 	}
-	mailbox, err := mapMailbox(os.NewFile(mailboxDescriptor, "frame"))
+	shared, err := mapSharedFrame(os.NewFile(sharedDescriptor, "frame"))
 	if err != nil {
 		return err
 	}
@@ -54,10 +53,9 @@ func serveReader() error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprint(os.Stderr, newPage)
-	resident.Trim()
+	fmt.Fprint(os.Stderr, outputReset)
 	reports := os.NewFile(reportDescriptor, "reports")
-	return pump(stream, mailbox, job.Config, func(arrived report) error {
+	return drain(stream, shared, job.Config, func(arrived report) error {
 		return binary.Write(reports, binary.NativeEndian, arrived)
 	})
 }
@@ -76,7 +74,7 @@ var readerDefaults = []string{
 
 // runReader reads the camera in a reader process, until that fails or ctx ends.
 func (c *camera) runReader(ctx context.Context, send func(report) error) error {
-	job, err := json.Marshal(readerJob{c.config, c.address})
+	job, err := json.Marshal(readerJob{Config: c.config, Address: c.address})
 	if err != nil {
 		return err
 	}
@@ -85,7 +83,7 @@ func (c *camera) runReader(ctx context.Context, send func(report) error) error {
 	command.Args = []string{readerName}
 	command.Env = slices.Concat(readerDefaults, os.Environ())
 	command.Stdin = bytes.NewReader(job)
-	attach := func(pipe *os.File) { command.ExtraFiles = []*os.File{c.mailbox.file, pipe} }
+	attach := func(pipe *os.File) { command.ExtraFiles = []*os.File{c.shared.file, pipe} }
 	return runChild(ctx, command, attach, func(reports io.Reader) error {
 		for {
 			var arrived report

@@ -19,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 )
 
@@ -34,9 +35,7 @@ const rtspInterval = 40 * time.Millisecond
 
 func startRTSP(t *testing.T) *rtspCamera {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	camera := &rtspCamera{url: "rtsp://door@" + listener.Addr().String() + "/sub"}
 	camera.show(t, "160x120", red)
 	var running sync.WaitGroup
@@ -54,11 +53,10 @@ func startRTSP(t *testing.T) *rtspCamera {
 
 func (c *rtspCamera) show(t *testing.T, size string, shade color.RGBA) {
 	path := filepath.Join(t.TempDir(), "frame.h264")
-	fixture.FFmpeg(t, "-f", "lavfi", "-i", fmt.Sprintf("color=0x%02x%02x%02x:size=%s", shade.R, shade.G, shade.B, size), "-frames:v", "1", "-tune", "zerolatency", path)
+	fixture.FFmpeg(t, "-f", "lavfi", "-i", fmt.Sprintf("color=0x%02x%02x%02x:size=%s", shade.R, shade.G, shade.B, size),
+		"-frames:v", "1", "-tune", "zerolatency", path)
 	stream, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, err)
 	var units [][]byte
 	for _, unit := range bytes.Split(stream, []byte{0, 0, 1})[1:] {
 		units = append(units, bytes.TrimRight(unit, "\x00"))
@@ -69,7 +67,8 @@ func (c *rtspCamera) show(t *testing.T, size string, shade color.RGBA) {
 func loggedIn(method, authorisation string) bool {
 	hash := func(parts ...string) string { return fmt.Sprintf("%x", md5.Sum([]byte(strings.Join(parts, ":")))) }
 	uri := regexp.MustCompile(`uri="([^"]*)"`).FindStringSubmatch(authorisation)
-	return uri != nil && strings.Contains(authorisation, hash(hash("door", "camera", awkwardPassword), "once", hash(method, uri[1])))
+	return uri != nil && strings.Contains(authorisation,
+		hash(hash("door", "camera", awkwardPassword), "once", hash(method, uri[1])))
 }
 
 func (c *rtspCamera) serve(connection net.Conn) {
@@ -91,7 +90,8 @@ func (c *rtspCamera) serve(connection net.Conn) {
 		case method == "SETUP":
 			extra += "\r\nTransport: RTP/AVP/TCP;unicast;interleaved=0-1"
 		}
-		fmt.Fprintf(connection, "RTSP/1.0 %s\r\nCSeq: %s\r\n%s\r\nContent-Length: %d\r\n\r\n%s", status, header.Get("CSeq"), extra, len(body), body)
+		fmt.Fprintf(connection, "RTSP/1.0 %s\r\nCSeq: %s\r\n%s\r\nContent-Length: %d\r\n\r\n%s", status,
+			header.Get("CSeq"), extra, len(body), body)
 	}
 	c.play(connection)
 }
@@ -132,7 +132,7 @@ func TestRTSPDoesNotFreezeWhenFramesGrow(t *testing.T) {
 
 func TestRTSPWrongPassword(t *testing.T) {
 	source := strings.Replace(startRTSP(t).url, "@", ":s3cr3t@", 1)
-	_, err := Probe(t.Context(), Config{Source: source, Timeout: patientTimeout})
+	_, err := Probe(t.Context(), Config{Source: source, Timeout: longTimeout})
 	if err == nil || !strings.Contains(err.Error(), "401") || strings.Contains(err.Error(), "s3cr3t") {
 		t.Errorf("got %v, want the refusal and no password", err)
 	}

@@ -43,7 +43,7 @@ func openStream(config Config, address string) (*stream, error) {
 	}
 	mjpeg := opened.DeferJPEG()
 	if strings.HasPrefix(address, "rtsp") {
-		return &stream{opened, &lagMeter{}}, nil
+		return &stream{video: opened, lag: &lagMeter{}}, nil
 	}
 	// Played again and again as a camera, a recording would open the door each time.
 	if !mjpeg && opened.Get(gocv.VideoCaptureFrameCount) > 0 {

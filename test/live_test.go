@@ -39,11 +39,12 @@ func (d *door) audited() (events []event.Event) {
 	return events
 }
 
-// plantSnapshot puts a picture of a spoof of the person among a running door's snapshots.
-func plantSnapshot(t *testing.T, auditDir, person string) (path string) {
+// addSnapshot puts a picture of a spoof of the person among a running door's snapshots.
+func addSnapshot(t *testing.T, auditDir, person string) (path string) {
 	t.Helper()
 	config := audit.DefaultConfig()
-	config.Dir, config.Snapshots = t.TempDir(), true
+	config.Dir = t.TempDir()
+	config.Snapshots = true
 	log, err := audit.Open(config)
 	check.OK(t, err)
 	check.OK(t, log.KeepSnapshot(1, event.Event{Type: event.Spoof, LooksLike: person}, []byte("picture")))
@@ -61,7 +62,7 @@ func TestEmptyInstallStartsAndTakesItsFirstPerson(t *testing.T) {
 	d.stdout.await(t, "no_match", 1)
 	addPhotos(t, d.path("data/gallery"), "a")
 
-	snapshot := plantSnapshot(t, d.path("data/audit"), d.stdout.awaitGrant(t, "a").Person.ID)
+	snapshot := addSnapshot(t, d.path("data/audit"), d.stdout.awaitGrant(t, "a").Person.ID)
 	check.OK(t, os.RemoveAll(d.path("data/gallery/a")))
 	d.awaitHealth(`"people":0`)
 	fixture.Eventually(t, "the removed person's snapshot to go", func() bool {
@@ -77,7 +78,8 @@ func TestCamerasAreWatchedSeparately(t *testing.T) {
 	t.Parallel()
 	outside, inside, d := startCamera(t), startCamera(t), newDoor(t)
 	d.start("--model", residents(t), "--config", d.configure(
-		"cameras: [{name: outside, source: %q}, {name: inside, source: %q}, {name: broken, source: /dev/video63}]", outside.URL, inside.URL))
+		"cameras: [{name: outside, source: %q}, {name: inside, source: %q}, {name: broken, source: /dev/video63}]",
+		outside.URL, inside.URL))
 	outside.Show(standing(t, "a")...)
 	inside.Show(standing(t, "c")...)
 	if a, c := d.stdout.awaitGrant(t, "a"), d.stdout.awaitGrant(t, "c"); a.Camera != "outside" || c.Camera != "inside" {
@@ -124,7 +126,8 @@ func TestStalledStreamGoesOfflineAndRecovers(t *testing.T) {
 
 	// A visit that the stall cuts short still gets its event.
 	camera.Show(standing(t, "d")...)
-	fixture.Eventually(t, "a look", func() bool { return d.metric(`facegate_stage_seconds_count{camera="main",stage="recognise"}`) >= 2 })
+	const recognised = `facegate_stage_seconds_count{camera="main",stage="recognise"}`
+	fixture.Eventually(t, "two observations", func() bool { return d.metric(recognised) >= 2 })
 	camera.Stall()
 	d.stdout.await(t, "no_match", 1)
 	health.Await(t, event.Offline)
@@ -159,13 +162,16 @@ func TestFrozenBrokerHoldsNothingUpAndOpensNothingLate(t *testing.T) {
 	broker.Thaw()
 
 	has := func(messages []mosquitto.Message) bool {
-		return slices.ContainsFunc(messages, func(m mosquitto.Message) bool { return strings.Contains(string(m.Payload), missed.ID) })
+		return slices.ContainsFunc(messages, func(m mosquitto.Message) bool {
+			return strings.Contains(string(m.Payload), missed.ID)
+		})
 	}
 	fixture.Eventually(t, "the audit topic", func() bool { return has(forwarded.Messages()) })
 	if has(published.Settled(t)) {
 		t.Error("an expired grant was published")
 	}
-	if audited := summarise(d.audited()); !slices.Contains(audited, "a granted") || !slices.Contains(audited, "c granted") {
+	if audited := summarise(d.audited()); !slices.Contains(audited, "a granted") ||
+		!slices.Contains(audited, "c granted") {
 		t.Errorf("audited %v", audited)
 	}
 }
@@ -202,8 +208,10 @@ func TestPasswordsShowNowhere(t *testing.T) {
 	d.env = []string{"CREDENTIALS_DIRECTORY=" + d.home}
 	login := func(url, user string) string { return strings.Replace(url, "://", "://"+user+"@", 1) }
 	d.start("--model", residents(t), "--config", d.configure(
-		"broker: {url: %q, password_file: %q}\ncameras: [{source: %q, password_file: camera}, {name: refused, source: %q}]",
-		login(broker.URL, "front"), broker.PasswordFile("front"), login(camera.URL, "me"), login(camera.URL, "me:"+wrongPassword)))
+		"broker: {url: %q, password_file: %q}\ncameras: [{source: %q, password_file: camera}, {name: refused, "+
+			"source: %q}]",
+		login(broker.URL, "front"), broker.PasswordFile("front"), login(camera.URL, "me"),
+		login(camera.URL, "me:"+wrongPassword)))
 	d.awaitHealth(`"broker":true`)
 	d.stdout.awaitGrant(t, "a")
 	d.stderr.await(t, "camera offline", 1)
@@ -215,7 +223,9 @@ func TestPasswordsShowNowhere(t *testing.T) {
 		places["children"] += string(command) + string(environment)
 	}
 	d.stop()
-	places["log"], places["events"], places["audit log"] = d.stderr.String(), d.stdout.String(), fmt.Sprint(d.audited())
+	places["log"] = d.stderr.String()
+	places["events"] = d.stdout.String()
+	places["audit log"] = fmt.Sprint(d.audited())
 	for _, message := range everything.Settled(t) {
 		places["broker"] += message.Topic + string(message.Payload)
 	}

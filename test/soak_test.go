@@ -49,20 +49,21 @@ func checkFlat(t *testing.T, samples []usage) {
 		slack int
 		value func(usage) int
 	}{
-		{"RSS in MB", 12, func(u usage) int { return u.rssMB }},
-		{"goroutines", 2, func(u usage) int { return u.goroutines }},
-		{"descriptors", 1, func(u usage) int { return u.descriptors }},
-		{"Mats", 2, func(u usage) int { return u.mats }},
+		{name: "RSS in MB", slack: 12, value: func(u usage) int { return u.rssMB }},
+		{name: "goroutines", slack: 2, value: func(u usage) int { return u.goroutines }},
+		{name: "descriptors", slack: 1, value: func(u usage) int { return u.descriptors }},
+		{name: "Mats", slack: 2, value: func(u usage) int { return u.mats }},
 	} {
 		early, late := median(1, resource.value), median(3, resource.value)
-		if t.Logf("%s: %d, then %d", resource.name, early, late); late > early+resource.slack {
+		t.Logf("%s: %d, then %d", resource.name, early, late)
+		if late > early+resource.slack {
 			t.Errorf("%s grew", resource.name)
 		}
 	}
 }
 
-// comingsAndGoings is 12 s at 30 frames a second: a resident, a stranger, and nobody.
-func comingsAndGoings(t *testing.T) (video string, frames int) {
+// visitsVideo is 12 s at 30 frames a second: a resident, a stranger, and nobody.
+func visitsVideo(t *testing.T) (video string, frames int) {
 	t.Helper()
 	return film(t, "-i", clip(t, "a", "yes"), "-i", clip(t, "d", "sister"), "-i", clip(t, "c", "walk"),
 		"-filter_complex", "concat=3,fps=30,tpad=stop_duration=5", "-t", "12"), 360
@@ -70,7 +71,7 @@ func comingsAndGoings(t *testing.T) (video string, frames int) {
 
 // It is not parallel, as it measures the test's own process.
 func TestSoakOnAVideoFile(t *testing.T) {
-	video, frames := comingsAndGoings(t)
+	video, frames := visitsVideo(t)
 	rounds := (max(*soakFrames, 5000) + frames - 1) / frames
 	broker, d := mosquitto.Start(t), newDoor(t)
 	flags := config.Flags{
@@ -82,7 +83,8 @@ func TestSoakOnAVideoFile(t *testing.T) {
 	for round := range rounds - 1 {
 		d.stdout.await(t, `"name":"a"`, round+1)
 		sample := usageOf("self")
-		sample.goroutines, sample.mats = runtime.NumGoroutine(), openMats()
+		sample.goroutines = runtime.NumGoroutine()
+		sample.mats = openMats()
 		samples = append(samples, sample)
 	}
 	<-d.exited
@@ -96,9 +98,10 @@ func TestSoakOnAVideoFile(t *testing.T) {
 func TestSoakOnACamera(t *testing.T) {
 	t.Parallel()
 	const rate, samplesWanted = 100, 20
-	video, _ := comingsAndGoings(t)
+	video, _ := visitsVideo(t)
 	camera, broker := fixture.StartCamera(t, rate, fixture.ClipFrames(t, video, 30)...), mosquitto.Start(t)
-	d := newDoor(t).watch(camera.URL, fmt.Sprintf("broker: {url: %q}\ncool_down: 0s\naudit: {snapshots: true}", broker.URL))
+	d := newDoor(t).watch(camera.URL,
+		fmt.Sprintf("broker: {url: %q}\ncool_down: 0s\naudit: {snapshots: true}", broker.URL))
 	d.stdout.await(t, `"granted":true`, 1)
 	ticker := time.NewTicker(time.Duration(max(*soakFrames, 1200)) * time.Second / rate / samplesWanted)
 	defer ticker.Stop()
@@ -108,7 +111,8 @@ func TestSoakOnACamera(t *testing.T) {
 		sample := usage{goroutines: int(d.metric("go_goroutines"))}
 		for _, process := range append(d.children(), fmt.Sprint(d.command.Process.Pid)) {
 			used := usageOf(process)
-			sample.rssMB, sample.descriptors = sample.rssMB+used.rssMB, sample.descriptors+used.descriptors
+			sample.rssMB += used.rssMB
+			sample.descriptors += used.descriptors
 		}
 		samples = append(samples, sample)
 	}

@@ -17,7 +17,8 @@ var (
 	// It runs to the last @, since people paste passwords into URLs unescaped.
 	urlPassword = regexp.MustCompile(`(://[^\s:/]*:)[^\s]*@`)
 	// Some cameras take the login in the query, and GStreamer as a property.
-	namedPassword = regexp.MustCompile(`(?i)(password|passwd|\bpass|pwd|token|user-pw|proxy-pw)=("(?:\\.|[^"])*"|\\"[^"]*"|'[^']*'|[^\s&"]+)`)
+	namedPassword = regexp.MustCompile(
+		`(?i)(password|passwd|\bpass|pwd|token|user-pw|proxy-pw)=("(?:\\.|[^"])*"|\\"[^"]*"|'[^']*'|[^\s&"]+)`)
 )
 
 var hidden struct {
@@ -53,7 +54,7 @@ func Mask(text string) string {
 }
 
 // Writer masks what is written through it. Each write must be whole lines, as a logger's are.
-func Writer(to io.Writer) io.Writer { return writer{to} }
+func Writer(to io.Writer) io.Writer { return writer{to: to} }
 
 type writer struct{ to io.Writer }
 

@@ -14,7 +14,8 @@ import (
 
 func readFrom(t *testing.T, content string) (string, error) {
 	t.Setenv("CREDENTIALS_DIRECTORY", t.TempDir())
-	if err := os.WriteFile(filepath.Join(os.Getenv("CREDENTIALS_DIRECTORY"), "broker"), []byte(content), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(os.Getenv("CREDENTIALS_DIRECTORY"), "broker"), []byte(content),
+		0o600); err != nil {
 		t.Fatal(err)
 	}
 	return Read("broker")
@@ -49,10 +50,12 @@ func TestReadPointsOutASpaceAtEitherEnd(t *testing.T) {
 
 func TestReadRefuses(t *testing.T) {
 	for content, want := range map[string]string{
-		"\n": "is empty", "door\ns3cr3t\n": "several lines", "s3cr3t\xe9": "not plain UTF-8", "s\x003\x00": "not plain UTF-8",
+		"\n": "is empty", "door\ns3cr3t\n": "several lines", "s3cr3t\xe9": "not plain UTF-8",
+		"s\x003\x00":                   "not plain UTF-8",
 		strings.Repeat("s3cr3t", 1000): "too long",
 	} {
-		if _, err := readFrom(t, content); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
+		if _, err := readFrom(t, content); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "s3cr3t") {
 			t.Errorf("%.20q: got %v, want %s", content, err, want)
 		}
 	}
@@ -79,8 +82,10 @@ func TestLogNeverShowsAHiddenValue(t *testing.T) {
 		value := "start" + rapid.String().Draw(t, "middle") + "finish"
 		Hide(value)
 		var log bytes.Buffer
-		slog.New(slog.NewTextHandler(Writer(&log), nil)).Info(value, "query", url.QueryEscape(value), "login", url.UserPassword("door", value))
-		if text := log.String(); strings.Contains(text, "start") || strings.Contains(text, "finish") || !strings.Contains(text, "door") {
+		slog.New(slog.NewTextHandler(Writer(&log), nil)).Info(value, "query", url.QueryEscape(value), "login",
+			url.UserPassword("door", value))
+		if text := log.String(); strings.Contains(text, "start") || strings.Contains(text, "finish") ||
+			!strings.Contains(text, "door") {
 			t.Fatal(text)
 		}
 	})

@@ -20,35 +20,43 @@ const (
 func checkBroker(ctx context.Context, settings config.Config) []Finding {
 	const subject = "broker"
 	if settings.Broker.URL == "" {
-		return []Finding{warning(subject, "none is set, so events are only printed and logged", "set broker.url, such as mqtt://homeassistant.local")}
+		return []Finding{warning(subject, "none is set, so events are only printed and logged",
+			"set broker.url, such as mqtt://homeassistant.local")}
 	}
 	ctx, cancel := context.WithTimeout(ctx, brokerTimeout)
 	defer cancel()
 	if err := broker.Check(ctx, settings.Broker); err != nil {
 		return []Finding{failure(subject, err.Error(), broker.Advice(err))}
 	}
-	findings := []Finding{ok(subject, "connected to "+settings.Broker.URL)}
+	findings := []Finding{ok(subject, "connected to "+settings.Broker.URL), checkACL(ctx, settings)}
+	if settings.Broker.ExposesPassword() {
+		findings = append(findings, warning(subject, "the password and the events cross the network unencrypted",
+			"use mqtts:// (see docs/mqtt.md)"))
+	}
+	if settings.HomeAssistant.Discovery && event.Slug(settings.Door) != settings.Door {
+		detail := "with the door id %q, the sample ACL hides the door from Home Assistant's discovery"
+		findings = append(findings,
+			warning(subject, fmt.Sprintf(detail, settings.Door), "set door to letters, digits, _ and - alone"))
+	}
+	return findings
+}
 
+func checkACL(ctx context.Context, settings config.Config) Finding {
 	own := event.Topics(settings.Door)
 	switch passed := probe(ctx, settings.Broker, own); {
 	case !passed[asThisDoor]:
-		findings = append(findings, failure(subject, fmt.Sprintf("a message on %s did not come back, so events are probably dropped too", own.Under(probeLevel)),
-			fmt.Sprintf("log in as %q, the door id, or let this user write and read %s in the broker's ACL", settings.Door, own.Under("#"))))
+		return failure("broker",
+			"a message on "+own.Under(probeLevel)+" did not come back, so events are probably dropped too",
+			fmt.Sprintf("log in as %q, the door id, or let this user write and read %s in the broker's ACL",
+				settings.Door, own.Under("#")))
 	case passed[withNoLogin]:
-		findings = append(findings, warning(subject, "anybody who reaches it can publish as this door with no login, and so open the door", aclRemedy))
+		return warning("broker",
+			"anybody who reaches it can publish as this door with no login, and so open the door", aclRemedy)
 	case passed[asAnotherDoor]:
-		findings = append(findings, warning(subject, "this login can publish as any door, so no ACL is in force and other logins can probably open this one", aclRemedy))
-	default:
-		findings = append(findings, ok(subject, "this door can publish, as itself alone, and a client with no login cannot"))
+		return warning("broker", "this login can publish as any door, "+
+			"so no ACL is in force and other logins can probably open this one", aclRemedy)
 	}
-	if settings.Broker.ExposesPassword() {
-		findings = append(findings, warning(subject, "the password and the events cross the network unencrypted", "use mqtts:// (see docs/mqtt.md)"))
-	}
-	if settings.HomeAssistant.Discovery && event.Slug(settings.Door) != settings.Door {
-		findings = append(findings, warning(subject, fmt.Sprintf("with the door id %q, the sample ACL hides the door from Home Assistant's discovery", settings.Door),
-			"set door to letters, digits, _ and - alone"))
-	}
-	return findings
+	return ok("broker", "this door can publish, as itself alone, and a client with no login cannot")
 }
 
 // The ways in which probe tries to publish.
@@ -66,12 +74,13 @@ func probe(ctx context.Context, login broker.Config, door event.Topics) (passed 
 		return nil
 	}
 	defer client.Close()
-	own, foreign := door.Under(probeLevel), event.Topics(event.NewID()).Under(probeLevel)
-	heard := make(chan string, 16)
+	own := door.Under(probeLevel)
+	foreign := event.Topics(event.NewID()).Under(probeLevel)
+	received := make(chan string, 16)
 	for _, topic := range []string{own, foreign} {
 		client.Subscribe(topic, func(m broker.Message) {
 			select {
-			case heard <- string(m.Payload):
+			case received <- string(m.Payload):
 			default:
 			}
 		})
@@ -86,8 +95,9 @@ func probe(ctx context.Context, login broker.Config, door event.Topics) (passed 
 	passed = map[string]bool{}
 	for timeout := time.After(echoTimeout); ; {
 		select {
-		case way := <-heard:
-			if passed[way] = true; way == asThisDoor { // sent last, so any other is at hand
+		case way := <-received:
+			passed[way] = true
+			if way == asThisDoor { // sent last, so any other has arrived
 				timeout = time.After(echoTimeout / 10)
 			}
 		case <-timeout:

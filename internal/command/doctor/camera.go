@@ -25,11 +25,13 @@ func checkCameras(ctx context.Context, settings config.Config) []Finding {
 }
 
 func checkCamera(ctx context.Context, camera config.Camera, daemon metrics.Config) Finding {
-	subject, source := "camera "+camera.Name, camera.Capture.Source
+	subject := "camera " + camera.Name
+	source := camera.Capture.Source
 	size, err := capture.Probe(ctx, camera.Capture)
 	switch {
 	case err == nil && capture.IsFile(source):
-		return warning(subject, fmt.Sprintf("%s is a recording of %dx%d, which opens no door", source, size.X, size.Y), "set source to a camera")
+		return warning(subject, fmt.Sprintf("%s is a recording of %dx%d, which opens no door", source, size.X, size.Y),
+			"set source to a camera")
 	case err == nil:
 		return ok(subject, fmt.Sprintf("%s gives frames of %dx%d", source, size.X, size.Y))
 	case !capture.IsFile(source) && daemonHealth(ctx, daemon).Cameras[camera.Name]:
@@ -42,7 +44,8 @@ func checkCamera(ctx context.Context, camera config.Camera, daemon metrics.Confi
 func cameraRemedy(source string) string {
 	switch {
 	case capture.IsFile(source):
-		return "set source to a device such as /dev/video0, an rtsp:// or http:// URL, rpicam, or a video file that exists"
+		return "set source to a device such as /dev/video0, an rtsp:// or http:// URL, rpicam, or a video file that " +
+			"exists"
 	case strings.HasPrefix(source, "rpicam"):
 		return "install rpicam-apps-lite, and check the ribbon cable with: rpicam-hello --list-cameras"
 	case strings.Contains(source, " ! "):

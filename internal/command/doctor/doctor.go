@@ -1,4 +1,4 @@
-// Package doctor checks a door's set-up, and says how to mend what is wrong. It
+// Package doctor checks a door's set-up, and says how to fix what is wrong. It
 // changes no file, and publishes nothing that could open a door.
 package doctor
 
@@ -34,11 +34,11 @@ type Finding struct {
 func ok(subject, detail string) Finding { return Finding{Grade: OK, Subject: subject, Detail: detail} }
 
 func warning(subject, detail, remedy string) Finding {
-	return Finding{Warning, subject, detail, remedy}
+	return Finding{Grade: Warning, Subject: subject, Detail: detail, Remedy: remedy}
 }
 
 func failure(subject, detail, remedy string) Finding {
-	return Finding{Failure, subject, detail, remedy}
+	return Finding{Grade: Failure, Subject: subject, Detail: detail, Remedy: remedy}
 }
 
 // Examine checks the set-up that the flags describe.
@@ -72,7 +72,9 @@ func Examine(ctx context.Context, flags config.Flags) []Finding {
 
 func checkClock() Finding {
 	if !access.ClockSet() {
-		return warning("clock", "not set by a time server or a battery, so people with time limits are refused, and events may look expired",
+		return warning("clock",
+			"not set by a time server or a battery, so people with time limits are refused, and events may look "+
+				"expired",
 			"sudo timedatectl set-ntp true, and check that a time server can be reached")
 	}
 	return ok("clock", "set")

@@ -28,7 +28,7 @@ func write(t *testing.T, path, content string, mode os.FileMode) string {
 	return path
 }
 
-// expect wants a finding of this grade whose text, remedy included, has all the words.
+// expect requires a finding of this grade whose text, remedy included, has all the words.
 func expect(t *testing.T, findings []Finding, grade Grade, words ...string) {
 	t.Helper()
 	var report bytes.Buffer
@@ -44,18 +44,25 @@ func expect(t *testing.T, findings []Finding, grade Grade, words ...string) {
 
 func settingsIn(dir string) config.Config {
 	settings := config.Default()
-	settings.Door, settings.Metrics.Listen, settings.DataDir, settings.Models = "front", "", dir, dir
-	settings.Gallery, settings.Model, settings.Audit.Dir = filepath.Join(dir, "gallery"), filepath.Join(dir, "model.lsgm"), filepath.Join(dir, "audit")
+	settings.Door = "front"
+	settings.Metrics.Listen = ""
+	settings.DataDir = dir
+	settings.Models = dir
+	settings.Gallery = filepath.Join(dir, "gallery")
+	settings.Model = filepath.Join(dir, "model.lsgm")
+	settings.Audit.Dir = filepath.Join(dir, "audit")
 	return settings
 }
 
-func TestASoundDoorPassesAndIsLeftAlone(t *testing.T) {
-	server := mosquitto.Start(t, mosquitto.Users("front", "homeassistant"), mosquitto.ACL(fixture.Root(t, "contrib", "mosquitto", "facegate.acl")))
+func TestAWorkingDoorPassesAndIsNotChanged(t *testing.T) {
+	server := mosquitto.Start(t, mosquitto.Users("front", "homeassistant"),
+		mosquitto.ACL(fixture.Root(t, "contrib", "mosquitto", "facegate.acl")))
 	listener := server.As("homeassistant").Subscribe(t, "#")
 	camera := fixture.StartCamera(t, 15, fixture.PlainFrame(t, 320, 240, color.White))
 	dir := t.TempDir()
 	file := write(t, filepath.Join(dir, "facegate.yaml"), fmt.Sprintf(
-		"{door: front, data_dir: data, models: %q, metrics: {listen: ''}, cameras: [{source: %q, timeout: 1m}], broker: {url: 'mqtt://front:%s@%s'}}",
+		"{door: front, data_dir: data, models: %q, metrics: {listen: ''}, cameras: [{source: %q, timeout: 1m}], "+
+			"broker: {url: 'mqtt://front:%s@%s'}}",
 		fixture.Data(t, "models"), camera.URL, mosquitto.Password("front"), server.Address), 0o600)
 
 	findings := Examine(t.Context(), config.Flags{File: file})
@@ -83,14 +90,18 @@ func TestCameraFaults(t *testing.T) {
 	camera := fixture.StartCamera(t, 15, fixture.PlainFrame(t, 320, 240, color.White))
 	camera.RequireLogin("admin", "hunter2")
 	settings := settingsIn(t.TempDir())
-	for source, remedy := range map[string]string{camera.URL: "password_file", "/dev/video-absent": "plug the camera in", "absent.mp4": "file that exists"} {
+	for source, remedy := range map[string]string{
+		camera.URL: "password_file", "/dev/video-absent": "plug the camera in", "absent.mp4": "file that exists",
+	} {
 		settings.Cameras[0].Capture.Source = source
 		expect(t, checkCameras(t.Context(), settings), Failure, remedy)
 	}
 
-	daemon := httptest.NewServer(metrics.New(func() metrics.Health { return metrics.Health{Cameras: map[string]bool{"main": true}} }).Handler())
+	health := func() metrics.Health { return metrics.Health{Cameras: map[string]bool{"main": true}} }
+	daemon := httptest.NewServer(metrics.New(health).Handler())
 	defer daemon.Close()
-	settings.Cameras[0].Capture.Source, settings.Metrics.Listen = camera.URL, daemon.Listener.Addr().String()
+	settings.Cameras[0].Capture.Source = camera.URL
+	settings.Metrics.Listen = daemon.Listener.Addr().String()
 	expect(t, checkCameras(t.Context(), settings), Warning, "the running facegate gets frames")
 }
 
@@ -130,10 +141,12 @@ func TestBrokerFaults(t *testing.T) {
 	settings.Broker.URL = "mqtt://front:" + mosquitto.Password("front") + "@" + lax.Address
 	expect(t, checkBroker(t.Context(), settings), Warning, "no ACL is in force")
 
-	guarded := mosquitto.Start(t, mosquitto.Users("back"), mosquitto.ACL(fixture.Root(t, "contrib", "mosquitto", "facegate.acl")))
+	guarded := mosquitto.Start(t, mosquitto.Users("back"),
+		mosquitto.ACL(fixture.Root(t, "contrib", "mosquitto", "facegate.acl")))
 	settings.Broker.URL = guarded.URL
 	expect(t, checkBroker(t.Context(), settings), Failure, "check username")
-	settings.Broker.Username, settings.Broker.PasswordFile = "back", guarded.PasswordFile("back")
+	settings.Broker.Username = "back"
+	settings.Broker.PasswordFile = guarded.PasswordFile("back")
 	expect(t, checkBroker(t.Context(), settings), Failure, `log in as "front"`)
 }
 
@@ -162,7 +175,8 @@ func TestPermissionFaults(t *testing.T) {
 	}
 
 	user.service = true
-	settings.Broker.CAFile, settings.Broker.PasswordFile = "/home/pi/ca.crt", "mqtt"
+	settings.Broker.CAFile = "/home/pi/ca.crt"
+	settings.Broker.PasswordFile = "mqtt"
 	findings = checkPermissions(settings, user)
 	expect(t, findings, Warning, "ReadWritePaths="+settings.Gallery)
 	expect(t, findings, Warning, `credential "mqtt"`, "LoadCredential")

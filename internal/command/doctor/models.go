@@ -24,7 +24,8 @@ func checkNetworks(settings config.Config) []Finding {
 	case err == nil:
 		detector = ok("detector", path)
 	case errors.Is(err, fs.ErrNotExist):
-		detector = warning("detector", "YuNet is not installed, and the cascade in its place is slower and misses more faces", fetch)
+		detector = warning("detector",
+			"YuNet is not installed, and the cascade in its place is slower and misses more faces", fetch)
 	default:
 		detector = failure("detector", err.Error(), fetch)
 	}
@@ -33,7 +34,8 @@ func checkNetworks(settings config.Config) []Finding {
 	_, second := pinned.Locate(settings.Models, pinned.MiniFASNetV1SE)
 	switch {
 	case settings.Visits.Liveness == visit.LivenessOff:
-		liveness = warning("liveness", "off, so a photo of an enrolled person opens the door", "set liveness to required")
+		liveness = warning("liveness", "off, so a photo of an enrolled person opens the door",
+			"set liveness to required")
 	case first != nil || second != nil:
 		liveness = failure("liveness", fmt.Sprintf("nobody can be granted: %v", cmp.Or(first, second)), fetch)
 	default:
@@ -48,9 +50,11 @@ func checkPeople(settings config.Config) []Finding {
 	const subject = "people"
 	if settings.Fleet.Enabled() {
 		if _, err := os.Stat(secret.Path(settings.Fleet.KeyFile)); err != nil {
-			return []Finding{failure(subject, "fleet.key_file: "+err.Error(), "install the fleet's door key (see docs/fleet.md)")}
+			return []Finding{failure(subject, "fleet.key_file: "+err.Error(),
+				"install the fleet's door key (see docs/fleet.md)")}
 		}
-		return []Finding{ok(subject, "they come from the fleet; the publisher's facegate fleet status shows whether this door has them")}
+		return []Finding{ok(subject,
+			"they come from the fleet; the publisher's facegate fleet status shows whether this door has them")}
 	}
 	model, err := models.Load(settings.Model)
 	if err == nil && model.Method != models.LSGM {
@@ -72,12 +76,17 @@ func checkPeople(settings config.Config) []Finding {
 	case len(model.People) == 0:
 		return []Finding{warning(subject, "nobody is enrolled", enrolSomebody)}
 	}
-	findings := []Finding{ok(subject, fmt.Sprintf("%d enrolled from %d photos in %s", len(model.People), model.PhotoCount(), settings.Model))}
+	findings := []Finding{ok(subject,
+		fmt.Sprintf("%d enrolled from %d photos in %s", len(model.People), model.PhotoCount(), settings.Model))}
 	for _, person := range model.People {
 		if person.Problem != "" {
-			findings = append(findings, warning(subject, fmt.Sprintf("%q is disabled: %s", person.Name, person.Problem), fmt.Sprintf("correct the folder %q in the gallery", person.Folder)))
+			findings = append(findings,
+				warning(subject, fmt.Sprintf("%q is disabled: %s", person.Name, person.Problem),
+					fmt.Sprintf("correct the folder %q in the gallery", person.Folder)))
 		} else if len(person.Photos) == 0 {
-			findings = append(findings, warning(subject, fmt.Sprintf("%q has no usable photo", person.Name), "add a sharp one that shows their face alone"))
+			findings = append(findings,
+				warning(subject, fmt.Sprintf("%q has no usable photo", person.Name),
+					"add a sharp one that shows their face alone"))
 		}
 	}
 	return findings

@@ -29,7 +29,8 @@ func checkPermissions(settings config.Config, user account) (findings []Finding)
 	slices.Sort(folders)
 	folders = slices.Compact(folders)
 	secrets := secretsOf(settings)
-	inputs := []string{settings.File, settings.Model, settings.Models, settings.Broker.CAFile, settings.Broker.CertFile, settings.Web.CertFile}
+	inputs := []string{settings.File, settings.Model, settings.Models, settings.Broker.CAFile, settings.Broker.CertFile,
+		settings.Web.CertFile}
 
 	err := user.act(func() {
 		for _, folder := range folders {
@@ -43,35 +44,42 @@ func checkPermissions(settings config.Config, user account) (findings []Finding)
 		}
 	})
 	if err != nil {
-		return []Finding{warning(permissions, "those of the user "+user.name+" were not checked", "run doctor with sudo")}
+		return []Finding{warning(permissions, "those of the user "+user.name+" were not checked",
+			"run doctor with sudo")}
 	}
 	for _, path := range secrets {
 		findings = append(findings, checkPrivate(secret.Path(path), "a secret")...)
 		if _, err := os.Stat(secret.Path(path)); err != nil && user.service && !filepath.IsAbs(path) {
-			findings = append(findings, warning(permissions, fmt.Sprintf("the systemd credential %q is not at hand, so the checks that need it fail", path),
-				"give the unit a LoadCredential line for it (see docs/install.md), restart the service, and run doctor while it runs"))
+			findings = append(findings,
+				warning(permissions,
+					fmt.Sprintf("the systemd credential %q is not available, so the checks that need it fail", path),
+					"give the unit a LoadCredential line for it (see docs/install.md), restart the service, and run "+
+						"doctor while it runs"))
 		}
 	}
 	findings = slices.Concat(findings, checkPrivate(settings.Model, "templates of faces"),
 		checkPrivate(settings.Gallery, "photos of faces"), checkPrivate(settings.Audit.Dir, "who came when"))
 	if len(findings) == 0 {
-		findings = []Finding{ok(permissions, "the user "+user.name+" has what it needs, and faces and secrets are private")}
+		findings = []Finding{ok(permissions,
+			"the user "+user.name+" has what it needs, and faces and secrets are private")}
 	}
 	return append(findings, checkSpace(settings.Audit.Dir)...)
 }
 
 func secretsOf(settings config.Config) []string {
-	paths := []string{settings.Broker.PasswordFile, settings.Broker.KeyFile, settings.Web.KeyFile, settings.Fleet.KeyFile}
+	paths := []string{settings.Broker.PasswordFile, settings.Broker.KeyFile, settings.Web.KeyFile,
+		settings.Fleet.KeyFile}
 	for _, camera := range settings.Cameras {
 		paths = append(paths, camera.Capture.PasswordFile)
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
-// checkFolder wants a folder to be writable with all in it, or else possible to create.
+// checkFolder checks that a folder is writable and its files readable, or that it can be created.
 func (a account) checkFolder(folder string) []Finding {
 	if a.service && !inside(folder, config.ServiceDataDir) {
-		return []Finding{warning(permissions, "the service's sandbox lets it write only in "+config.ServiceDataDir+", not in "+folder,
+		return []Finding{warning(permissions,
+			"the service's sandbox lets it write only in "+config.ServiceDataDir+", not in "+folder,
 			"move it there, or run sudo systemctl edit facegate and add under [Service]: ReadWritePaths="+folder)}
 	}
 	existing := nearestExisting(folder)
@@ -80,7 +88,8 @@ func (a account) checkFolder(folder string) []Finding {
 		if a.service && existing == filepath.Dir(config.ServiceDataDir) {
 			return nil // systemd makes the data folder
 		}
-		return []Finding{failure(permissions, fmt.Sprintf("the user %s cannot write in %s: %v", a.name, existing, err), remedy)}
+		return []Finding{failure(permissions, fmt.Sprintf("the user %s cannot write in %s: %v", a.name, existing, err),
+			remedy)}
 	}
 	// What was copied in with sudo belongs to root.
 	err := filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
@@ -124,7 +133,7 @@ func (a account) checkDevice(source string) []Finding {
 		"sudo usermod -aG video "+quoted(a.name)+", and log in again")}
 }
 
-// checkPrivate wants other users kept out, by the path's own mode or by a folder above it.
+// checkPrivate checks that other users are kept out, by the path's own mode or by a folder above it.
 func checkPrivate(path, content string) []Finding {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil || path == "." {
@@ -137,7 +146,9 @@ func checkPrivate(path, content string) []Finding {
 			return nil
 		}
 	}
-	return []Finding{warning(permissions, fmt.Sprintf("every user of this machine can read %s, which holds %s", path, content), "sudo chmod o-rwx "+quoted(path))}
+	return []Finding{warning(permissions,
+		fmt.Sprintf("every user of this machine can read %s, which holds %s", path, content),
+		"sudo chmod o-rwx "+quoted(path))}
 }
 
 func checkSpace(folder string) []Finding {
@@ -148,7 +159,8 @@ func checkSpace(folder string) []Finding {
 	free := disk.Bavail * uint64(disk.Bsize)
 	detail := fmt.Sprintf("%d MB free for %s", free>>20, folder)
 	if free < lowSpace {
-		return []Finding{warning("disk", detail, "make room, as with: sudo journalctl --vacuum-size=50M; sudo apt clean")}
+		return []Finding{warning("disk", detail,
+			"make room, as with: sudo journalctl --vacuum-size=50M; sudo apt clean")}
 	}
 	return []Finding{ok("disk", detail)}
 }

@@ -13,10 +13,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A mailbox is memory shared with a reader, holding one frame. The reader
+// A sharedFrame is memory shared with a reader, holding one frame. The reader
 // writes to it only when asked, so a frame is converted only if it is wanted,
 // and stays as it is until the next is asked for.
-type mailbox struct {
+type sharedFrame struct {
 	file   *os.File
 	memory []byte
 	*request
@@ -38,34 +38,35 @@ const (
 // Pages that no frame reaches take no memory.
 const (
 	pixelsOffset = 4096
-	mailboxSize  = pixelsOffset + 3*maxPixels
+	sharedSize   = pixelsOffset + 3*maxPixels
 )
 
-func newMailbox() (*mailbox, error) {
+func newSharedFrame() (*sharedFrame, error) {
 	descriptor, err := unix.MemfdCreate("facegate-frame", unix.MFD_CLOEXEC)
 	if err != nil {
 		return nil, fmt.Errorf("shared memory for frames: %w", err)
 	}
 	file := os.NewFile(uintptr(descriptor), "frame")
-	if err := file.Truncate(mailboxSize); err != nil {
+	if err := file.Truncate(sharedSize); err != nil {
 		file.Close()
 		return nil, fmt.Errorf("shared memory for frames: %w", err)
 	}
-	return mapMailbox(file)
+	return mapSharedFrame(file)
 }
 
-// mapMailbox takes the file over.
-func mapMailbox(file *os.File) (*mailbox, error) {
-	memory, err := unix.Mmap(int(file.Fd()), 0, mailboxSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+// mapSharedFrame takes the file over.
+func mapSharedFrame(file *os.File) (*sharedFrame, error) {
+	memory, err := unix.Mmap(int(file.Fd()), 0, sharedSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	if err != nil {
 		file.Close()
 		return nil, fmt.Errorf("shared memory for frames: %w", err)
 	}
-	return &mailbox{file: file, memory: memory, request: (*request)(unsafe.Pointer(&memory[0])), view: gocv.NewMat()}, nil
+	return &sharedFrame{file: file, memory: memory, request: (*request)(unsafe.Pointer(&memory[0])),
+		view: gocv.NewMat()}, nil
 }
 
-func (m *mailbox) close() error {
-	return errors.Join(m.view.Close(), unix.Munmap(m.memory), m.file.Close())
+func (s *sharedFrame) close() error {
+	return errors.Join(s.view.Close(), unix.Munmap(s.memory), s.file.Close())
 }
 
 // claim reports whether a frame that arrived at this time is wanted. If so, the pixels are the reader's to write.
@@ -77,23 +78,24 @@ func (r *request) claim(at time.Duration) bool {
 func (r *request) reopen() { r.state.CompareAndSwap(filling, wanted) }
 
 // picture returns the pixels as a Mat, without a copy.
-func (m *mailbox) picture(size image.Point) (gocv.Mat, error) {
-	if size == m.viewSize {
-		return m.view, nil
+func (s *sharedFrame) picture(size image.Point) (gocv.Mat, error) {
+	if size == s.viewSize {
+		return s.view, nil
 	}
 	if err := checkSize(size); err != nil {
 		return gocv.Mat{}, err
 	}
-	view, err := gocv.NewMatFromBytes(size.Y, size.X, gocv.MatTypeCV8UC3, m.memory[pixelsOffset:][:3*size.X*size.Y])
+	view, err := gocv.NewMatFromBytes(size.Y, size.X, gocv.MatTypeCV8UC3, s.memory[pixelsOffset:][:3*size.X*size.Y])
 	if err != nil {
 		return gocv.Mat{}, err
 	}
-	m.view.Close()
-	m.view, m.viewSize = view, size
+	s.view.Close()
+	s.view = view
+	s.viewSize = size
 	return view, nil
 }
 
-// share returns a second handle on the mailbox, of which only the view is to be closed.
-func (m *mailbox) share() *mailbox {
-	return &mailbox{memory: m.memory, request: m.request, view: gocv.NewMat()}
+// share returns a second handle on the shared frame, of which only the view is to be closed.
+func (s *sharedFrame) share() *sharedFrame {
+	return &sharedFrame{memory: s.memory, request: s.request, view: gocv.NewMat()}
 }

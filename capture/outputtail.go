@@ -10,27 +10,27 @@ import (
 	"facegate/internal/secret"
 )
 
-// lastWords keeps the end of a child's output.
-type lastWords struct {
+// outputTail keeps the end of a child's output.
+type outputTail struct {
 	text []byte
 	// stop ends the child.
 	stop func(cause error)
 }
 
-// outgrown is the only sign that a stream's frames have become larger. OpenCV 4.6
+// sizeChangeMessage is the only sign that a stream's frames have become larger. OpenCV 4.6
 // then returns the last frame of the old size for ever, with whoever was in it.
-var outgrown = []byte("Slice parameters")
+var sizeChangeMessage = []byte("Slice parameters")
 
 const (
 	keptBytes = 8192
 	keptLines = 3
-	// newPage in a child's output says that what came before explains no later failure.
-	newPage = "\f"
+	// outputReset in a child's output says that what came before explains no later failure.
+	outputReset = "\f"
 )
 
-func (l *lastWords) Write(text []byte) (int, error) {
+func (l *outputTail) Write(text []byte) (int, error) {
 	l.text = append(l.text, text...)
-	if bytes.Contains(l.text, outgrown) {
+	if bytes.Contains(l.text, sizeChangeMessage) {
 		l.stop(errors.New("the stream changed its size"))
 	}
 	if excess := len(l.text) - keptBytes; excess > 0 {
@@ -43,12 +43,13 @@ func (l *lastWords) Write(text []byte) (int, error) {
 
 // decoration is the times, addresses and source positions around the messages of FFmpeg,
 // OpenCV, libcamera and GStreamer. With it, the same failure would never read the same twice.
-var decoration = regexp.MustCompile(`^(\[[^\]]*\] *)+(global \S+( \(\d+\)|:\d+) \S+ )?|^[\d:.]+ +\d+ +0x\w+ +ERROR +\S+ \S+ |0x[0-9a-f]{6,}`)
+var decoration = regexp.MustCompile(`^(\[[^\]]*\] *)+(global \S+( \(\d+\)|:\d+) \S+ )?|` +
+	`^[\d:.]+ +\d+ +0x\w+ +ERROR +\S+ \S+ |0x[0-9a-f]{6,}`)
 
-func (l *lastWords) String() string {
+func (l *outputTail) String() string {
 	var lines []string
 	text := secret.Mask(string(l.text))
-	for line := range strings.Lines(text[strings.LastIndex(text, newPage)+1:]) {
+	for line := range strings.Lines(text[strings.LastIndex(text, outputReset)+1:]) {
 		line = strings.TrimSpace(decoration.ReplaceAllString(line, ""))
 		if line != "" && !slices.Contains(lines, line) {
 			lines = append(lines, line)

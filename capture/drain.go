@@ -16,7 +16,7 @@ type feed interface {
 	retrieve(into *gocv.Mat) bool
 }
 
-// A report says that a frame arrived. If it has a size, the frame is in the mailbox.
+// A report says that a frame arrived. If it has a size, the frame is in the shared frame.
 type report struct {
 	At            time.Duration
 	Width, Height int32
@@ -24,9 +24,9 @@ type report struct {
 
 func (r report) size() image.Point { return image.Pt(int(r.Width), int(r.Height)) }
 
-// pump drains the feed until it fails, filling the mailbox when that is asked
-// for. Frames that nobody wants are reported just often enough to show life.
-func pump(feed feed, mailbox *mailbox, config Config, send func(report) error) error {
+// drain drains the feed until it fails, filling the shared frame when that is asked
+// for. Frames that nobody wants are reported just often enough to prevent a time-out.
+func drain(feed feed, shared *sharedFrame, config Config, send func(report) error) error {
 	decoded := gocv.NewMat()
 	defer decoded.Close()
 	var reported time.Duration
@@ -36,12 +36,12 @@ func pump(feed feed, mailbox *mailbox, config Config, send func(report) error) e
 		}
 		arrived := report{At: Now()}
 		switch {
-		case mailbox.claim(arrived.At):
+		case shared.claim(arrived.At):
 			if !feed.retrieve(&decoded) {
-				mailbox.reopen()
+				shared.reopen()
 				continue
 			}
-			size, err := deliver(decoded, mailbox, config.Rotate)
+			size, err := deliver(decoded, shared, config.Rotate)
 			if err != nil {
 				return err
 			}
@@ -56,15 +56,16 @@ func pump(feed feed, mailbox *mailbox, config Config, send func(report) error) e
 	}
 }
 
-func deliver(decoded gocv.Mat, mailbox *mailbox, rotate int) (image.Point, error) {
+func deliver(decoded gocv.Mat, shared *sharedFrame, degrees int) (image.Point, error) {
 	if decoded.Type() != gocv.MatTypeCV8UC3 {
-		return image.Point{}, errors.New("frames are not 8-bit BGR; leave appsink out of a pipeline to have them converted")
+		return image.Point{}, errors.New("frames are not 8-bit BGR; leave appsink out of a pipeline to have them " +
+			"converted")
 	}
-	size := turnedSize(sizeOf(decoded), rotate)
-	pixels, err := mailbox.picture(size)
+	size := rotatedSize(sizeOf(decoded), degrees)
+	pixels, err := shared.picture(size)
 	if err != nil {
 		return image.Point{}, err
 	}
-	turn(decoded, &pixels, rotate)
+	rotate(decoded, &pixels, degrees)
 	return size, nil
 }

@@ -15,45 +15,47 @@ import (
 )
 
 // rpicam-vid pads each row and does not say by how much; rows of a multiple of this need none.
-const ribbonAlignment = 128
+const rpicamAlignment = 128
 
-// ribbonOwnOptions decide the layout of rpicam-vid's output.
-var ribbonOwnOptions = []string{"--width", "--height", "--framerate", "--codec", "-o", "--output", "-t", "--timeout"}
+// rpicamOwnOptions decide the layout of rpicam-vid's output.
+var rpicamOwnOptions = []string{"--width", "--height", "--framerate", "--codec", "-o", "--output", "-t", "--timeout"}
 
-func (c Config) ribbonOptions() []string { return strings.Fields(c.Source)[1:] }
+func (c Config) rpicamOptions() []string { return strings.Fields(c.Source)[1:] }
 
-func (c Config) validateRibbon() error {
-	if c.Width%ribbonAlignment != 0 {
-		return fmt.Errorf("width: a ribbon camera needs a multiple of %d, such as 640 or 1280, not %d", ribbonAlignment, c.Width)
+func (c Config) validateRpicam() error {
+	if c.Width%rpicamAlignment != 0 {
+		return fmt.Errorf("width: a ribbon camera needs a multiple of %d, such as 640 or 1280, not %d", rpicamAlignment,
+			c.Width)
 	}
 	if c.Height%2 != 0 {
 		return fmt.Errorf("height: a ribbon camera needs an even number, not %d", c.Height)
 	}
-	for _, option := range c.ribbonOptions() {
-		if name, _, _ := strings.Cut(option, "="); slices.Contains(ribbonOwnOptions, name) {
+	for _, option := range c.rpicamOptions() {
+		if name, _, _ := strings.Cut(option, "="); slices.Contains(rpicamOwnOptions, name) {
 			return fmt.Errorf("source: facegate sets %s itself; size and rate are the keys width, height and fps", name)
 		}
 	}
 	return nil
 }
 
-// runRibbon reads a Pi's ribbon camera, until that fails or ctx ends. rpicam-vid
+// runRpicam reads a Pi's ribbon camera, until that fails or ctx ends. rpicam-vid
 // is the killable child here, so there is no reader process to pay for.
-func (c *camera) runRibbon(ctx context.Context, send func(report) error) error {
-	// The pump runs beside Next, so it needs a view of its own.
-	mailbox := c.mailbox.share()
-	defer mailbox.view.Close()
+func (c *camera) runRpicam(ctx context.Context, send func(report) error) error {
+	// The drain runs beside Next, so it needs a view of its own.
+	shared := c.shared.share()
+	defer shared.view.Close()
 	command := exec.Command("rpicam-vid", append([]string{
 		"--timeout", "0", "--nopreview", "--verbose", "0", "--codec", "yuv420", "--flush", "--output", "-",
-		"--width", strconv.Itoa(c.config.Width), "--height", strconv.Itoa(c.config.Height), "--framerate", strconv.Itoa(c.config.FPS),
-	}, c.config.ribbonOptions()...)...)
+		"--width", strconv.Itoa(c.config.Width), "--height", strconv.Itoa(c.config.Height), "--framerate",
+		strconv.Itoa(c.config.FPS),
+	}, c.config.rpicamOptions()...)...)
 	if command.Err != nil {
 		return fmt.Errorf("%w; install rpicam-apps-lite", command.Err)
 	}
 	return runChild(ctx, command, func(pipe *os.File) { command.Stdout = pipe }, func(frames io.Reader) error {
 		feed := newYUVFeed(frames, image.Pt(c.config.Width, c.config.Height))
 		defer feed.close()
-		return pump(feed, mailbox, c.config, send)
+		return drain(feed, shared, c.config, send)
 	})
 }
 
