@@ -14,7 +14,8 @@ var ErrStale = errors.New("the model was made by another release of facegate, wi
 // Check says why a model cannot decide at a door, or returns nil.
 func (m *Model) Check() error {
 	if m.Method != LSGM {
-		return fmt.Errorf("the model's method, %q, has no calibrated threshold: train it with --method %s", m.Method, LSGM)
+		return fmt.Errorf("the model's method, %q, has no calibrated threshold: train it with --method %s",
+			m.Method, LSGM)
 	}
 	if m.Fingerprint != builtin.Fingerprint() {
 		return fmt.Errorf("%w: train it again from its gallery", ErrStale)
@@ -22,7 +23,8 @@ func (m *Model) Check() error {
 	for i := range m.People {
 		for _, photo := range m.People[i].Photos {
 			if len(photo.Template) != recognize.TemplateSize {
-				return fmt.Errorf("%w: a template has %d bytes, not %d", ErrDamaged, len(photo.Template), recognize.TemplateSize)
+				return fmt.Errorf("%w: a template has %d bytes, not %d",
+					ErrDamaged, len(photo.Template), recognize.TemplateSize)
 			}
 		}
 	}

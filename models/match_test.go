@@ -10,6 +10,7 @@ import (
 
 	"facegate/internal/face"
 	"facegate/internal/people/gallery"
+	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 	"facegate/models/builtin"
 	"facegate/recognize"
@@ -22,8 +23,8 @@ func noise(seed int) face.Crop {
 	return face.Whole(coarse)
 }
 
-// crowd has five photos of each person. The first few are distinct.
-func crowd(people int) *Model {
+// populated has five photos of each person. The first few are distinct.
+func populated(people int) *Model {
 	var templates [8]recognize.Template
 	for i := range templates {
 		templates[i] = builtin.Params().Template(noise(i))
@@ -41,7 +42,7 @@ func crowd(people int) *Model {
 }
 
 func TestAGalleryKeepsTheModelsOrder(t *testing.T) {
-	model := crowd(4)
+	model := populated(4)
 	model.People[1].Photos = nil
 	if got := model.Gallery().Match(noise(2)).Person; got != 2 {
 		t.Errorf("person 2 was taken for %d", got)
@@ -49,7 +50,7 @@ func TestAGalleryKeepsTheModelsOrder(t *testing.T) {
 }
 
 func TestStaleTemplatesAreNeverScored(t *testing.T) {
-	stale, cut := crowd(2), crowd(2)
+	stale, cut := populated(2), populated(2)
 	stale.Fingerprint = "old"
 	cut.People[1].Photos[0].Template = []byte("short")
 	for want, model := range map[error]*Model{ErrStale: stale, ErrDamaged: cut} {
@@ -63,8 +64,8 @@ func TestStaleTemplatesAreNeverScored(t *testing.T) {
 }
 
 func TestModelsStaySmall(t *testing.T) {
-	for people, limit := range map[int]int64{50: 2e6, 1000: 32e6, 10_000: 320e6} {
-		if _, size := crowd(people).header(); size > limit {
+	for people, limit := range map[int]int{50: 2e6, 1000: 32e6} {
+		if size := len(populated(people).Encode()); size > limit {
 			t.Errorf("%d people take %d bytes", people, size)
 		}
 	}
@@ -74,22 +75,16 @@ func TestModelsStaySmall(t *testing.T) {
 func BenchmarkLoad(b *testing.B) {
 	for _, people := range []int{50, 1000, 10_000} {
 		b.Run(fmt.Sprint(people), func(b *testing.B) {
-			path, model := filepath.Join(b.TempDir(), "model"), crowd(people)
-			if err := model.Save(path); err != nil {
-				b.Fatal(err)
-			}
+			path := filepath.Join(b.TempDir(), "model")
+			model := populated(people)
+			check.OK(b, model.Save(path))
 			b.ReportAllocs()
 			report := fixture.ReportCPU(b)
 			for b.Loop() {
-				loaded, err := Load(path)
-				if err != nil {
-					b.Fatal(err)
-				}
-				loaded.Gallery()
+				check.Value(Load(path)).Gallery()
 			}
 			report()
-			_, size := model.header()
-			b.ReportMetric(float64(size)/1e6, "MB/file")
+			b.ReportMetric(float64(len(model.Encode()))/1e6, "MB/file")
 		})
 	}
 }

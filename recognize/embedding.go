@@ -2,50 +2,59 @@ package recognize
 
 import (
 	"math"
-	"slices"
 
 	"facegate/recognize/descriptor"
 	"facegate/recognize/kernel"
 )
 
-// SameFace is the Similarity below which two sightings, moments apart, are not taken for one person.
+// SameFace is the Similarity below which two observations, moments apart, are not taken for one person.
 const SameFace = 0.5
 
-// A Look is the direction of a face's descriptor.
+// An Embedding is the direction of the descriptor's output, in 8 bits.
 type Embedding [descriptor.Size]int8
 
-// NewEmbedding quantises a descriptor.
-func NewEmbedding(v *descriptor.Vector) (look Embedding) {
-	most := float32(math.SmallestNonzeroFloat32 * (1 << 32))
-	for _, x := range v {
-		if x > most || -x > most {
-			most = max(x, -x)
+// NewEmbedding quantises the descriptor's output.
+func NewEmbedding(v *descriptor.Vector) (e Embedding) {
+	quantise(e[:], v[:])
+	return e
+}
+
+// quantise scales src so that its largest magnitude becomes 127, and returns the value of one step.
+func quantise(dst []int8, src []float32) (step float32) {
+	peak := float32(math.SmallestNonzeroFloat32 * (1 << 32))
+	for _, x := range src {
+		if x > peak || -x > peak {
+			peak = max(x, -x)
 		}
 	}
-	for i, x := range v {
-		look[i] = int8(int32(x/most*math.MaxInt8+128.5) - 128)
+	for i, x := range src {
+		dst[i] = int8(int32(x/peak*math.MaxInt8+128.5) - 128)
 	}
-	return look
+	return peak / math.MaxInt8
 }
 
-// Similarity is the cosine of two looks.
-func (l Embedding) Similarity(other Embedding) float64 {
-	return float64(float32(kernel.Dot(l[:], other[:])) * inverseLength(l[:]) * inverseLength(other[:]))
+// Similarity is the cosine of two embeddings.
+func (e Embedding) Similarity(other Embedding) float64 { return float64(cosine(e[:], other[:])) }
+
+func cosine(a, b []int8) float32 {
+	return float32(kernel.Dot(a, b)) * inverseLength(a) * inverseLength(b)
 }
 
-// AddTo adds the look, at a length of weight, to sum.
-func (l Embedding) AddTo(sum *descriptor.Vector, weight float32) {
-	weight *= inverseLength(l[:])
-	for i, x := range &l {
+// AddTo adds the embedding, at a length of weight, to sum.
+func (e Embedding) AddTo(sum *descriptor.Vector, weight float32) { addUnit(sum[:], e[:], weight) }
+
+func addUnit(sum []float32, v []int8, weight float32) {
+	weight *= inverseLength(v)
+	for i, x := range v {
 		sum[i] += weight * float32(x)
 	}
 }
 
-// MeanEmbedding is the mean direction of looks.
-func MeanEmbedding(looks ...Embedding) Embedding {
+// MeanEmbedding is the mean direction of embeddings.
+func MeanEmbedding(embeddings ...Embedding) Embedding {
 	var sum descriptor.Vector
-	for _, look := range looks {
-		look.AddTo(&sum, 1)
+	for _, e := range embeddings {
+		e.AddTo(&sum, 1)
 	}
 	return NewEmbedding(&sum)
 }
@@ -54,20 +63,21 @@ func inverseLength(v []int8) float32 {
 	return float32(1 / math.Sqrt(float64(max(kernel.Dot(v, v), 1))))
 }
 
-// A lookTable compares one look with many.
-type lookTable struct {
+// A table holds vectors of one length, to compare another with all of them.
+type table struct {
 	rows    []int8
-	weights []float32
+	weights []float32 // the inverse of each row's length
 }
 
-func (t *lookTable) add(look *Embedding) {
-	t.rows, t.weights = append(t.rows, look[:]...), append(t.weights, inverseLength(look[:]))
+func (t *table) add(v []int8) {
+	t.rows = append(t.rows, v...)
+	t.weights = append(t.weights, inverseLength(v))
 }
 
-// cosines reuses dst for the look's cosine with each row.
-func (t *lookTable) cosines(dst []float32, look *Embedding) []float32 {
-	dst = slices.Grow(dst[:0], len(t.weights))[:len(t.weights)]
-	unitDots(dst, t.rows, t.weights, look[:], inverseLength(look[:]))
+// cosines reuses dst for the cosine of v with each row.
+func (t *table) cosines(dst []float32, v []int8) []float32 {
+	dst = resize(dst, len(t.weights))
+	unitDots(dst, t.rows, t.weights, v, inverseLength(v))
 	return dst
 }
 

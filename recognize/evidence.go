@@ -9,26 +9,29 @@ import (
 // Evidence is what a face's projections say of one candidate. It means the same for every person,
 // so that one pair of graphs serves them all.
 type Evidence struct {
-	Own, Rival, Nobody Support // Rival holds the best of the other candidates, measure by measure
+	Own, Rival, Background Support // Rival holds the best of the other candidates, measure by measure
 	// UpperGain and LowerGain are the candidate's mean gains above and below the middle of the nose.
 	UpperGain, LowerGain float32
-	// Commonness is how near the face's look, and the candidate's, lie to the crowd.
+	// Commonness is how near the face's embedding, and the candidate's, lie to the background.
 	Commonness [2]float32
-	// EmbeddingNorm is the length of the descriptor, which is shorter the worse the network sees the face.
+	// EmbeddingNorm is the length of the descriptor's output, which falls with the picture's quality.
 	EmbeddingNorm float32
 	People        int
 }
 
 // Support is how well one class explains a face.
 type Support struct {
-	Cosine float32 // with the mean look
+	Cosine float32 // with the mean embedding
 	Gain   float32 // 1 minus the residual, averaged over the blocks
 	View   float32 // coherence with the best photo
 	Mean   float32 // coherence with the mean map
 }
 
 func (s Support) max(other Support) Support {
-	return Support{max(s.Cosine, other.Cosine), max(s.Gain, other.Gain), max(s.View, other.View), max(s.Mean, other.Mean)}
+	return Support{
+		Cosine: max(s.Cosine, other.Cosine), Gain: max(s.Gain, other.Gain),
+		View: max(s.View, other.View), Mean: max(s.Mean, other.Mean),
+	}
 }
 
 func mean(values []float32) (sum float32) {
@@ -38,37 +41,44 @@ func mean(values []float32) (sum float32) {
 	return sum / float32(len(values))
 }
 
-// weigh gathers the evidence on each leader.
-func (s *sighting) weigh() []Candidate {
+// candidates gathers the evidence on each shortlisted person.
+func (w *workspace) candidates() []Candidate {
 	const upperBlocks = 3 * gradient.BlocksAcross
-	g, c := s.gallery, &s.coder
-	var supports [mostCandidates]Support
-	for class, leader := range s.leaders {
-		supports[class] = Support{s.cosines[leader], mean(c.gains[class][:]), c.coherence[class], s.resemblances[leader]}
+	g := w.gallery
+	support := func(class int) Support {
+		return Support{Gain: mean(w.blocks.gains[class][:]), View: w.blocks.coherence[class]}
 	}
-	nobody := Support{Gain: mean(c.gains[nobodyClass][:]), View: c.coherence[nobodyClass]}
-	candidates, commonness := make([]Candidate, len(s.leaders)), g.nobody.commonness(&s.look, &s.spare)
-	for class, leader := range s.leaders {
+	var supports [maxCandidates]Support
+	for class, member := range w.shortlist {
+		supports[class] = support(class)
+		supports[class].Cosine = w.cosines[member]
+		supports[class].Mean = w.coherences[member]
+	}
+	commonness := commonness(&g.params.index().embeddings, w.embedding[:], &w.scratch)
+	candidates := make([]Candidate, len(w.shortlist))
+	for class, member := range w.shortlist {
+		gains := w.blocks.gains[class][:]
 		e := Evidence{
-			Own: supports[class], Nobody: nobody,
-			UpperGain: mean(c.gains[class][:upperBlocks]), LowerGain: mean(c.gains[class][upperBlocks:]),
-			Commonness: [2]float32{commonness, g.members[leader].commonness}, EmbeddingNorm: s.clarity, People: len(g.members),
+			Own: supports[class], Background: support(backgroundClass),
+			UpperGain: mean(gains[:upperBlocks]), LowerGain: mean(gains[upperBlocks:]),
+			Commonness:    [2]float32{commonness, g.members[member].commonness},
+			EmbeddingNorm: w.embeddingNorm, People: len(g.members),
 		}
-		for other := range s.leaders {
+		for other := range w.shortlist {
 			if other != class {
 				e.Rival = e.Rival.max(supports[other])
 			}
 		}
-		inputs := Inputs{Gradient: float64(e.Own.Gain), Descriptor: float64(e.Own.Cosine), LHML: c.lhml(class)}
-		candidates[class] = Candidate{Person: g.members[leader].person, Inputs: inputs, Evidence: e}
+		inputs := Inputs{Gradient: float64(e.Own.Gain), Descriptor: float64(e.Own.Cosine), LHML: lhml(gains)}
+		candidates[class] = Candidate{Person: g.members[member].person, Inputs: inputs, Evidence: e}
 	}
 	return candidates
 }
 
 // lhml is the published fusion Σ log p, less the terms that all classes share.
-func (c *coder) lhml(class int) float64 {
+func lhml(gains []float32) float64 {
 	product := 1.0
-	for _, gain := range &c.gains[class] {
+	for _, gain := range gains {
 		product *= max(1-float64(gain), 1e-3)
 	}
 	return -math.Log(product)

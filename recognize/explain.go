@@ -17,7 +17,7 @@ type Explanation struct {
 // A Block is one block's vote. Its geometry is in pixels of the aligned face.
 type Block struct {
 	Rect   image.Rectangle
-	Person int     // who has the smallest residual: -1 for nobody
+	Person int     // who has the smallest residual: -1 for the background
 	Gain   float64 // 1 minus that residual
 	Shift  image.Point
 }
@@ -25,19 +25,26 @@ type Block struct {
 // Explain is Match with its reasons.
 func (g *Gallery) Explain(crop face.Crop) Explanation {
 	const zoom = 2
-	s := sightings.Get().(*sighting)
-	defer s.release()
-	e := Explanation{Match: s.match(g, crop), Aligned: image.NewGray(image.Rect(0, 0, zoom*gradient.Width, zoom*gradient.Height))}
-	face.Sample(e.Aligned, s.img, face.Resize(1.0/zoom, 1.0/zoom).Then(gradient.ToCanonical).Then(s.pose))
+	w := workspaces.Get().(*workspace)
+	defer w.release()
+	e := Explanation{
+		Match:   w.match(g, crop),
+		Aligned: image.NewGray(image.Rect(0, 0, zoom*gradient.Width, zoom*gradient.Height)),
+	}
+	face.Sample(e.Aligned, w.img, face.Resize(1.0/zoom, 1.0/zoom).Then(gradient.ToCanonical).Then(w.pose))
 	if e.Person < 0 {
 		return e
 	}
-	for block, shift := range &s.coder.shifts {
+	for block, shift := range &w.blocks.shifts {
 		rect := gradient.BlockRect(block)
-		vote := Block{image.Rectangle{rect.Min.Mul(zoom), rect.Max.Mul(zoom)}, -1, float64(s.coder.gains[nobodyClass][block]), shift.Mul(zoom)}
-		for class, leader := range s.leaders {
-			if gain := float64(s.coder.gains[class][block]); gain > vote.Gain {
-				vote.Person, vote.Gain = g.members[leader].person, gain
+		vote := Block{
+			Rect: image.Rectangle{Min: rect.Min.Mul(zoom), Max: rect.Max.Mul(zoom)}, Shift: shift.Mul(zoom),
+			Person: -1, Gain: float64(w.blocks.gains[backgroundClass][block]),
+		}
+		for class, member := range w.shortlist {
+			if gain := float64(w.blocks.gains[class][block]); gain > vote.Gain {
+				vote.Person = g.members[member].person
+				vote.Gain = gain
 			}
 		}
 		e.Blocks = append(e.Blocks, vote)

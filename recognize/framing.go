@@ -9,14 +9,15 @@ import (
 	"facegate/recognize/gradient"
 )
 
-// A framing says where a cropped picture's marks were found, relative to where they were assumed:
+// A framing says where a cropped picture's landmarks were found, relative to where they were assumed:
 // x and y of each, in half pixels of the canonical frame. It is zero for a face that a detector found.
 type framing [2 * len(face.Landmarks{})]int8
 
 func newFraming(correction face.Affine) (f framing) {
 	offset := func(d float64) int8 { return int8(min(max(math.Round(2*d), math.MinInt8), math.MaxInt8)) }
 	for i, p := range correction.Landmarks(face.Canonical) {
-		f[2*i], f[2*i+1] = offset(p.X-face.Canonical[i].X), offset(p.Y-face.Canonical[i].Y)
+		f[2*i] = offset(p.X - face.Canonical[i].X)
+		f[2*i+1] = offset(p.Y - face.Canonical[i].Y)
 	}
 	return f
 }
@@ -26,68 +27,77 @@ func (f framing) correct(pose face.Affine) face.Affine {
 	if f == (framing{}) {
 		return pose
 	}
-	marks := face.Canonical
-	for i := range marks {
-		marks[i].X, marks[i].Y = marks[i].X+float64(f[2*i])/2, marks[i].Y+float64(f[2*i+1])/2
+	found := face.Canonical
+	for i := range found {
+		found[i].X += float64(f[2*i]) / 2
+		found[i].Y += float64(f[2*i+1]) / 2
 	}
-	return face.Similarity(face.Canonical, marks).Then(pose)
+	return face.Similarity(face.Canonical, found).Then(pose)
 }
 
-// usualFraming is the median framing of a gallery, which its cropped probes are taken to share.
-func usualFraming(members []member) (usual framing) {
+// medianFraming is the median framing of a gallery, which its cropped probes are taken to share.
+func medianFraming(members []member) (median framing) {
 	var values []int8
-	for i := range usual {
+	for i := range median {
 		values = values[:0]
 		for m := range members {
 			for photo := range members[m].photos {
 				values = append(values, members[m].photos[photo].framing()[i])
 			}
 		}
-		if slices.Sort(values); len(values) > 0 {
-			usual[i] = values[len(values)/2]
+		slices.Sort(values)
+		if len(values) > 0 {
+			median[i] = values[len(values)/2]
 		}
 	}
-	return usual
+	return median
 }
 
-// frame finds how loosely a picture was cropped, by how well it matches the average faces and how clearly
-// the descriptor sees it. The assumed tight framing stands unless another is plainly better.
-func (p *Params) frame(img *image.Gray, pose face.Affine) framing {
-	const finalists, clarityWeight, leastLead = 3, 0.2, 0.09
-	stacks := p.prepared().stacks
-	var gradients gradient.Map
-	var matches gradient.Matches
-	// try gives the coherence under a warp, and the warp refined.
-	try := func(warp face.Affine) (coherence float32, refined face.Affine) {
-		gradients.Extract(img, rewarp(pose, warp))
-		probe, refined := gradients.Probe(), warp
-		for i := range stacks {
-			matches.Search(&probe, &stacks[i])
-			if leader := top(make([]ranked, 1), new(matches.Coherence())[:stacks[i].Len()])[0]; leader.value > coherence {
-				coherence, refined = leader.value, fitShifts(&matches, leader.index).Then(warp)
-			}
-		}
-		return coherence, refined
+// findFraming finds how loosely a picture was cropped, by its coherence with the background and by its
+// embedding norm. The assumed tight framing stands unless another is better by minLead.
+func (p *Params) findFraming(img *image.Gray, pose face.Affine) framing {
+	const finalists, normWeight, minLead = 3, 0.2, 0.09
+	quality := func(f framing, coherence float32) float32 {
+		return coherence + normWeight*new(p.Net.Describe(img, f.correct(pose))).Length()
 	}
-	merit := func(f framing, coherence float32) float32 {
-		return coherence + clarityWeight*new(p.Net.Describe(img, f.correct(pose))).Length()
-	}
-	tight, _ := try(face.Identity)
 	var coherences []float32
 	var warps []face.Affine
 	for _, zoom := range []float64{0.85, 0.72, 0.6, 0.5} {
 		for _, down := range []float64{0, 4.5, 9} {
-			coherence, refined := try(face.About(mapCentre, zoom, zoom, 0).Then(face.Shift(0, down)))
-			coherences, warps = append(coherences, coherence), append(warps, refined)
+			warp := face.About(mapCentre, zoom, zoom, 0).Then(face.Shift(0, down))
+			coherence, refined := p.fitBackground(img, pose, warp)
+			coherences = append(coherences, coherence)
+			warps = append(warps, refined)
 		}
 	}
-	best, most := framing{}, merit(framing{}, tight)+leastLead
+	var best framing
+	tight, _ := p.fitBackground(img, pose, face.Identity)
+	bestQuality := quality(best, tight) + minLead
 	for _, finalist := range top(make([]ranked, finalists), coherences) {
-		coherence, refined := try(warps[finalist.index])
+		coherence, refined := p.fitBackground(img, pose, warps[finalist.index])
 		f := newFraming(rewarp(face.Identity, refined))
-		if m := merit(f, coherence); m > most {
-			best, most = f, m
+		if q := quality(f, coherence); q > bestQuality {
+			best = f
+			bestQuality = q
 		}
 	}
 	return best
+}
+
+// fitBackground gives a warped face's coherence with the nearest average face, and the warp refined to fit it.
+func (p *Params) fitBackground(img *image.Gray, pose, warp face.Affine) (coherence float32, refined face.Affine) {
+	var gradients gradient.Map
+	var matches gradient.Matches
+	gradients.Extract(img, rewarp(pose, warp))
+	probe := gradients.Probe()
+	refined = warp
+	stacks := p.index().stacks
+	for i := range stacks {
+		matches.Search(&probe, &stacks[i])
+		if best := greatest(new(matches.Coherence())[:stacks[i].Len()]); best.value > coherence {
+			coherence = best.value
+			refined = fitShifts(&matches, best.index).Then(warp)
+		}
+	}
+	return coherence, refined
 }

@@ -15,14 +15,14 @@ type Match struct {
 	Person int     // -1 if nobody is enrolled
 	Score  float64 // log-likelihood ratio of "this person" to "anyone else"
 	Margin float64 // over the next person
-	// Vetoed is set when the descriptor, seeing the face well, rejects that person or cannot tell them from another.
+	// Vetoed is set when the embedding rules that person out, or cannot tell them from another.
 	Vetoed    bool
 	Embedding Embedding
 	// Candidates are the people who were scored, best first.
 	Candidates []Candidate
 }
 
-// A Candidate is one person's standing.
+// A Candidate is a shortlisted person.
 type Candidate struct {
 	Person   int
 	Score    float64
@@ -35,98 +35,105 @@ type Inputs struct{ Gradient, Descriptor, LHML, Trees float64 }
 
 // Clears reports whether the face is that of m.Person, at a threshold from Gallery.Threshold.
 func (m Match) Clears(threshold float64) bool {
-	// A close runner-up leaves it open which of the two is there.
-	const leastMargin = 2
-	return m.Person >= 0 && !m.Vetoed && m.Score > threshold && m.Margin > leastMargin
+	// With a close runner-up, either of the two may be the person.
+	const minMargin = 2
+	return m.Person >= 0 && !m.Vetoed && m.Score > threshold && m.Margin > minMargin
 }
 
 const (
-	// Only the people who lead by descriptor or by mean map are coded.
-	leadersByLook, leadersByMap = 2, 4
-	mostCandidates              = leadersByLook + leadersByMap
+	// Only the people who lead by embedding or by mean map are coded.
+	shortlistByEmbedding, shortlistByMap = 2, 4
+	maxCandidates                        = shortlistByEmbedding + shortlistByMap
 
-	// Between these cosines the descriptor is in doubt, and worth running again on the mirrored face.
-	leastDoubtful, mostDoubtful = 0.5, 0.8
-	// Above this clarity the descriptor sees a face well.
-	clearSight = 1.05
+	// Between these cosines the descriptor runs again on the mirrored face.
+	minDoubtfulCosine, maxDoubtfulCosine = 0.5, 0.8
+	// Above this embedding norm the descriptor is reliable.
+	reliableNorm = 1.05
 )
 
-// A sighting is the work on one face. Its memory is reused.
-type sighting struct {
+// A workspace holds the work on one face. Its memory is reused.
+type workspace struct {
 	gallery           *Gallery
 	img               *image.Gray
 	pose              face.Affine
 	gradients, warped gradient.Map
-	look              Embedding
-	clarity           float32
+	embedding         Embedding
+	embeddingNorm     float32
 
-	cosines, resemblances, spare []float32 // the first two per member
-	leaders                      []int     // members
-	probe                        gradient.Probe
-	matches                      gradient.Matches
-	coder                        coder
+	cosines, coherences []float32 // with each member's mean embedding and mean map
+	scratch             []float32
+	shortlist           []int // members
+	probe               gradient.Probe
+	matches             gradient.Matches
+	blocks              blockCoder
 }
 
-var sightings = sync.Pool{New: func() any { return new(sighting) }}
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // Match scores a face against the enrolled people.
 func (g *Gallery) Match(crop face.Crop) Match {
-	s := sightings.Get().(*sighting)
-	defer s.release()
-	return s.match(g, crop)
+	w := workspaces.Get().(*workspace)
+	defer w.release()
+	return w.match(g, crop)
 }
 
-func (s *sighting) release() {
-	s.gallery, s.img = nil, nil
-	sightings.Put(s)
+func (w *workspace) release() {
+	w.gallery, w.img = nil, nil
+	workspaces.Put(w)
 }
 
-func (s *sighting) match(g *Gallery, crop face.Crop) Match {
-	s.gallery, s.img, s.pose = g, despeckle.Clean(crop), crop.Pose()
+func (w *workspace) match(g *Gallery, crop face.Crop) Match {
+	w.gallery = g
+	w.img = despeckle.Clean(crop)
+	w.pose = crop.Pose()
 	if len(g.members) == 0 {
-		s.describe()
-		return Match{Person: -1, Embedding: s.look}
+		w.embed()
+		return Match{Person: -1, Embedding: w.embedding}
 	}
 	if crop.Assumed {
-		s.pose = g.framing.correct(s.pose)
-		s.survey()
-		s.realign()
-		s.describe()
-	} else if s.describe(); len(g.members) > crowded && s.clarity > clearSight {
-		s.surveyLikeliest()
+		w.pose = g.framing.correct(w.pose)
+		w.compareAll()
+		w.realign()
+		w.embed()
 	} else {
-		s.survey()
+		w.embed()
+		if len(g.members) > largeGallery && w.embeddingNorm > reliableNorm {
+			w.compareNearest(w.cosines)
+		} else {
+			w.compareAll()
+		}
 	}
-	s.shortlist()
-	s.coder.code(g, s.leaders, &s.probe)
-	m := g.params.Judge.Decide(s.weigh())
-	m.Embedding = s.look
+	w.chooseShortlist()
+	w.blocks.code(g, w.shortlist, &w.probe)
+	m := g.params.Scorer.Decide(w.candidates())
+	m.Embedding = w.embedding
 	return m
 }
 
-func (s *sighting) describe() {
-	p := s.gallery.params
-	vector := p.Net.Describe(s.img, s.pose)
-	s.look, s.clarity = NewEmbedding(&vector), vector.Length()
-	s.cosines = s.gallery.looks.cosines(s.cosines, &s.look)
-	if len(s.cosines) == 0 {
+func (w *workspace) embed() {
+	g := w.gallery
+	vector := g.params.Net.Describe(w.img, w.pose)
+	w.embedding = NewEmbedding(&vector)
+	w.embeddingNorm = vector.Length()
+	w.cosines = g.embeddings.cosines(w.cosines, w.embedding[:])
+	if len(w.cosines) == 0 {
 		return
 	}
-	if best := slices.Max(s.cosines); best > leastDoubtful && best < mostDoubtful {
-		s.look = p.withMirror(s.look, s.img, s.pose)
-		s.cosines = s.gallery.looks.cosines(s.cosines, &s.look)
+	if best := slices.Max(w.cosines); best > minDoubtfulCosine && best < maxDoubtfulCosine {
+		w.embedding = g.params.withMirror(w.embedding, w.img, w.pose)
+		w.cosines = g.embeddings.cosines(w.cosines, w.embedding[:])
 	}
 }
 
-func (s *sighting) shortlist() {
-	var best [mostCandidates]ranked
-	s.leaders = s.leaders[:0]
-	for _, r := range top(best[:leadersByLook], s.cosines) {
-		s.leaders = append(s.leaders, r.index)
+func (w *workspace) chooseShortlist() {
+	var best [maxCandidates]ranked
+	w.shortlist = w.shortlist[:0]
+	for _, r := range top(best[:shortlistByEmbedding], w.cosines) {
+		w.shortlist = append(w.shortlist, r.index)
 	}
-	for _, r := range top(best[:], s.resemblances) {
-		if len(s.leaders) < mostCandidates && !slices.Contains(s.leaders, r.index) {
-			s.leaders = append(s.leaders, r.index)
+	for _, r := range top(best[:], w.coherences) {
+		if len(w.shortlist) < maxCandidates && !slices.Contains(w.shortlist, r.index) {
+			w.shortlist = append(w.shortlist, r.index)
 		}
 	}
 }

@@ -17,23 +17,26 @@ import (
 	"facegate/recognize"
 )
 
-// found is a picture whose marks count as detected.
+// found is a picture whose landmarks count as detected.
 func found(img *image.Gray) face.Crop {
 	return face.Crop{Image: img, Landmarks: face.Whole(img).Landmarks}
 }
 
 func enrol(people, photos int) [][]recognize.Template {
-	rng, all := rand.New(rand.NewPCG(1, 1)), make([][]recognize.Template, people)
+	rng := rand.New(rand.NewPCG(1, 1))
+	all := make([][]recognize.Template, people)
 	for person := range all {
 		for range photos {
-			all[person] = append(all[person], builtin.Params().Template(found(distort.Expose(texture.Face(uint64(person)), 1, 6, rng))))
+			img := distort.Expose(texture.Face(uint64(person)), 1, 6, rng)
+			all[person] = append(all[person], builtin.Params().Template(found(img)))
 		}
 	}
 	return all
 }
 
 func TestBadlyFramedSpoiledFacesAreRankedFirst(t *testing.T) {
-	gallery, rng := recognize.NewGallery(builtin.Params(), enrol(20, 2)), rand.New(rand.NewPCG(2, 2))
+	gallery := recognize.NewGallery(builtin.Params(), enrol(20, 2))
+	rng := rand.New(rand.NewPCG(2, 2))
 	for trial := range 60 {
 		img := texture.Face(uint64(trial % 20))
 		switch trial % 3 {
@@ -53,7 +56,7 @@ func TestBadlyFramedSpoiledFacesAreRankedFirst(t *testing.T) {
 	}
 }
 
-func TestCrowdedGalleryFindsFacesInEveryStack(t *testing.T) {
+func TestLargeGalleryFindsFacesInEveryStack(t *testing.T) {
 	gallery := recognize.NewGallery(builtin.Params(), enrol(300, 1))
 	for person := 11; person < 300; person += 16 {
 		match := gallery.Match(found(texture.Face(uint64(person))))
@@ -81,9 +84,12 @@ func TestFeaturelessPicturesAndTwinsAreNotNamed(t *testing.T) {
 	people := enrol(3, 2)
 	gallery := recognize.NewGallery(builtin.Params(), append(people, people[0]))
 	for name, img := range map[string]*image.Gray{
-		"black": image.NewGray(image.Rect(0, 0, 84, 96)), "one pixel": image.NewGray(image.Rect(0, 0, 1, 1)), "enrolled twice": texture.Face(0),
+		"black":          image.NewGray(image.Rect(0, 0, 84, 96)),
+		"one pixel":      image.NewGray(image.Rect(0, 0, 1, 1)),
+		"enrolled twice": texture.Face(0),
 	} {
-		if match := gallery.Match(face.Whole(img)); math.IsNaN(match.Score) || match.Clears(gallery.Threshold(recognize.DefaultFalseAccept)) {
+		match := gallery.Match(face.Whole(img))
+		if math.IsNaN(match.Score) || match.Clears(gallery.Threshold(recognize.DefaultFalseAccept)) {
 			t.Errorf("%s: scores %g", name, match.Score)
 		}
 	}
@@ -91,7 +97,9 @@ func TestFeaturelessPicturesAndTwinsAreNotNamed(t *testing.T) {
 
 func TestMatchesDependOnNeitherOrderNorConcurrency(t *testing.T) {
 	people := enrol(9, 6)
-	galleries := []*recognize.Gallery{recognize.NewGallery(builtin.Params(), people), recognize.NewGallery(builtin.Params(), people[:1])}
+	galleries := []*recognize.Gallery{
+		recognize.NewGallery(builtin.Params(), people), recognize.NewGallery(builtin.Params(), people[:1]),
+	}
 	match := func(i int) recognize.Match { return galleries[i%2].Match(face.Whole(texture.Face(uint64(i)))) }
 	var group sync.WaitGroup
 	for i := range 12 {
@@ -108,19 +116,17 @@ func TestMatchesDependOnNeitherOrderNorConcurrency(t *testing.T) {
 func TestThresholdRisesWithPeopleAndRarity(t *testing.T) {
 	photos := enrol(1, 1)[0]
 	threshold := func(people int, falseAccept float64) float64 {
-		all := make([][]recognize.Template, people)
-		for i := range all {
-			all[i] = photos
-		}
+		all := slices.Repeat([][]recognize.Template{photos}, people)
 		return recognize.NewGallery(builtin.Params(), all).Threshold(falseAccept)
 	}
 	usual := threshold(50, 1e-3)
-	if threshold(1, 1e-3) != usual || threshold(500, 1e-3) < usual+math.Log(10)-1e-9 || threshold(50, 1e-4) <= usual || threshold(50, 1e-2) >= usual {
+	if threshold(1, 1e-3) != usual || threshold(500, 1e-3) < usual+math.Log(10)-1e-9 ||
+		threshold(50, 1e-4) <= usual || threshold(50, 1e-2) >= usual {
 		t.Errorf("thresholds: %g alone, %g among 50, %g among 500", threshold(1, 1e-3), usual, threshold(500, 1e-3))
 	}
 }
 
-// BenchmarkMatch deals out a few templates again and again, so that it starts quickly under an emulator too.
+// BenchmarkMatch repeats a few templates, so that it starts quickly under an emulator too.
 func BenchmarkMatch(b *testing.B) {
 	photos := slices.Concat(enrol(7, 1)...)
 	for _, people := range []int{1, 50, 1000} {
@@ -129,7 +135,8 @@ func BenchmarkMatch(b *testing.B) {
 			for i := range all {
 				all[i] = photos[i%3:][:5]
 			}
-			gallery, crop := recognize.NewGallery(builtin.Params(), all), found(texture.Face(0))
+			gallery := recognize.NewGallery(builtin.Params(), all)
+			crop := found(texture.Face(0))
 			b.ReportAllocs()
 			for b.Loop() {
 				gallery.Match(crop)

@@ -8,50 +8,52 @@ import (
 	"facegate/recognize/kernel"
 )
 
-// FeatureVersion goes up whenever a change to the code makes stored templates stale.
-const FeatureVersion = 1
-
 // Params are everything that is learned from other people's faces. Enrolment changes none of it.
 // They must not change once they are in use.
 type Params struct {
 	Net *descriptor.Net
 	Fitted
 
-	once   sync.Once
-	nobody nobody
+	once       sync.Once
+	background backgroundIndex
 }
 
 // Fitted holds what package fit learns.
 type Fitted struct {
-	// Averages are the maps of average faces. They code the blocks that resemble nobody enrolled.
-	Averages []gradient.Map
-	// Crowd holds the descriptors of average faces. They show how common a look is.
-	Crowd       []Embedding
-	Judge       Scorer
-	Calibration Calibration
+	Background Background
+	Scorer     Scorer
 }
 
-// nobody is Averages and Crowd, laid out for searching.
-type nobody struct {
-	stacks []gradient.Stack
-	crowd  lookTable
+// The Background is a set of average faces, each of several people who are not enrolled.
+type Background struct {
+	// Maps code the blocks that resemble nobody enrolled. They also frame cropped photos, so templates depend on them.
+	Maps []gradient.Map
+	// Embeddings show how common an embedding is.
+	Embeddings []Embedding
 }
 
-func (p *Params) prepared() *nobody {
+// A backgroundIndex is the Background, laid out for searching.
+type backgroundIndex struct {
+	stacks     []gradient.Stack
+	embeddings table
+}
+
+func (p *Params) index() *backgroundIndex {
 	p.once.Do(func() {
-		n := &p.nobody
-		n.stacks = stack(gradient.Far, len(p.Averages), func(i int, dst *gradient.Map) { *dst = p.Averages[i] })
-		for i := range p.Crowd {
-			n.crowd.add(&p.Crowd[i])
+		maps := p.Background.Maps
+		p.background.stacks = stack(gradient.Far, len(maps), func(i int, dst *gradient.Map) { *dst = maps[i] })
+		for i := range p.Background.Embeddings {
+			p.background.embeddings.add(p.Background.Embeddings[i][:])
 		}
 	})
-	return &p.nobody
+	return &p.background
 }
 
 // stack lays out count maps, which draw makes one by one, for searching.
 func stack(reach gradient.Reach, count int, draw func(i int, dst *gradient.Map)) []gradient.Stack {
 	stacks := make([]gradient.Stack, (count+kernel.Lanes-1)/kernel.Lanes)
-	maps, entries := make([]gradient.Map, kernel.Lanes), make([]gradient.Entry, kernel.Lanes)
+	maps := make([]gradient.Map, kernel.Lanes)
+	entries := make([]gradient.Entry, kernel.Lanes)
 	for s := range stacks {
 		lanes := min(kernel.Lanes, count-s*kernel.Lanes)
 		for lane := range lanes {
@@ -63,12 +65,11 @@ func stack(reach gradient.Reach, count int, draw func(i int, dst *gradient.Map))
 	return stacks
 }
 
-// commonness is how near a look lies to its nearest average faces. Strangers often match a common look.
-func (n *nobody) commonness(look *Embedding, cosines *[]float32) float32 {
-	*cosines = n.crowd.cosines(*cosines, look)
+// commonness is an embedding's mean cosine with its nearest average faces. Strangers often match a common one.
+func commonness(background *table, embedding []int8, scratch *[]float32) (sum float32) {
+	*scratch = background.cosines(*scratch, embedding)
 	var nearest [8]ranked
-	var sum float32
-	for _, r := range top(nearest[:], *cosines) {
+	for _, r := range top(nearest[:], *scratch) {
 		sum += r.value / float32(len(nearest))
 	}
 	return sum

@@ -18,7 +18,10 @@ func top(best []ranked, values []float32) []ranked {
 		for ; at > 0 && best[at-1].value < v; at-- {
 			best[at] = best[at-1]
 		}
-		best[at] = ranked{i, v}
+		best[at] = ranked{index: i, value: v}
 	}
 	return best[:n]
 }
+
+// greatest is the first of the greatest values, of which there must be one.
+func greatest(values []float32) ranked { return top(make([]ranked, 1), values)[0] }

@@ -33,41 +33,45 @@ var guesses = func() (all []face.Affine) {
 }()
 
 const (
-	plainCoherence = 0.23 // a match this good ends the guessing
-	leastGain      = 0.01 // in coherence, for a new pose to be believed
-	leastReach     = 0.7  // pixels: the search windows absorb a smaller correction
-	refinements    = 2
+	goodCoherence    = 0.23 // a match this good ends the guessing
+	minCoherenceGain = 0.01 // for a new pose to be kept
+	minCorrection    = 0.7  // pixels: the search windows absorb less
+	refinements      = 2
 )
 
-// realign corrects the pose of a face whose marks were only assumed. Guessing ends as soon as the face
-// plainly matches somebody, and a face that already fits is not refined either.
-func (s *sighting) realign() {
-	var room [1]ranked
-	best, warp, warped := top(room[:], s.resemblances)[0], face.Identity, &s.warped
-	pose, unaligned := s.pose, best.value
+// realign corrects the pose of a face whose landmarks were only assumed. Guessing ends as soon as the face
+// matches somebody well, and a face that already fits is not refined either.
+func (w *workspace) realign() {
+	original := w.pose
+	best := greatest(w.coherences)
+	unaligned := best.value
+	warp := face.Identity
 	for _, guess := range guesses {
-		if best.value > plainCoherence {
+		if best.value > goodCoherence {
 			break
 		}
-		warped.Warp(&s.gradients, guess)
-		s.spare = s.resemble(s.spare[:0], new(warped.Probe()), s.gallery.means)
-		if leader := top(room[:], s.spare)[0]; leader.value > best.value {
-			best, warp = leader, guess
+		w.warped.Warp(&w.gradients, guess)
+		w.scratch = w.appendCoherences(w.scratch[:0], new(w.warped.Probe()), w.gallery.means)
+		if leader := greatest(w.scratch); leader.value > best.value {
+			best = leader
+			warp = guess
 		}
 	}
 	for range refinements {
-		warped.Warp(&s.gradients, warp)
-		s.matches.Search(new(warped.Probe()), &s.gallery.means[best.index/kernel.Lanes])
-		if warp = fitShifts(&s.matches, best.index%kernel.Lanes).Then(warp); reach(warp) < leastReach {
+		w.warped.Warp(&w.gradients, warp)
+		w.matches.Search(new(w.warped.Probe()), &w.gallery.means[best.index/kernel.Lanes])
+		warp = fitShifts(&w.matches, best.index%kernel.Lanes).Then(warp)
+		if displacement(warp) < minCorrection {
 			break
 		}
-		s.pose = rewarp(s.pose, warp)
-		s.survey()
-		best, warp = top(room[:], s.resemblances)[0], face.Identity
+		w.pose = rewarp(w.pose, warp)
+		w.compareAll()
+		best = greatest(w.coherences)
+		warp = face.Identity
 	}
-	if s.pose != pose && best.value < unaligned+leastGain {
-		s.pose = pose
-		s.survey()
+	if w.pose != original && best.value < unaligned+minCoherenceGain {
+		w.pose = original
+		w.compareAll()
 	}
 }
 
@@ -76,14 +80,15 @@ func rewarp(pose, warp face.Affine) face.Affine {
 	return gradient.ToCanonical.Inverse().Then(warp).Then(gradient.ToCanonical).Then(pose)
 }
 
-// reach is the furthest that a warp moves a corner block, in pixels of a map.
-func reach(warp face.Affine) (most float64) {
-	for _, block := range []int{0, gradient.BlocksAcross - 1, gradient.Blocks - gradient.BlocksAcross, gradient.Blocks - 1} {
+// displacement is the furthest that a warp moves a corner block, in pixels of a map.
+func displacement(warp face.Affine) (furthest float64) {
+	const across, all = gradient.BlocksAcross, gradient.Blocks
+	for _, block := range []int{0, across - 1, all - across, all - 1} {
 		from := blockCentre(block)
 		to := warp.Apply(from)
-		most = max(most, to.X-from.X, from.X-to.X, to.Y-from.Y, from.Y-to.Y)
+		furthest = max(furthest, to.X-from.X, from.X-to.X, to.Y-from.Y, from.Y-to.Y)
 	}
-	return most
+	return furthest
 }
 
 func blockCentre(block int) face.Point {
@@ -95,16 +100,19 @@ func blockCentre(block int) face.Point {
 func fitShifts(matches *gradient.Matches, lane int) face.Affine {
 	const stiffness = 0.03 // draws the warp towards none where few blocks match
 	warp := face.Identity
-	from, to := mat.NewDense(2*gradient.Blocks, 3, nil), mat.NewDense(2*gradient.Blocks, 2, nil)
+	from := mat.NewDense(2*gradient.Blocks, 3, nil)
+	to := mat.NewDense(2*gradient.Blocks, 2, nil)
 	for round := range 3 {
 		for block := range gradient.Blocks {
-			centre, shift := blockCentre(block), matches.Shift(block, lane)
+			centre := blockCentre(block)
+			shift := matches.Shift(block, lane)
 			found := face.Point{X: centre.X + float64(shift.X), Y: centre.Y + float64(shift.Y)}
 			weight := max(0, float64(matches.Correlations[block][lane]))
 			weight *= weight
 			if round > 0 { // blocks that disagree with the rest are covered, or lie along a plain edge
 				fitted := warp.Apply(found)
-				weight /= 1 + ((fitted.X-centre.X)*(fitted.X-centre.X)+(fitted.Y-centre.Y)*(fitted.Y-centre.Y))/2
+				dx, dy := fitted.X-centre.X, fitted.Y-centre.Y
+				weight /= 1 + (dx*dx+dy*dy)/2
 			}
 			from.SetRow(block, []float64{weight * found.X, weight * found.Y, weight})
 			to.SetRow(block, []float64{weight * centre.X, weight * centre.Y})
@@ -115,7 +123,10 @@ func fitShifts(matches *gradient.Matches, lane int) face.Affine {
 		if err := w.Solve(from, to); err != nil {
 			return face.Identity
 		}
-		warp = face.Affine{XX: w.At(0, 0), XY: w.At(1, 0), X: w.At(2, 0), YX: w.At(0, 1), YY: w.At(1, 1), Y: w.At(2, 1)}
+		warp = face.Affine{
+			XX: w.At(0, 0), XY: w.At(1, 0), X: w.At(2, 0),
+			YX: w.At(0, 1), YY: w.At(1, 1), Y: w.At(2, 1),
+		}
 	}
 	return warp
 }

@@ -35,9 +35,12 @@ func (g *Gallery) Review() (findings []Finding) {
 	var cosines []float32
 	for i := range g.members {
 		m := &g.members[i]
-		cosines = g.looks.cosines(cosines, &m.look)
+		cosines = g.embeddings.cosines(cosines, m.embedding[:])
 		for other, cosine := range cosines[:i] {
-			finding := Finding{LookAlike, g.members[other].person, -1, m.person, float64(cosine)}
+			finding := Finding{
+				Kind: LookAlike, Person: g.members[other].person, Photo: -1, Other: m.person,
+				Similarity: float64(cosine),
+			}
 			if cosine > samePersonCosine {
 				finding.Kind = SamePerson
 			}
@@ -60,19 +63,21 @@ func (g *Gallery) reviewPhotos(member int, cosines []float32) (findings []Findin
 		m.photos[photo].Embedding().AddTo(&all, 1)
 	}
 	for photo := range m.photos {
-		look, others := m.photos[photo].Embedding(), all
-		look.AddTo(&others, -1)
-		own := look.Similarity(NewEmbedding(&others))
+		embedding := m.photos[photo].Embedding()
+		others := all
+		embedding.AddTo(&others, -1)
+		own := embedding.Similarity(NewEmbedding(&others))
 		if own > samePersonCosine {
 			continue
 		}
-		cosines = g.looks.cosines(cosines, look)
+		cosines = g.embeddings.cosines(cosines, embedding[:])
 		cosines[member] = -1
-		rival := top(make([]ranked, 1), cosines)[0]
-		if rival.value > rivalCosine && float64(rival.value) > own+rivalLead {
-			findings = append(findings, Finding{WrongPerson, m.person, photo, g.members[rival.index].person, own})
-		} else if own < strangerCosine {
-			findings = append(findings, Finding{WrongPerson, m.person, photo, -1, own})
+		finding := Finding{Kind: WrongPerson, Person: m.person, Photo: photo, Other: -1, Similarity: own}
+		if rival := greatest(cosines); rival.value > rivalCosine && float64(rival.value) > own+rivalLead {
+			finding.Other = g.members[rival.index].person
+		}
+		if finding.Other >= 0 || own < strangerCosine {
+			findings = append(findings, finding)
 		}
 	}
 	return findings

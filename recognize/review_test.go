@@ -10,7 +10,7 @@ import (
 	"facegate/recognize/descriptor"
 )
 
-// photosAt makes templates whose looks lie at the given angles, in degrees, in a plane of their own.
+// photosAt makes templates whose embeddings lie at the given angles, in degrees, in a plane of their own.
 func photosAt(plane int, angles ...float64) (photos []recognize.Template) {
 	for _, degrees := range angles {
 		var v descriptor.Vector

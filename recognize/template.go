@@ -13,13 +13,13 @@ import (
 // TemplateSize is the length of a Template.
 const TemplateSize = len(gradient.Map{}) + descriptor.Size + len(framing{})
 
-// A Template is all that is kept of an enrolled photo: its gradient map, its look and its framing.
+// A Template is all that is kept of an enrolled photo: its gradient map, its embedding and its framing.
 type Template [TemplateSize]byte
 
 // Map is the template's gradient map. It shares the template's memory, which keeps large galleries small.
 func (t *Template) Map() *gradient.Map { return (*gradient.Map)(unsafe.Pointer(t)) }
 
-// Look is the template's look. It shares the template's memory.
+// Embedding is the template's embedding. It shares the template's memory.
 func (t *Template) Embedding() *Embedding {
 	return (*Embedding)(unsafe.Pointer(&t[len(gradient.Map{})]))
 }
@@ -28,9 +28,10 @@ func (t *Template) framing() *framing { return (*framing)(unsafe.Pointer(&t[len(
 
 // Template describes a photo for enrolment.
 func (p *Params) Template(crop face.Crop) (t Template) {
-	img, pose := despeckle.Clean(crop), crop.Pose()
+	img := despeckle.Clean(crop)
+	pose := crop.Pose()
 	if crop.Assumed {
-		*t.framing() = p.frame(img, pose)
+		*t.framing() = p.findFraming(img, pose)
 		pose = t.framing().correct(pose)
 	}
 	t.Map().Extract(img, pose)
@@ -40,7 +41,7 @@ func (p *Params) Template(crop face.Crop) (t Template) {
 
 var mirror = face.About(face.Point{X: (descriptor.Side - 1) / 2.0}, -1, 1, 0)
 
-// withMirror averages a face's look with that of its mirror image, which cancels some of the network's noise.
-func (p *Params) withMirror(look Embedding, img *image.Gray, pose face.Affine) Embedding {
-	return MeanEmbedding(look, NewEmbedding(new(p.Net.Describe(img, mirror.Then(pose)))))
+// withMirror averages a face's embedding with that of its mirror image, which cancels some of the network's noise.
+func (p *Params) withMirror(e Embedding, img *image.Gray, pose face.Affine) Embedding {
+	return MeanEmbedding(e, NewEmbedding(new(p.Net.Describe(img, mirror.Then(pose)))))
 }

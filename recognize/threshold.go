@@ -22,12 +22,13 @@ type Calibration struct {
 	Tail float64
 }
 
-// Threshold is the score above which one look at a stranger is named at most at the rate falseAccept.
+// Threshold is the score above which one observation of a stranger is named at most at the rate falseAccept.
 func (g *Gallery) Threshold(falseAccept float64) float64 {
-	c := g.params.Calibration
+	c := g.params.Scorer.Calibration
 	photos := max(float64(g.photos)/float64(max(len(g.members), 1)), 1)
 	// Each further person is another chance for a stranger.
-	rarity := math.Log(DefaultFalseAccept / falseAccept * float64(max(len(g.members), CalibrationPeople)) / CalibrationPeople)
+	people := float64(max(len(g.members), CalibrationPeople))
+	rarity := math.Log(DefaultFalseAccept / falseAccept * people / CalibrationPeople)
 	tail := c.Tail
 	if rarity > 0 { // beyond what was measured, assume the heaviest tail that a log-likelihood ratio can have
 		tail = max(tail, 1)

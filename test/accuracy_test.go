@@ -14,8 +14,9 @@ import (
 // TestAccuracy holds the default method to its promised figures, as the outside scorer measures them.
 func TestAccuracy(t *testing.T) {
 	t.Parallel()
-	scorer, onnx := filepath.Join(t.TempDir(), "score"), fixture.Data(t, "models")
-	if out, err := exec.Command("go", "build", "-o", scorer, fixture.Data(t, "tools", "score.go")).CombinedOutput(); err != nil {
+	scorer := filepath.Join(t.TempDir(), "score")
+	build := exec.Command("go", "build", "-o", scorer, fixture.Data(t, "tools", "score.go"))
+	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	type bounds map[string]float64
@@ -41,12 +42,15 @@ func TestAccuracy(t *testing.T) {
 		{suite: "lfw-door", cascade: true, most: bounds{"admitted": 2}},
 		{suite: "webcam-prints", least: bounds{"accepted": 90, "live_passed": 95}, most: bounds{"prints_passed": 0}},
 	} {
-		name, models := c.suite, onnx
+		name := c.suite
+		models := fixture.Data(t, "models")
 		if c.cascade {
-			name, models = name+" with the cascade", t.TempDir()
+			name += " with the cascade"
+			models = t.TempDir()
 		}
 		t.Run(name, func(t *testing.T) {
-			out, err := exec.Command(scorer, "-root", fixture.Data(t), "-tool", fixture.Binary(t), "-flags", "--models "+models, c.suite).CombinedOutput()
+			out, err := exec.Command(scorer, "-root", fixture.Data(t), "-tool", fixture.Binary(t),
+				"-flags", "--models "+models, c.suite).CombinedOutput()
 			if err != nil {
 				t.Fatalf("%v: %s", err, out)
 			}

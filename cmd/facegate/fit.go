@@ -15,10 +15,10 @@ import (
 )
 
 type fitCmd struct {
-	Faces  string `required:"" placeholder:"DIR" help:"One folder of photos per person. People with one photo are the strangers."`
+	Faces  string `required:"" placeholder:"DIR" help:"A folder per person. Those with one photo are the strangers."`
 	Crowd  string `placeholder:"DIR" help:"Further strangers: loose pictures, each of another person."`
 	Tiles  string `placeholder:"FILE" help:"A sheet of 32x32 faces that broaden the average faces."`
-	Out    string `required:"" placeholder:"FILE" help:"Where to write. The build embeds models/builtin/fitted.gob."`
+	Out    string `required:"" placeholder:"FILE" help:"Where to write models/builtin/fitted.gob."`
 	Doors  int    `default:"1200" help:"How many doors to simulate."`
 	Seed   uint64 `default:"1" help:"Seeds the simulation."`
 	Models string `placeholder:"DIR" help:"The only folder in which to look for ONNX files."`
@@ -44,12 +44,13 @@ func (c *fitCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := privatefile.Stream(c.Out, func(w io.Writer) error { return builtin.WriteFitted(w, fitted) }); err != nil {
+	err = privatefile.Stream(c.Out, func(w io.Writer) error { return builtin.WriteFitted(w, fitted) })
+	if err != nil {
 		return err
 	}
-	graphs := fitted.Judge.Graphs
+	graphs := fitted.Scorer.Graphs
 	_, err = fmt.Printf("Wrote %s. Rounds: %d. Edges: %d, thickened to %d. Held-out loss: %.3f. Calibration: %+.2f.\n",
-		c.Out, graphs.Rounds, len(graphs.Trees.Edges), len(graphs.Edges), graphs.Loss, fitted.Calibration)
+		c.Out, graphs.Rounds, len(graphs.Trees.Edges), len(graphs.Edges), graphs.Loss, fitted.Scorer.Calibration)
 	return err
 }
 
@@ -59,11 +60,11 @@ func (c *fitCmd) people(ctx context.Context) (people [][]face.Crop, err error) {
 		return nil, err
 	}
 	if c.Crowd != "" {
-		crowd, err := dataset.OpenCrowd(c.Crowd)
+		strangers, err := dataset.OpenUnlabelled(c.Crowd)
 		if err != nil {
 			return nil, err
 		}
-		sets = append(sets, crowd)
+		sets = append(sets, strangers)
 	}
 	for _, set := range sets {
 		if err := set.Load(ctx, false, c.Models); err != nil {

@@ -13,7 +13,8 @@ import (
 
 // blocks overlap, so each is a badge at its centre, and not a frame.
 func (p page) blocks(left vg.Length) {
-	p.caption(left, "Number: the candidate. Grey: somebody else. White:", "nobody. Larger discs explain more of their block.", "A line is the shift that the block needed to match.")
+	p.caption(left, "Number: the candidate. Grey: somebody else. White:",
+		"nobody. Larger discs explain more of their block.", "A line is the shift that the block needed to match.")
 	const smallest, largest = 5, 11
 	onPage := func(pixels image.Point) vg.Point {
 		return vg.Point{X: vg.Length(pixels.X), Y: -vg.Length(pixels.Y)}.Scale(p.zoom)
@@ -28,7 +29,8 @@ func (p page) blocks(left vg.Length) {
 		if block.Shift == (image.Point{}) {
 			continue
 		}
-		from, shift := centre(block.Rect), onPage(block.Shift)
+		from := centre(block.Rect)
+		shift := onPage(block.Shift)
 		length := vg.Length(math.Hypot(float64(shift.X), float64(shift.Y)))
 		line := []vg.Point{from, from.Add(shift.Scale(1 + radius(block.Gain)/length))}
 		p.StrokeLines(draw.LineStyle{Color: ink.Dark, Width: 3.2}, line)

@@ -18,14 +18,14 @@ import (
 
 // The layout, in points from the bottom left.
 const (
-	margin         = 16
-	faceBottom     = 58
-	faceHeight     = 288
-	faceTop        = faceBottom + faceHeight
-	pageHeight     = faceTop + 36
-	listWidth      = 270
-	pixelsPerInch  = 108
-	mostCandidates = 5
+	margin        = 16
+	faceBottom    = 58
+	faceHeight    = 288
+	faceTop       = faceBottom + faceHeight
+	pageHeight    = faceTop + 36
+	listWidth     = 270
+	pixelsPerInch = 108
+	maxCandidates = 5
 )
 
 // A page is one explanation being drawn.
@@ -38,7 +38,7 @@ type page struct {
 
 // Picture shows the aligned face, each block's vote and shift, and the best candidates. names holds each person's.
 func Picture(explanation recognize.Explanation, names []string) image.Image {
-	explanation.Candidates = slices.Clone(explanation.Candidates[:min(len(explanation.Candidates), mostCandidates)])
+	explanation.Candidates = slices.Clone(explanation.Candidates[:min(len(explanation.Candidates), maxCandidates)])
 	if len(explanation.Candidates) > 0 {
 		explanation.Candidates[0].Score = explanation.Score // the one that is compared with the threshold
 	}
@@ -46,7 +46,7 @@ func Picture(explanation recognize.Explanation, names []string) image.Image {
 	zoom := faceHeight / vg.Length(size.Y)
 	column := zoom*vg.Length(size.X) + margin
 	canvas := vgimg.NewWith(vgimg.UseWH(2*column+listWidth+2*margin, pageHeight), vgimg.UseDPI(pixelsPerInch))
-	p := page{draw.New(canvas), explanation, names, zoom}
+	p := page{Canvas: draw.New(canvas), Explanation: explanation, names: names, zoom: zoom}
 	p.face(margin, "Face, as aligned")
 	p.face(margin+column, "Each block's vote and shift")
 	p.blocks(margin + column)
@@ -68,27 +68,31 @@ func (p page) candidates(left vg.Length) {
 		p.FillText(ink.Text(11), vg.Point{X: left, Y: faceTop - 14}, "Nobody is enrolled.")
 		return
 	}
-	p.caption(left, "The score is a log-likelihood ratio: above zero, this", "person is likelier than anyone else. To be named, a", "face must score well above that, and above the rest.")
+	p.caption(left, "The score is a log-likelihood ratio: above zero, this",
+		"person is likelier than anyone else. To be named, a", "face must score well above that, and above the rest.")
 	lowest, highest := 0.0, 1.0
 	for _, c := range p.Candidates {
 		lowest, highest = min(lowest, c.Score), max(highest, c.Score)
 	}
-	const indent, rowHeight = 24, faceHeight / mostCandidates
+	const indent, rowHeight = 24, faceHeight / maxCandidates
 	along := func(score float64) vg.Length {
 		return left + indent + (listWidth-indent)*vg.Length((score-lowest)/(highest-lowest))
 	}
 	label, figure, detail := ink.Text(12), ink.Text(12), ink.Text(9)
-	figure.XAlign, detail.Color = text.XRight, ink.Muted
+	figure.XAlign = text.XRight
+	detail.Color = ink.Muted
 	for rank, c := range p.Candidates {
 		top := faceTop - vg.Length(rank)*rowHeight
 		p.badge(vg.Point{X: left + 9, Y: top - 9}, 9, c.Person)
-		p.FillText(label, vg.Point{X: left + indent, Y: top - 15}, ink.Fit(label, p.names[c.Person], listWidth-indent-48))
+		name := ink.Fit(label, p.names[c.Person], listWidth-indent-48)
+		p.FillText(label, vg.Point{X: left + indent, Y: top - 15}, name)
 		p.FillText(figure, vg.Point{X: left + listWidth, Y: top - 15}, fmt.Sprintf("%.1f", c.Score))
 		p.box(ink.Faint, along(lowest), top-29, along(highest), top-21)
 		p.box(ink.Palette[rank], along(0), top-29, along(c.Score), top-21)
 		p.box(ink.Dark, along(0)-0.4, top-31, along(0)+0.4, top-19)
-		p.FillText(detail, vg.Point{X: left + indent, Y: top - 43}, fmt.Sprintf("%d of %d blocks, mean gain %.2f, descriptor %.2f",
-			p.votes(c.Person), len(p.Blocks), c.Inputs.Gradient, c.Inputs.Descriptor))
+		inputs := fmt.Sprintf("%d of %d blocks, mean gain %.2f, descriptor %.2f",
+			p.votes(c.Person), len(p.Blocks), c.Inputs.Gradient, c.Inputs.Descriptor)
+		p.FillText(detail, vg.Point{X: left + indent, Y: top - 43}, inputs)
 	}
 }
 
@@ -101,7 +105,7 @@ func (p page) votes(person int) (votes int) {
 	return votes
 }
 
-// badge marks a person with their rank and colour. It is grey for somebody further down, and hollow for nobody.
+// badge shows a person's rank and colour. It is grey for somebody further down, and hollow for the background.
 func (p page) badge(centre vg.Point, radius vg.Length, person int) {
 	rank := slices.IndexFunc(p.Candidates, func(c recognize.Candidate) bool { return c.Person == person })
 	p.DrawGlyph(draw.GlyphStyle{Color: color.White, Radius: radius + 0.8, Shape: draw.CircleGlyph{}}, centre)
@@ -115,7 +119,8 @@ func (p page) badge(centre vg.Point, radius vg.Length, person int) {
 	p.DrawGlyph(disc, centre)
 	if rank >= 0 {
 		digit := ink.Text(1.4 * radius)
-		digit.Color, digit.XAlign, digit.YAlign = color.White, text.XCenter, text.YCenter
+		digit.Color = color.White
+		digit.XAlign, digit.YAlign = text.XCenter, text.YCenter
 		p.FillText(digit, centre.Add(vg.Point{Y: radius / 10}), fmt.Sprint(rank+1))
 	}
 }

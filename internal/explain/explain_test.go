@@ -15,13 +15,14 @@ import (
 func explanation(votes ...int) recognize.Explanation {
 	e := recognize.Explanation{Aligned: image.NewGray(image.Rect(0, 0, 84, 96))}
 	e.Aligned.Pix = slices.Repeat([]uint8{77}, len(e.Aligned.Pix))
-	e.Person, e.Score = 2, 9
+	e.Match = recognize.Match{Person: 2, Score: 9}
 	for rank, person := range []int{2, 0, 1, 3, 4, 5} {
 		e.Candidates = append(e.Candidates, recognize.Candidate{Person: person, Score: 9 - 4*float64(rank)})
 	}
 	for i := range 42 {
 		e.Blocks = append(e.Blocks, recognize.Block{
-			Rect: image.Rect(0, 0, 24, 24).Add(image.Pt(i%6*12, i/6*12)), Person: votes[i%len(votes)], Gain: 0.4, Shift: image.Pt(i%3, -i%2),
+			Rect:   image.Rect(0, 0, 24, 24).Add(image.Pt(i%6*12, i/6*12)),
+			Person: votes[i%len(votes)], Gain: 0.4, Shift: image.Pt(i%3, -i%2),
 		})
 	}
 	return e
@@ -39,7 +40,8 @@ func area(img image.Image, want color.Color) (pixels int) {
 }
 
 func TestBlocksTakeTheColourOfWhomTheyVoteFor(t *testing.T) {
-	none, first, second := explain.Picture(explanation(-1, 5), names), explain.Picture(explanation(2), names), explain.Picture(explanation(0), names)
+	none := explain.Picture(explanation(-1, 5), names)
+	first, second := explain.Picture(explanation(2), names), explain.Picture(explanation(0), names)
 	const disc = 200 // pixels, at least
 	for rank, voted := range []image.Image{first, second} {
 		if more := area(voted, ink.Palette[rank]) - area(none, ink.Palette[rank]); more < 42*disc {
@@ -54,7 +56,8 @@ func TestBlocksTakeTheColourOfWhomTheyVoteFor(t *testing.T) {
 func TestEmptyGalleryStillShowsTheFace(t *testing.T) {
 	e := recognize.Explanation{Match: recognize.Match{Person: -1}, Aligned: explanation(0).Aligned}
 	img := explain.Picture(e, nil)
-	if face := area(img, color.Gray{77}); face < img.Bounds().Dx()*img.Bounds().Dy()/4 || area(img, ink.Palette[0]) > 0 {
+	face := area(img, color.Gray{Y: 77})
+	if face < img.Bounds().Dx()*img.Bounds().Dy()/4 || area(img, ink.Palette[0]) > 0 {
 		t.Errorf("the face has %d pixels of %v, or a candidate is drawn", face, img.Bounds())
 	}
 }

@@ -13,23 +13,23 @@ var Identity = Affine{XX: 1, YY: 1}
 
 // Apply maps one point.
 func (a Affine) Apply(p Point) Point {
-	return Point{a.XX*p.X + a.XY*p.Y + a.X, a.YX*p.X + a.YY*p.Y + a.Y}
+	return Point{X: a.XX*p.X + a.XY*p.Y + a.X, Y: a.YX*p.X + a.YY*p.Y + a.Y}
 }
 
-// Landmarks maps all five marks.
-func (a Affine) Landmarks(marks Landmarks) Landmarks {
-	for i, p := range marks {
-		marks[i] = a.Apply(p)
+// Landmarks maps all five landmarks.
+func (a Affine) Landmarks(points Landmarks) Landmarks {
+	for i, p := range points {
+		points[i] = a.Apply(p)
 	}
-	return marks
+	return points
 }
 
 // Then is a followed by b.
 func (a Affine) Then(b Affine) Affine {
-	origin := b.Apply(Point{a.X, a.Y})
+	origin := b.Apply(Point{X: a.X, Y: a.Y})
 	return Affine{
-		b.XX*a.XX + b.XY*a.YX, b.XX*a.XY + b.XY*a.YY, origin.X,
-		b.YX*a.XX + b.YY*a.YX, b.YX*a.XY + b.YY*a.YY, origin.Y,
+		XX: b.XX*a.XX + b.XY*a.YX, XY: b.XX*a.XY + b.XY*a.YY, X: origin.X,
+		YX: b.YX*a.XX + b.YY*a.YX, YY: b.YX*a.XY + b.YY*a.YY, Y: origin.Y,
 	}
 }
 
@@ -37,7 +37,7 @@ func (a Affine) Then(b Affine) Affine {
 func (a Affine) Inverse() Affine {
 	det := a.XX*a.YY - a.XY*a.YX
 	inverse := Affine{XX: a.YY / det, XY: -a.XY / det, YX: -a.YX / det, YY: a.XX / det}
-	origin := inverse.Apply(Point{a.X, a.Y})
+	origin := inverse.Apply(Point{X: a.X, Y: a.Y})
 	inverse.X, inverse.Y = -origin.X, -origin.Y
 	return inverse
 }
@@ -57,7 +57,7 @@ func About(centre Point, scaleX, scaleY, degrees float64) Affine {
 
 // Resize maps the pixels of one picture to those of another whose sides are longer by the given factors.
 func Resize(factorX, factorY float64) Affine {
-	return About(Point{-0.5, -0.5}, factorX, factorY, 0)
+	return About(Point{X: -0.5, Y: -0.5}, factorX, factorY, 0)
 }
 
 // Similarity is the turn, scaling and shift that brings from nearest to to, by least squares.
@@ -74,5 +74,5 @@ func Similarity(from, to Landmarks) Affine {
 	}
 	z := product / spread
 	origin := meanTo - z*meanFrom
-	return Affine{real(z), -imag(z), real(origin), imag(z), real(z), imag(origin)}
+	return Affine{XX: real(z), XY: -imag(z), X: real(origin), YX: imag(z), YY: real(z), Y: imag(origin)}
 }

@@ -16,14 +16,16 @@ func TestTransformsComposeInvertAndAreRecovered(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for range 200 {
 		scale := 0.2 + 3*rng.Float64()
-		similar := About(Point{99 * rng.Float64(), 9}, scale, scale, 360*rng.Float64())
+		similar := About(Point{X: 99 * rng.Float64(), Y: 9}, scale, scale, 360*rng.Float64())
 		skewed := About(Point{}, 0.5+rng.Float64(), 2, 30).Then(Shift(rng.NormFloat64(), 7))
 		moved := similar.Landmarks(Canonical)
-		if !near(similar.Then(skewed).Landmarks(Canonical), skewed.Landmarks(moved)) || !near(skewed.Then(skewed.Inverse()).Landmarks(Canonical), Canonical) {
+		if !near(similar.Then(skewed).Landmarks(Canonical), skewed.Landmarks(moved)) ||
+			!near(skewed.Then(skewed.Inverse()).Landmarks(Canonical), Canonical) {
 			t.Fatalf("%v and %v do not compose or invert", similar, skewed)
 		}
-		if pose := (Crop{Landmarks: moved}).Pose(); !near(pose.Landmarks(Canonical), moved) || math.Abs(pose.Scale()-scale) > 1e-9 {
-			t.Fatalf("the pose of marks moved by %v is %v", similar, pose)
+		pose := Crop{Landmarks: moved}.Pose()
+		if !near(pose.Landmarks(Canonical), moved) || math.Abs(pose.Scale()-scale) > 1e-9 {
+			t.Fatalf("the pose of landmarks moved by %v is %v", similar, pose)
 		}
 	}
 }
@@ -34,24 +36,26 @@ func TestSample(t *testing.T) {
 		toSource Affine
 		want     []uint8
 	}{
-		"copies":                {Identity, []uint8{0, 100, 200, 40}},
-		"interpolates":          {Shift(0.5, 0.5), []uint8{60, 160, 130}},
-		"replicates the border": {Shift(2, -9), []uint8{200, 40, 40, 40}},
-		"averages a reduction":  {Resize(2, 2), []uint8{60, 130}},
+		"copies":                {toSource: Identity, want: []uint8{0, 100, 200, 40}},
+		"interpolates":          {toSource: Shift(0.5, 0.5), want: []uint8{60, 160, 130}},
+		"replicates the border": {toSource: Shift(2, -9), want: []uint8{200, 40, 40, 40}},
+		"averages a reduction":  {toSource: Resize(2, 2), want: []uint8{60, 130}},
 	} {
 		dst := image.NewGray(image.Rect(0, 0, len(c.want), 1))
-		if Sample(dst, src, c.toSource); !slices.Equal(dst.Pix, c.want) {
+		Sample(dst, src, c.toSource)
+		if !slices.Equal(dst.Pix, c.want) {
 			t.Errorf("%s: got %v, want %v", name, dst.Pix, c.want)
 		}
 	}
 }
 
-func TestSampleStaysInsideThePictureWhateverTheMarks(t *testing.T) {
-	src, dst := &image.Gray{Pix: []uint8{77}, Stride: 1, Rect: image.Rect(0, 0, 1, 1)}, image.NewGray(image.Rect(0, 0, 3, 3))
-	for _, marks := range []Landmarks{{}, {{1e30, -1e30}}, {{math.NaN(), 0}}, Canonical} {
-		Sample(dst, src, Crop{Landmarks: marks}.Pose())
+func TestSampleStaysInsideThePictureWhateverTheLandmarks(t *testing.T) {
+	src := &image.Gray{Pix: []uint8{77}, Stride: 1, Rect: image.Rect(0, 0, 1, 1)}
+	dst := image.NewGray(image.Rect(0, 0, 3, 3))
+	for _, landmarks := range []Landmarks{{}, {{X: 1e30, Y: -1e30}}, {{X: math.NaN()}}, Canonical} {
+		Sample(dst, src, Crop{Landmarks: landmarks}.Pose())
 		if slices.Min(dst.Pix) != 77 || slices.Max(dst.Pix) != 77 {
-			t.Errorf("marks %v gave %v", marks, dst.Pix)
+			t.Errorf("landmarks %v gave %v", landmarks, dst.Pix)
 		}
 	}
 }

@@ -4,10 +4,8 @@ package builtin
 
 import (
 	"bytes"
-	"crypto/sha256"
 	_ "embed"
 	"encoding/gob"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"sync"
@@ -29,9 +27,6 @@ func Net() *descriptor.Net { return net() }
 // Params are the built-in parameters.
 func Params() *recognize.Params { return params() }
 
-// Fingerprint changes whenever the features, the descriptor or the graph do.
-func Fingerprint() string { return fingerprint() }
-
 // WriteFitted writes parameters as fitted.gob holds them.
 func WriteFitted(w io.Writer, f recognize.Fitted) error { return gob.NewEncoder(w).Encode(f) }
 
@@ -49,12 +44,4 @@ var params = sync.OnceValue(func() *recognize.Params {
 		panic(fmt.Errorf("embedded fitted.gob: %w", err))
 	}
 	return p
-})
-
-var fingerprint = sync.OnceValue(func() string {
-	hash := sha256.New()
-	hash.Write([]byte{recognize.FeatureVersion})
-	hash.Write(network)
-	hash.Write(fitted)
-	return hex.EncodeToString(hash.Sum(nil)[:16])
 })

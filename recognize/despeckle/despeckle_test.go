@@ -9,9 +9,10 @@ import (
 	"facegate/internal/testkit/texture"
 )
 
-func TestSpecklesAreMendedAndCleanPicturesLeftAlone(t *testing.T) {
+func TestSpecklesAreRepairedAndCleanPicturesLeftAlone(t *testing.T) {
 	for seed := range uint64(6) {
-		rng, img := rand.New(rand.NewPCG(seed, 1)), texture.Face(seed)
+		rng := rand.New(rand.NewPCG(seed, 1))
+		img := texture.Face(seed)
 		if noisy := distort.Expose(img, 1, 5, rng); Clean(face.Whole(noisy)) != noisy {
 			t.Errorf("seed %d: sensor noise was taken for speckles", seed)
 		}

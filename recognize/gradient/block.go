@@ -26,7 +26,7 @@ const (
 // BlockRect is where a block lies in a Map.
 func BlockRect(block int) image.Rectangle {
 	corner := image.Pt(block%BlocksAcross, block/BlocksAcross).Mul(cellSide)
-	return image.Rectangle{corner, corner.Add(image.Pt(blockSide, blockSide))}
+	return image.Rectangle{Min: corner, Max: corner.Add(image.Pt(blockSide, blockSide))}
 }
 
 // Atom copies a block of m, moved by shift, to dst. It is zero where it leaves the map.
@@ -39,14 +39,16 @@ func (m *Map) Atom(dst *[AtomSize]int8, block int, shift image.Point) {
 	}
 	if inside.Dx() < blockSide {
 		for y := inside.Min.Y; y < inside.Max.Y; y++ {
-			copy(dst[(y-rect.Min.Y)*row+2*(inside.Min.X-rect.Min.X):], m[2*(y*Width+inside.Min.X):2*(y*Width+inside.Max.X)])
+			from := m[2*(y*Width+inside.Min.X):][:2*inside.Dx()]
+			copy(dst[(y-rect.Min.Y)*row+2*(inside.Min.X-rect.Min.X):], from)
 		}
 		return
 	}
 	// Whole rows move as three words, which is several times faster than copy.
+	order := binary.NativeEndian
 	words := (*[blockSide][row]byte)(unsafe.Pointer(dst))
 	for y := inside.Min.Y; y < inside.Max.Y; y++ {
-		to, from, order := &words[y-rect.Min.Y], (*[row]byte)(m.row(y)[2*rect.Min.X:]), binary.NativeEndian
+		to, from := &words[y-rect.Min.Y], (*[row]byte)(m.row(y)[2*rect.Min.X:])
 		order.PutUint64(to[0:], order.Uint64(from[0:]))
 		order.PutUint64(to[8:], order.Uint64(from[8:]))
 		order.PutUint64(to[16:], order.Uint64(from[16:]))
@@ -79,9 +81,11 @@ func (m *Map) Probe() Probe {
 	for y := range Height {
 		for x := range cellsAcross {
 			var sum, squares int32
-			for i, cell := 0, (*[2 * cellSide]int8)(m[2*(y*Width+x*cellSide):]); i < len(cell)-3; i += 4 {
+			cell := (*[2 * cellSide]int8)(m[2*(y*Width+x*cellSide):])
+			for i := 0; i < len(cell)-3; i += 4 {
 				a, b, c, d := int32(cell[i]), int32(cell[i+1]), int32(cell[i+2]), int32(cell[i+3])
-				sum, squares = sum+a+b+c+d, squares+a*a+b*b+c*c+d*d
+				sum += a + b + c + d
+				squares += a*a + b*b + c*c + d*d
 			}
 			p.starts[y/cellSide][x] -= int16(sum * kernel.Offset)
 			energy[y/cellSide][x] += squares
@@ -91,7 +95,8 @@ func (m *Map) Probe() Probe {
 	const floor = blockSide * blockSide * radius * radius / 32
 	for block := range p.Weights {
 		x, y := block%BlocksAcross, block/BlocksAcross
-		p.Weights[block] = float32(1 / math.Sqrt(float64(max(energy[y][x]+energy[y][x+1]+energy[y+1][x]+energy[y+1][x+1], floor))))
+		sum := energy[y][x] + energy[y][x+1] + energy[y+1][x] + energy[y+1][x+1]
+		p.Weights[block] = float32(1 / math.Sqrt(float64(max(sum, floor))))
 	}
 	return p
 }

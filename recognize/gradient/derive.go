@@ -52,17 +52,21 @@ func (m *Map) Warp(src *Map, toSource face.Affine) {
 	fixed := func(v float64) int32 { return int32(v * one) }
 	// Gradients turn with the picture.
 	scale := 1 / max(math.Hypot(toSource.XX, toSource.YX), math.Hypot(toSource.XY, toSource.YY))
-	xx, xy, yx, yy := fixed(toSource.XX*scale), fixed(toSource.XY*scale), fixed(toSource.YX*scale), fixed(toSource.YY*scale)
+	xx, xy := fixed(toSource.XX*scale), fixed(toSource.XY*scale)
+	yx, yy := fixed(toSource.YX*scale), fixed(toSource.YY*scale)
 	du, dv := fixed(toSource.XX), fixed(toSource.YX)
 	clear(m[:])
 	for y := range Height {
-		start, row := toSource.Apply(face.Point{Y: float64(y)}), (*[2 * Width]int8)(m[2*y*Width:])
+		start := toSource.Apply(face.Point{Y: float64(y)})
+		row := (*[2 * Width]int8)(m[2*y*Width:])
 		u, v := fixed(start.X), fixed(start.Y)
 		for x := range Width {
 			if uint32(u) < (Width-1)*one && uint32(v) < (Height-1)*one {
-				around, right, down := (*[2*Width + 4]int8)(src[2*(v>>16*Width+u>>16):]), u>>12&15, v>>12&15
-				gx := (int32(around[0])*(16-right)+int32(around[2])*right)*(16-down) + (int32(around[2*Width])*(16-right)+int32(around[2*Width+2])*right)*down
-				gy := (int32(around[1])*(16-right)+int32(around[3])*right)*(16-down) + (int32(around[2*Width+1])*(16-right)+int32(around[2*Width+3])*right)*down
+				around := (*[2*Width + 4]int8)(src[2*(v>>16*Width+u>>16):])
+				right, down := u>>12&15, v>>12&15
+				across := func(i int) int32 { return int32(around[i])*(16-right) + int32(around[i+2])*right }
+				gx := across(0)*(16-down) + across(2*Width)*down
+				gy := across(1)*(16-down) + across(2*Width+1)*down
 				row[2*x], row[2*x+1] = int8((gx*xx+gy*yx+1<<23)>>24), int8((gx*xy+gy*yy+1<<23)>>24)
 			}
 			u, v = u+du, v+dv

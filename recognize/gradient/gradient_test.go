@@ -25,7 +25,7 @@ func cosine(a, b *Map) float64 {
 func search(reach Reach, probe *Map, maps ...*Map) (*Matches, []Entry) {
 	var entries []Entry
 	for _, m := range maps {
-		entries = append(entries, Entry{m, m.Probe().Weights})
+		entries = append(entries, Entry{Map: m, Weights: m.Probe().Weights})
 	}
 	var stack Stack
 	stack.Fill(reach, entries)
@@ -36,7 +36,8 @@ func search(reach Reach, probe *Map, maps ...*Map) (*Matches, []Entry) {
 
 func TestSearchEqualsTheMaterialisedDictionary(t *testing.T) {
 	for reach, lanes := range map[Reach]uint64{Near: 5, Far: kernel.Lanes} {
-		probe, maps := extract(texture.Face(0)).Probe(), []*Map{}
+		probe := extract(texture.Face(0)).Probe()
+		var maps []*Map
 		for seed := range lanes {
 			maps = append(maps, extract(texture.Face(seed)))
 		}
@@ -47,11 +48,12 @@ func TestSearchEqualsTheMaterialisedDictionary(t *testing.T) {
 			for lane, entry := range entries {
 				correlation := func(shift image.Point) float64 {
 					entry.Map.Atom(&atom, block, shift)
-					return float64(float32(kernel.Dot(signal[:], atom[:])) * probe.Weights[block] * entry.Weights[block])
+					product := float32(kernel.Dot(signal[:], atom[:]))
+					return float64(product * probe.Weights[block] * entry.Weights[block])
 				}
 				best := math.Inf(-1)
-				for i := range reach.shifts() * reach.shifts() {
-					best = max(best, correlation(image.Pt(i%reach.shifts()-int(reach), i/reach.shifts()-int(reach))))
+				for _, shift := range windows[reach].shifts[:reach.shifts()*reach.shifts()] {
+					best = max(best, correlation(image.Pt(int(shift[0]), int(shift[1]))))
 				}
 				got := float64(matches.Correlations[block][lane])
 				if math.Abs(got-best) > 1e-3 || math.Abs(correlation(matches.Shift(block, lane))-best) > 1e-3 {
@@ -74,8 +76,10 @@ func TestWindowsAbsorbAShiftAndCoherenceTellsFacesApart(t *testing.T) {
 }
 
 func TestDerivedMapsMatchThoseOfChangedPictures(t *testing.T) {
-	img, rng := texture.Face(3), rand.New(rand.NewPCG(1, 1))
-	m, centre := extract(img), distort.Centre(img)
+	img := texture.Face(3)
+	rng := rand.New(rand.NewPCG(1, 1))
+	m := extract(img)
+	centre := distort.Centre(img)
 	var mirrored, turned, mean Map
 	mirrored.Mirror(m)
 	turned.Warp(m, face.About(face.Point{X: (Width - 1) / 2.0, Y: (Height - 1) / 2.0}, 1, 1, -15))
@@ -85,11 +89,11 @@ func TestDerivedMapsMatchThoseOfChangedPictures(t *testing.T) {
 		picture *image.Gray
 		least   float64
 	}{
-		"mirrored": {&mirrored, distort.Warp(img, face.About(centre, -1, 1, 0)), 0.999},
-		"turned":   {&turned, distort.Warp(img, face.About(centre, 1, 1, 15)), 0.8},
-		"averaged": {&mean, img, 0.999},
-		"dimmed":   {m, distort.Expose(img, 0.2, 0, rng), 0.98},
-		"side-lit": {m, distort.Relight(face.Whole(img), 40, 0.3, rng), 0.9},
+		"mirrored": {derived: &mirrored, picture: distort.Warp(img, face.About(centre, -1, 1, 0)), least: 0.999},
+		"turned":   {derived: &turned, picture: distort.Warp(img, face.About(centre, 1, 1, 15)), least: 0.8},
+		"averaged": {derived: &mean, picture: img, least: 0.999},
+		"dimmed":   {derived: m, picture: distort.Expose(img, 0.2, 0, rng), least: 0.98},
+		"side-lit": {derived: m, picture: distort.Relight(face.Whole(img), 40, 0.3, rng), least: 0.9},
 	} {
 		if got := cosine(c.derived, extract(c.picture)); got < c.least {
 			t.Errorf("%s: cosine %.3f, want at least %.3f", name, got, c.least)

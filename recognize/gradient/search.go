@@ -7,7 +7,7 @@ import (
 	"facegate/recognize/kernel"
 )
 
-const mostShifts = (2*Far + 1) * (2*Far + 1)
+const maxShifts = (2*Far + 1) * (2*Far + 1)
 
 // Matches say how well each block of a probe matches each map of a stack, at its best shift.
 type Matches struct {
@@ -22,17 +22,20 @@ func (m *Matches) Search(p *Probe, s *Stack) {
 	m.reach = s.reach
 	window := kernel.Window{Cell: cellSide, Shifts: s.reach.shifts(), ProbeRow: Width, StackRow: s.reach.stackRow()}
 	shifts := window.Shifts * window.Shifts
-	var cells [2][cellsAcross * mostShifts]kernel.Vector
+	var cells [2][cellsAcross * maxShifts]kernel.Vector
 	for y := range cellsDown {
 		upper, lower := cells[1-y%2][:], cells[y%2][:]
 		for x := range cellsAcross {
-			probe, stack := p.Map[2*cellSide*(y*Width+x):], s.pixels[cellSide*(y*window.StackRow+x):]
+			probe := p.Map[2*cellSide*(y*Width+x):]
+			stack := s.pixels[cellSide*(y*window.StackRow+x):]
 			kernel.Correlate(lower[x*shifts:], probe, stack, p.starts[y][x], &window)
 		}
 		for x := 0; x < BlocksAcross && y > 0; x++ {
 			block := (y-1)*BlocksAcross + x
 			kernel.FindPeak(&m.peaks[block], upper[x*shifts:][:2*shifts], lower[x*shifts:][:2*shifts])
-			correlations, weights, scale := &m.Correlations[block], &s.weights[block], 4*p.Weights[block]
+			correlations := &m.Correlations[block]
+			weights := &s.weights[block]
+			scale := 4 * p.Weights[block]
 			for lane, peak := range &m.peaks[block].Value {
 				correlations[lane] = float32(peak) * scale * weights[lane]
 			}
@@ -54,7 +57,8 @@ func (m *Matches) Coherence() (coherence [kernel.Lanes]float32) {
 	const pairs = (BlocksAcross-apart)*BlocksDown + BlocksAcross*(BlocksDown-apart)
 	agreement := &windows[m.reach].agreement
 	add := func(a, b int) {
-		first, second, firstShift, secondShift := &m.Correlations[a], &m.Correlations[b], &m.peaks[a].Index, &m.peaks[b].Index
+		first, second := &m.Correlations[a], &m.Correlations[b]
+		firstShift, secondShift := &m.peaks[a].Index, &m.peaks[b].Index
 		for lane := range coherence {
 			coherence[lane] += first[lane] * second[lane] * agreement[firstShift[lane]&63][secondShift[lane]&63]
 		}
@@ -82,7 +86,8 @@ type window struct {
 var windows = [...]*window{Near: newWindow(Near), Far: newWindow(Far)}
 
 func newWindow(reach Reach) *window {
-	w, side := new(window), reach.shifts()
+	w := new(window)
+	side := reach.shifts()
 	for a := range side * side {
 		w.shifts[a] = [2]int8{int8(a%side - int(reach)), int8(a/side - int(reach))}
 		for b := range side * side {

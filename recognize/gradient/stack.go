@@ -40,7 +40,8 @@ func (s *Stack) Len() int { return s.len }
 // Fill copies up to kernel.Lanes entries into the stack, in place of what it held.
 func (s *Stack) Fill(reach Reach, entries []Entry) {
 	if s.reach != reach {
-		s.reach, s.pixels = reach, make([]kernel.Stacked, reach.stackRow()*(Height+2*int(reach)))
+		s.reach = reach
+		s.pixels = make([]kernel.Stacked, reach.stackRow()*(Height+2*int(reach)))
 		var zero kernel.Stacked
 		for lane := range zero {
 			zero[lane] = [2]uint8{kernel.Offset, kernel.Offset}
@@ -72,7 +73,8 @@ func interleave(dst *[Width][2 * kernel.Lanes]byte, lane uint, first, second, th
 	offset := func(v uint64) uint64 { return v&((2*kernel.Offset-1)*everyByte) ^ kernel.Offset*everyByte }
 	for next := uint(0); next < Width; next += quad {
 		x := min(next, Width-quad)
-		a, b, c, d := order.Uint64(first[2*x:]), order.Uint64(second[2*x:]), order.Uint64(third[2*x:]), order.Uint64(fourth[2*x:])
+		a, b := order.Uint64(first[2*x:]), order.Uint64(second[2*x:])
+		c, d := order.Uint64(third[2*x:]), order.Uint64(fourth[2*x:])
 		ab, cd := (a>>16^b)&evenPixels, (c>>16^d)&evenPixels
 		a, b, c, d = a^ab<<16, b^ab, c^cd<<16, d^cd
 		ac, bd := (a>>32^c)&lowHalf, (b>>32^d)&lowHalf

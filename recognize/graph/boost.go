@@ -40,18 +40,21 @@ type Boosted struct {
 // Both sets need samples of both classes, but heldOut may be empty: then the training loss counts.
 func Boost(train, heldOut []Sample, options Options) Boosted {
 	n := len(train[0].X)
-	everyNode, ridge, column := make([]int, n), make([]float64, n), make([]float64, len(train))
+	everyNode := make([]int, n)
+	ridge := make([]float64, n)
+	column := make([]float64, len(train))
 	for i := range n {
 		for s := range train {
 			column[s] = train[s].X[i]
 		}
-		everyNode[i], ridge[i] = i, max(options.Ridge, 1e-6)*stat.Variance(column, nil)+1e-12
+		everyNode[i] = i
+		ridge[i] = max(options.Ridge, 1e-6)*stat.Variance(column, nil) + 1e-12
 	}
 	groups := options.Groups
 	if groups == nil {
 		groups = [][]int{everyNode}
 	}
-	learning, checking := split(train), split(heldOut)
+	learning, validation := split(train), split(heldOut)
 	var sum Graph
 	best := Boosted{Loss: math.Inf(1)}
 	for round := 1; round <= max(options.Rounds, 1) && round <= best.Rounds+options.Patience+1; round++ {
@@ -65,15 +68,16 @@ func Boost(train, heldOut []Sample, options Options) Boosted {
 		sum.add(2*weight, h)
 		sum.Bias = 0
 		if len(heldOut) > 0 {
-			checking.score(h)
-			loss = checking.reweight(weight)
+			validation.score(h)
+			loss = validation.reweight(weight)
 		}
 		if round == 1 {
 			best.Trees = *h
 		}
 		if loss < best.Loss {
-			best.Graph = Graph{learning.bias(), slices.Clone(sum.Nodes), slices.Clone(sum.Edges)}
-			best.Rounds, best.Loss = round, loss
+			best.Graph = Graph{Bias: learning.bias(), Nodes: slices.Clone(sum.Nodes), Edges: slices.Clone(sum.Edges)}
+			best.Rounds = round
+			best.Loss = loss
 		}
 	}
 	return best
@@ -97,7 +101,9 @@ func split(samples []Sample) classes {
 		if s.Positive {
 			c = both[0]
 		}
-		c.rows, c.weights, c.margins = append(c.rows, s.X), append(c.weights, cmp.Or(s.Weight, 1)), append(c.margins, 0)
+		c.rows = append(c.rows, s.X)
+		c.weights = append(c.weights, cmp.Or(s.Weight, 1))
+		c.margins = append(c.margins, 0)
 	}
 	for _, c := range both {
 		floats.Scale(1/floats.Sum(c.weights), c.weights)
@@ -119,16 +125,19 @@ func (c *class) tilt(a float64) (logSum, mean, variance float64) {
 	var sum float64
 	for s, m := range c.margins {
 		w := c.weights[s] * math.Exp(-a*(m-least))
-		sum, mean, variance = sum+w, mean+w*m, variance+w*m*m
+		sum += w
+		mean += w * m
+		variance += w * m * m
 	}
 	mean /= sum
 	return math.Log(sum) - a*least, mean, variance/sum - mean*mean
 }
 
 // bestWeight minimises the exponential loss over the pair's weight in (0, 1/2], by Newton's method
-// inside a shrinking bracket. One half takes the pair at its word, which also bounds separable classes.
+// inside a shrinking bracket. One half gives the pair's own log ratio, and bounds separable classes.
 func (both classes) bestWeight() float64 {
-	low, high, a := 1e-6, 0.5, 0.01
+	low, high := 1e-6, 0.5
+	a := 0.01
 	for range 30 {
 		_, meanP, varianceP := both[0].tilt(a)
 		_, meanQ, varianceQ := both[1].tilt(a)

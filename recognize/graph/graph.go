@@ -48,7 +48,8 @@ func (g *Graph) add(weight float64, other *Graph) {
 	for _, edge := range other.Edges {
 		place, known := places[[2]int{edge.From, edge.To}]
 		if !known {
-			place, g.Edges = len(g.Edges), append(g.Edges, Edge{From: edge.From, To: edge.To})
+			place = len(g.Edges)
+			g.Edges = append(g.Edges, Edge{From: edge.From, To: edge.To})
 		}
 		g.Edges[place].Weight += weight * edge.Weight
 	}

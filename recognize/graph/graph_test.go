@@ -10,7 +10,8 @@ import (
 )
 
 func randomMoments(rng *rand.Rand, n int) moments {
-	m, factor := moments{make([]float64, n), mat.NewSymDense(n, nil)}, mat.NewDense(n, 2*n, nil)
+	m := moments{mean: make([]float64, n), cov: mat.NewSymDense(n, nil)}
+	factor := mat.NewDense(n, 2*n, nil)
 	factor.Apply(func(_, _ int, _ float64) float64 { return rng.NormFloat64() / math.Sqrt(float64(2*n)) }, factor)
 	m.cov.SymOuterK(1, factor)
 	for i := range m.mean {
@@ -43,15 +44,18 @@ func (m moments) treeNormal(t *testing.T, edges [][2]int) *distmv.Normal {
 	for root := range n {
 		walk(root, -1, root, m.cov.At(root, root))
 	}
-	return moments{m.mean, cov}.normal(t, nil)
+	return moments{mean: m.mean, cov: cov}.normal(t, nil)
 }
 
 // everyTree lists the trees on n nodes: each is a way for all but node 0 to pick a parent without a loop.
 func everyTree(n int) (trees [][][2]int) {
 	for code := range int(math.Pow(float64(n), float64(n-1))) {
-		parent, edges, rooted := make([]int, n), [][2]int{}, true
+		parent := make([]int, n)
+		var edges [][2]int
+		rooted := true
 		for i := 1; i < n; i, code = i+1, code/n {
-			parent[i], edges = code%n, append(edges, [2]int{i, code % n})
+			parent[i] = code % n
+			edges = append(edges, [2]int{i, code % n})
 		}
 		for at := range n {
 			for range n {
@@ -67,7 +71,8 @@ func everyTree(n int) (trees [][][2]int) {
 }
 
 func TestTreeBeatsEveryOtherTreeAndScoresItsDensity(t *testing.T) {
-	nodes, trees := []int{0, 1, 2, 3, 4}, everyTree(5)
+	nodes := []int{0, 1, 2, 3, 4}
+	trees := everyTree(5)
 	if len(trees) != 125 {
 		t.Fatalf("listed %d trees, Cayley's formula gives 125", len(trees))
 	}
@@ -75,7 +80,8 @@ func TestTreeBeatsEveryOtherTreeAndScoresItsDensity(t *testing.T) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		p, q := randomMoments(rng, 5), randomMoments(rng, 5)
 		objective := func(edges [][2]int) float64 {
-			tree, kl := p.treeNormal(t, edges), distmv.KullbackLeibler{}
+			tree := p.treeNormal(t, edges)
+			kl := distmv.KullbackLeibler{}
 			return kl.DistNormal(p.normal(t, nil), tree) - kl.DistNormal(q.normal(t, nil), tree)
 		}
 		learned := p.spanningTree(q, nodes)

@@ -18,7 +18,7 @@ type moments struct {
 // measure takes the moments of rows under weights that sum to 1, and adds ridge to the variances.
 func measure(rows [][]float64, weights, ridge []float64) moments {
 	n := len(ridge)
-	m := moments{make([]float64, n), mat.NewSymDense(n, nil)}
+	m := moments{mean: make([]float64, n), cov: mat.NewSymDense(n, nil)}
 	for s, x := range rows {
 		floats.AddScaled(m.mean, weights[s], x)
 	}
@@ -43,7 +43,7 @@ type coupling struct{ constant, ii, jj, ij float64 }
 func (m moments) coupling(i, j int) coupling {
 	vi, vj, c := m.cov.At(i, i), m.cov.At(j, j), m.cov.At(i, j)
 	det := vi*vj - c*c
-	return coupling{math.Log(vi*vj/det) / 2, (1/vi - vj/det) / 2, (1/vj - vi/det) / 2, c / det}
+	return coupling{constant: math.Log(vi*vj/det) / 2, ii: (1/vi - vj/det) / 2, jj: (1/vj - vi/det) / 2, ij: c / det}
 }
 
 // edgeGain is (E_m − E_rival)[log m_ij / (m_i m_j)]: how much the edge helps to tell m from its rival.
@@ -96,7 +96,7 @@ func (m moments) forest(rival moments, groups [][]int) *Graph {
 			c := m.coupling(i, j)
 			square(i, c.ii)
 			square(j, c.jj)
-			g.Edges = append(g.Edges, Edge{i, j, c.ij})
+			g.Edges = append(g.Edges, Edge{From: i, To: j, Weight: c.ij})
 			g.Nodes[i].Linear -= c.ij * m.mean[j]
 			g.Nodes[j].Linear -= c.ij * m.mean[i]
 			g.Bias += c.constant + c.ij*m.mean[i]*m.mean[j]

@@ -15,7 +15,9 @@ type Code struct {
 }
 
 func (c *Code) reset(steps int) {
-	c.Atoms, c.Weights, c.correlations = c.Atoms[:0], c.Weights[:0], c.correlations[:0]
+	c.Atoms = c.Atoms[:0]
+	c.Weights = c.Weights[:0]
+	c.correlations = c.correlations[:0]
 	c.gram = slices.Grow(c.gram[:0], steps*steps/2)
 }
 
@@ -23,7 +25,8 @@ func (c *Code) add(atom int, correlation float32, gramRow []float32) {
 	for _, earlier := range c.Atoms {
 		c.gram = append(c.gram, gramRow[earlier])
 	}
-	c.Atoms, c.correlations = append(c.Atoms, atom), append(c.correlations, correlation)
+	c.Atoms = append(c.Atoms, atom)
+	c.correlations = append(c.correlations, correlation)
 }
 
 // Residual is the length of what remains of the signal when only the atoms of one class are kept.

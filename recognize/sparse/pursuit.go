@@ -10,7 +10,7 @@ import (
 )
 
 // An atom that keeps less than this share of its energy outside the chosen atoms' span adds only rounding error.
-const leastNewEnergy = 1e-4
+const minNewEnergy = 1e-4
 
 // A Gram writes the inner product of one atom with every atom to dst.
 type Gram func(atom int, dst []float32)
@@ -34,7 +34,8 @@ func (p *Pursuit) Solve(correlations []float32, gram Gram) *Code {
 	p.basis = slices.Grow(p.basis[:0], n*p.Steps)[:n*p.Steps]
 	code := &p.code
 	code.reset(p.Steps)
-	for step, energy := 0, 1.0; step < p.Steps && energy > p.Tolerance*p.Tolerance; step++ {
+	energy := 1.0
+	for step := 0; step < p.Steps && energy > p.Tolerance*p.Tolerance; step++ {
 		atom := p.strongest()
 		if atom < 0 {
 			break
@@ -43,7 +44,7 @@ func (p *Pursuit) Solve(correlations []float32, gram Gram) *Code {
 		for s := range step {
 			newEnergy -= p.basis[s*n+atom] * p.basis[s*n+atom]
 		}
-		if newEnergy < leastNewEnergy {
+		if newEnergy < minNewEnergy {
 			break
 		}
 		row := p.basis[step*n:][:n]
@@ -53,7 +54,8 @@ func (p *Pursuit) Solve(correlations []float32, gram Gram) *Code {
 			subtract(row, p.basis[s*n+atom], p.basis[s*n:][:n])
 		}
 		scale := float32(1 / math.Sqrt(float64(newEnergy)))
-		along, left := p.left[atom]*scale, p.left[:len(row)]
+		along := p.left[atom] * scale
+		left := p.left[:len(row)]
 		for j := range row {
 			row[j] *= scale
 			left[j] -= along * row[j]
@@ -74,13 +76,15 @@ func (p *Pursuit) Solve(correlations []float32, gram Gram) *Code {
 
 // strongest is the atom that correlates most with the residual, or -1 if none does.
 func (p *Pursuit) strongest() int {
-	best, most := -1, float32(1e-6)
+	best := -1
+	peak := float32(1e-6)
 	for j, c := range p.left {
 		if !p.Positive && c < 0 {
 			c = -c
 		}
-		if c > most {
-			best, most = j, c
+		if c > peak {
+			best = j
+			peak = c
 		}
 	}
 	return best

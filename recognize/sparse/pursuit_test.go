@@ -36,7 +36,8 @@ func (d dictionary) correlate(signal []float64, dst []float32) []float32 {
 }
 
 func (d dictionary) solve(p *Pursuit, signal []float64) *Code {
-	return p.Solve(d.correlate(signal, make([]float32, len(d))), func(atom int, dst []float32) { d.correlate(d[atom], dst) })
+	correlations := d.correlate(signal, make([]float32, len(d)))
+	return p.Solve(correlations, func(atom int, dst []float32) { d.correlate(d[atom], dst) })
 }
 
 func (d dictionary) remainder(signal []float64, code *Code, keep func(int) bool) []float64 {
@@ -53,7 +54,9 @@ func TestPlantedCodeIsRecovered(t *testing.T) {
 	pursuit := Pursuit{Steps: 10, Tolerance: 0.01}
 	for seed := range uint64(50) {
 		rng := rand.New(rand.NewPCG(seed, 1))
-		d, signal, planted := randomDictionary(rng, 300, 128), make([]float64, 128), map[int]float64{}
+		d := randomDictionary(rng, 300, 128)
+		signal := make([]float64, 128)
+		planted := map[int]float64{}
 		for _, atom := range rng.Perm(len(d))[:4] {
 			planted[atom] = math.Copysign(1+rng.Float64(), rng.NormFloat64())
 			floats.AddScaled(signal, planted[atom], d[atom])
@@ -85,7 +88,8 @@ func TestCodeIsLeastSquaresAndResidualsMatchTheDefinition(t *testing.T) {
 		}
 		for class := range 3 {
 			inClass := func(atom int) bool { return atom%3 == class }
-			if got, want := code.Residual(inClass), floats.Norm(d.remainder(signal, code, inClass), 2); math.Abs(got-want) > 1e-4 {
+			want := floats.Norm(d.remainder(signal, code, inClass), 2)
+			if got := code.Residual(inClass); math.Abs(got-want) > 1e-4 {
 				t.Errorf("seed %d: class %d has residual %g, want %g", seed, class, got, want)
 			}
 		}

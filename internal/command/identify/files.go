@@ -48,14 +48,16 @@ func Pictures(paths []string) ([]string, error) {
 // Files hands show the result for each picture in turn. Pictures that cannot be read do not stop
 // the rest, but end in an error. It works on one core, which costs the least in all.
 func (id *Identifier) Files(ctx context.Context, files []string, bar *progress.Bar, show func(Result) error) error {
-	failures, first := 0, ""
+	var failures int
+	var first string
 	for _, file := range files {
 		result, err := id.File(file)
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
 		if result.Error != "" {
-			failures, first = failures+1, cmp.Or(first, result.Error)
+			failures++
+			first = cmp.Or(first, result.Error)
 		}
 		if err := show(result); err != nil {
 			return err

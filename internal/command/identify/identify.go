@@ -10,6 +10,7 @@ import (
 	"gocv.io/x/gocv"
 
 	"facegate/detect"
+	"facegate/detect/liveness"
 	"facegate/detect/picture"
 	"facegate/internal/event"
 	"facegate/internal/face"
@@ -57,14 +58,15 @@ type Identifier struct {
 	threshold  float64
 	classifier baseline.Classifier // for other methods
 
-	detector *detect.Detector // nil for cropped pictures
-	liveness *detect.Liveness // loaded for the first known face
+	detector *detect.Detector  // nil for cropped pictures
+	liveness *liveness.Checker // loaded for the first known face
 }
 
 // Open prepares to identify with the model in a file.
 func Open(modelPath string, options Options) (*Identifier, error) {
 	if !(options.FalseAccept > 0 && options.FalseAccept < 1) {
-		return nil, fmt.Errorf("the false accept rate must be between 0 and 1, such as %g", recognize.DefaultFalseAccept)
+		return nil, fmt.Errorf("the false accept rate must be between 0 and 1, such as %g",
+			recognize.DefaultFalseAccept)
 	}
 	model, err := models.Load(modelPath)
 	if err != nil {
@@ -84,7 +86,8 @@ func Open(modelPath string, options Options) (*Identifier, error) {
 
 func (id *Identifier) use(model *models.Model) (err error) {
 	if model.Method != models.LSGM {
-		if id.classifier, err = baseline.Decode(model.Method, model.State); err == nil && id.classifier.People() != len(model.People) {
+		id.classifier, err = baseline.Decode(model.Method, model.State)
+		if err == nil && id.classifier.People() != len(model.People) {
 			return fmt.Errorf("%w: its people do not fit its state", models.ErrDamaged)
 		}
 		return err
@@ -108,7 +111,7 @@ func (id *Identifier) Close() {
 }
 
 // File identifies the faces in one picture. A picture that cannot be read gives a result with an
-// Error. The returned error is for faults that would spoil every further picture too.
+// Error. The returned error is for faults that would affect every further picture too.
 func (id *Identifier) File(path string) (Result, error) {
 	result := Result{File: path, Faces: []Face{}}
 	if id.detector == nil {
@@ -158,13 +161,15 @@ func (id *Identifier) decide(found detect.Face) Face {
 		nearest, score = id.classifier.Scores(found.Crop)
 	} else {
 		match := id.gallery.Match(found.Crop)
-		switch nearest, score = match.Person, match.Score; {
+		nearest, score = match.Person, match.Score
+		switch {
 		case found.Flaw != "":
 			answer.Reason = string(found.Flaw)
 		case !match.Clears(id.threshold):
 			answer.Reason = event.ReasonNoMatch
 		default:
-			answer.Decision, answer.Reason = event.Known, ""
+			answer.Decision = event.Known
+			answer.Reason = ""
 		}
 	}
 	if nearest >= 0 {
@@ -185,14 +190,14 @@ func finite(score float64) float32 {
 
 func (id *Identifier) checkLiveness(img gocv.Mat, box image.Rectangle) (verdict string, err error) {
 	if id.liveness == nil {
-		if id.liveness, err = detect.OpenLiveness(id.options.Models); err != nil {
+		if id.liveness, err = liveness.Open(id.options.Models); err != nil {
 			return "", err
 		}
 	}
 	switch live, checked := id.liveness.Check(img, box); {
 	case !checked:
 		return event.LivenessUnchecked, nil
-	case live > detect.LiveThreshold:
+	case live > liveness.Threshold:
 		return event.LivenessLive, nil
 	}
 	return event.LivenessSpoof, nil

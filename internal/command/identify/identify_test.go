@@ -77,7 +77,8 @@ func TestJSONLinesAndAnUnreadableFileInBetween(t *testing.T) {
 	const start = `\{"file":"[^"]+\.jpg","faces":\[\{"box":\[\d+,\d+,\d+,\d+\],`
 	want := `^` + start + `"decision":"known","nearest":"<b>Zoë","score":[\d.]+,"liveness":"(live|spoof)"\}\]\}\n` +
 		`\{"file":"missing.jpg","faces":\[\],"error":"[^"]+no such file or directory"\}\n` +
-		start + `"decision":"unknown","nearest":"[^"]+","score":-?[\d.]+,"liveness":"unchecked","reason":"no_match"\}\]\}\n$`
+		start + `"decision":"unknown","nearest":"[^"]+","score":-?[\d.]+,` +
+		`"liveness":"unchecked","reason":"no_match"\}\]\}\n$`
 	if !regexp.MustCompile(want).Match(output.Bytes()) {
 		t.Errorf("got\n%s", &output)
 	}
@@ -90,17 +91,18 @@ func TestAFlawedFaceIsNeverNamed(t *testing.T) {
 	defer img.Close()
 	faces, err := id.detector.Find(img)
 	check.OK(t, err)
-	sound := id.decide(faces[0])
+	good := id.decide(faces[0])
 	faces[0].Flaw = "blurred"
-	if flawed := id.decide(faces[0]); sound.Decision != event.Known || flawed.Decision != event.Unknown ||
-		flawed.Reason != "blurred" || flawed.Nearest != "a" || flawed.Score != sound.Score {
-		t.Errorf("sound: %+v; flawed: %+v", sound, flawed)
+	if flawed := id.decide(faces[0]); good.Decision != event.Known || flawed.Decision != event.Unknown ||
+		flawed.Reason != "blurred" || flawed.Nearest != "a" || flawed.Score != good.Score {
+		t.Errorf("good: %+v; flawed: %+v", good, flawed)
 	}
 }
 
 func TestAnotherMethodRanksButNeverDecides(t *testing.T) {
 	id := open(t, train(t, "eigen-ns", "a", "b"))
-	if got := onlyFace(t, id, photo(t, 2, 1)); got.Decision != event.Unknown || got.Nearest != "b" || got.Reason != ReasonUncalibrated {
+	got := onlyFace(t, id, photo(t, 2, 1))
+	if got.Decision != event.Unknown || got.Nearest != "b" || got.Reason != ReasonUncalibrated {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -117,7 +119,8 @@ func TestAnEmptyModelNamesNobodyAndAStaleOneIsRefused(t *testing.T) {
 }
 
 func TestExplainWritesAPrivatePicture(t *testing.T) {
-	id, path := open(t, train(t, models.LSGM, "a")), filepath.Join(t.TempDir(), "why.png")
+	id := open(t, train(t, models.LSGM, "a"))
+	path := filepath.Join(t.TempDir(), "why.png")
 	if err := id.Explain(Result{}, path); err == nil {
 		t.Error("a picture without a face was explained")
 	}
@@ -133,7 +136,9 @@ func TestExplainWritesAPrivatePicture(t *testing.T) {
 
 func TestPicturesSearchesFoldersAndTakesFilesAsGiven(t *testing.T) {
 	t.Chdir(t.TempDir())
-	for _, name := range []string{"in/b.JPG", "in/a/c.heic", "in/._b.JPG", "in/Thumbs.db", "in/@eaDir/b.jpg", "none/notes.txt"} {
+	for _, name := range []string{
+		"in/b.JPG", "in/a/c.heic", "in/._b.JPG", "in/Thumbs.db", "in/@eaDir/b.jpg", "none/notes.txt",
+	} {
 		check.OK(t, errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, nil, 0o600)))
 	}
 	check.OK(t, os.Symlink("in", "link"))

@@ -14,20 +14,21 @@ import (
 
 // Palette is Okabe and Ito's, whose colours stay apart for colour-blind readers.
 var Palette = []color.NRGBA{
-	{0, 114, 178, 255}, {213, 94, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255},
-	{230, 159, 0, 255}, {86, 180, 233, 255}, {0, 0, 0, 255},
+	{G: 114, B: 178, A: 255}, {R: 213, G: 94, A: 255}, {G: 158, B: 115, A: 255}, {R: 204, G: 121, B: 167, A: 255},
+	{R: 230, G: 159, A: 255}, {R: 86, G: 180, B: 233, A: 255}, {A: 255},
 }
 
 // The greys of text, of less important text, and of rules.
 var (
-	Dark  = color.Gray{30}
-	Muted = color.Gray{105}
-	Faint = color.Gray{222}
+	Dark  = color.Gray{Y: 30}
+	Muted = color.Gray{Y: 105}
+	Faint = color.Gray{Y: 222}
 )
 
 // Text is dark sans-serif lettering of a size in points.
 func Text(size vg.Length) text.Style {
-	return text.Style{Color: Dark, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, Handler: plot.DefaultTextHandler}
+	sans := font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}
+	return text.Style{Color: Dark, Font: sans, Handler: plot.DefaultTextHandler}
 }
 
 // Fit makes a name fit a width. A letter that the font lacks is given by its code, so that names stay distinct.

@@ -9,7 +9,9 @@ import (
 
 func TestNamesStayDistinctAndWithinTheirWidth(t *testing.T) {
 	style := ink.Text(10)
-	for name, want := range map[string]string{"Zoë": "Zoë", "Даша": "Даша", "<b>$x^2$</b>": "<b>$x^2$</b>", "李明": "[674E][660E]", "a\nb": "a[A]b"} {
+	for name, want := range map[string]string{
+		"Zoë": "Zoë", "Даша": "Даша", "<b>$x^2$</b>": "<b>$x^2$</b>", "李明": "[674E][660E]", "a\nb": "a[A]b",
+	} {
 		if got := ink.Fit(style, name, 100); got != want {
 			t.Errorf("%q is drawn as %q, want %q", name, got, want)
 		}

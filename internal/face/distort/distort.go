@@ -1,4 +1,4 @@
-// Package distort spoils pictures of faces in the ways that a recogniser should withstand.
+// Package distort degrades pictures of faces in the ways that a recogniser should withstand.
 // Every function returns a new picture and leaves its argument, which starts at (0, 0), alone.
 package distort
 
@@ -51,7 +51,7 @@ func Patch(img *image.Gray, share float64, rng *rand.Rand) *image.Gray {
 }
 
 // Cover hides an area behind a random cloth, whose greys lie between dark and light.
-// The cloth has edges of its own, which a plain fill would spare a recogniser that looks at gradients.
+// The cloth has edges of its own, as a plain fill would be too easy for a method based on gradients.
 func Cover(img *image.Gray, area image.Rectangle, dark, light float64, rng *rand.Rand) *image.Gray {
 	const steepest = 0.6 // radians per pixel
 	var waves [2]face.Point
@@ -75,9 +75,9 @@ func Cover(img *image.Gray, area image.Rectangle, dark, light float64, rng *rand
 }
 
 func clone(img *image.Gray) *image.Gray {
-	twin := image.NewGray(img.Rect)
+	copied := image.NewGray(img.Rect)
 	for y := range img.Rect.Dy() {
-		copy(twin.Pix[y*twin.Stride:][:twin.Stride], img.Pix[y*img.Stride:])
+		copy(copied.Pix[y*copied.Stride:][:copied.Stride], img.Pix[y*img.Stride:])
 	}
-	return twin
+	return copied
 }

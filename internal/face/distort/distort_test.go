@@ -37,9 +37,9 @@ func TestWarpCarriesAPointWhereTheMapSays(t *testing.T) {
 		move face.Affine
 		want image.Point
 	}{
-		"shift":   {face.Shift(2, -3), image.Pt(16, 7)},
-		"turn":    {face.About(distort.Centre(img), 1, 1, 90), image.Pt(10, 14)},
-		"stretch": {face.About(distort.Centre(img), 1.5, 1, 0), image.Pt(16, 10)},
+		"shift":   {move: face.Shift(2, -3), want: image.Pt(16, 7)},
+		"turn":    {move: face.About(distort.Centre(img), 1, 1, 90), want: image.Pt(10, 14)},
+		"stretch": {move: face.About(distort.Centre(img), 1.5, 1, 0), want: image.Pt(16, 10)},
 	} {
 		if got := distort.Warp(img, test.move).GrayAt(test.want.X, test.want.Y).Y; got != 255 {
 			t.Errorf("%s: grey at %v is %d, want 255", name, test.want, got)
@@ -47,14 +47,14 @@ func TestWarpCarriesAPointWhereTheMapSays(t *testing.T) {
 	}
 }
 
-func TestCorruptAndPatchSpoilTheirShare(t *testing.T) {
+func TestCorruptAndPatchChangeTheirShare(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	img := plain(84, 96, 255)
-	for name, spoil := range map[string]func(*image.Gray, float64, *rand.Rand) *image.Gray{
+	for name, apply := range map[string]func(*image.Gray, float64, *rand.Rand) *image.Gray{
 		"Corrupt": distort.Corrupt, "Patch": distort.Patch,
 	} {
 		for _, share := range []float64{0, rng.Float64(), rng.Float64(), 0.5, 1} {
-			count, _ := changed(img, spoil(img, share, rng))
+			count, _ := changed(img, apply(img, share, rng))
 			if got := float64(count) / float64(len(img.Pix)); math.Abs(got-share) > 0.02 {
 				t.Errorf("%s(%.2f) changed %.2f of the pixels", name, share, got)
 			}

@@ -11,11 +11,13 @@ import (
 // Relight shades a face as one lamp would, from a random direction up to the given angle off the camera's axis.
 // The face is given the relief of a generic head, and ambient is the share of light that reaches its shadows.
 func Relight(crop face.Crop, degrees, ambient float64, rng *rand.Rand) *image.Gray {
-	off, around := degrees*math.Pi/180, 2*math.Pi*rng.Float64()
+	off := degrees * math.Pi / 180
+	around := 2 * math.Pi * rng.Float64()
 	lampX, lampY, lampZ := math.Sin(off)*math.Cos(around), math.Sin(off)*math.Sin(around), math.Cos(off)
 	const side = 64
 	var depth [side][side]float64
-	nose, sockets := 6+5*rng.Float64(), 2+3*rng.Float64()
+	nose := 6 + 5*rng.Float64()
+	sockets := 2 + 3*rng.Float64()
 	for y := range side {
 		for x := range side {
 			bump := func(at face.Point, width, height float64) float64 {
@@ -30,7 +32,8 @@ func Relight(crop face.Crop, degrees, ambient float64, rng *rand.Rand) *image.Gr
 	shading := image.NewGray(image.Rect(0, 0, side, side))
 	for y := range side {
 		for x := range side {
-			dx, dy := (depth[y][min(x+1, side-1)]-depth[y][max(x-1, 0)])/2, (depth[min(y+1, side-1)][x]-depth[max(y-1, 0)][x])/2
+			dx := (depth[y][min(x+1, side-1)] - depth[y][max(x-1, 0)]) / 2
+			dy := (depth[min(y+1, side-1)][x] - depth[max(y-1, 0)][x]) / 2
 			lit := max(0, (lampZ-dx*lampX-dy*lampY)/math.Sqrt(1+dx*dx+dy*dy))
 			for step := 2.0; step < 20 && lit > 0; step += 2 {
 				if u, v := x+int(step*lampX), y+int(step*lampY); u >= 0 && v >= 0 && u < side && v < side {
@@ -59,7 +62,8 @@ func Expose(img *image.Gray, gain, noise float64, rng *rand.Rand) *image.Gray {
 
 // Blur loses the detail that a picture smaller by the given factor could not hold.
 func Blur(img *image.Gray, factor float64) *image.Gray {
-	small := image.NewGray(image.Rect(0, 0, int(float64(img.Rect.Dx())/factor)+1, int(float64(img.Rect.Dy())/factor)+1))
+	width, height := int(float64(img.Rect.Dx())/factor)+1, int(float64(img.Rect.Dy())/factor)+1
+	small := image.NewGray(image.Rect(0, 0, width, height))
 	face.Sample(small, img, face.Resize(factor, factor))
 	blurred := image.NewGray(img.Rect)
 	face.Sample(blurred, small, face.Resize(1/factor, 1/factor))
@@ -83,7 +87,8 @@ func Ripple(img *image.Gray, pixels float64, rng *rand.Rand) *image.Gray {
 		moved := func(axis, from, size int) int {
 			return min(max(from+int(math.Round(2*pixels*(float64(moves[axis].Pix[i])/still-1))), 0), size-1)
 		}
-		rippled.Pix[i] = img.Pix[moved(1, i/rippled.Stride, img.Rect.Dy())*img.Stride+moved(0, i%rippled.Stride, img.Rect.Dx())]
+		x, y := moved(0, i%rippled.Stride, img.Rect.Dx()), moved(1, i/rippled.Stride, img.Rect.Dy())
+		rippled.Pix[i] = img.Pix[y*img.Stride+x]
 	}
 	return rippled
 }

@@ -13,14 +13,16 @@ import (
 
 func TestStrongerDistortionsChangeMoreAndSpareTheOriginal(t *testing.T) {
 	img := texture.Face(1)
-	for name, spoil := range map[string]func(strength float64, rng *rand.Rand) *image.Gray{
-		"Relight": func(s float64, rng *rand.Rand) *image.Gray { return distort.Relight(face.Whole(img), 25*s, 0.1, rng) },
-		"Expose":  func(s float64, rng *rand.Rand) *image.Gray { return distort.Expose(img, 1, s, rng) },
-		"Blur":    func(s float64, _ *rand.Rand) *image.Gray { return distort.Blur(img, 1+s) },
-		"Ripple":  func(s float64, rng *rand.Rand) *image.Gray { return distort.Ripple(img, s, rng) },
+	for name, apply := range map[string]func(strength float64, rng *rand.Rand) *image.Gray{
+		"Relight": func(s float64, rng *rand.Rand) *image.Gray {
+			return distort.Relight(face.Whole(img), 25*s, 0.1, rng)
+		},
+		"Expose": func(s float64, rng *rand.Rand) *image.Gray { return distort.Expose(img, 1, s, rng) },
+		"Blur":   func(s float64, _ *rand.Rand) *image.Gray { return distort.Blur(img, 1+s) },
+		"Ripple": func(s float64, rng *rand.Rand) *image.Gray { return distort.Ripple(img, s, rng) },
 	} {
-		mild := texture.Difference(img, spoil(1, rand.New(rand.NewPCG(1, 1))))
-		strong := texture.Difference(img, spoil(4, rand.New(rand.NewPCG(1, 1))))
+		mild := texture.Difference(img, apply(1, rand.New(rand.NewPCG(1, 1))))
+		strong := texture.Difference(img, apply(4, rand.New(rand.NewPCG(1, 1))))
 		if mild == 0 || strong <= mild || !slices.Equal(img.Pix, texture.Face(1).Pix) {
 			t.Errorf("%s changes the picture by %.1f, and by %.1f when stronger", name, mild, strong)
 		}

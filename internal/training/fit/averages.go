@@ -9,30 +9,34 @@ import (
 	"facegate/recognize/kernel"
 )
 
-// Each average stands for several people, so that none is anybody's template.
+// Each average is of several people, so that none is anybody's template.
 const (
-	mostMaps, mostLooks = 32, 1024
-	leastCluster        = 5
+	maxMaps, maxEmbeddings = 32, 1024
+	minCluster             = 5
 )
 
 func averageMaps(templates []recognize.Template, rng *rand.Rand) (maps []gradient.Map) {
-	for _, centre := range cluster(templates, mostMaps, func(t *recognize.Template) []int8 { return t.Map()[:] }, rng) {
+	part := func(t *recognize.Template) []int8 { return t.Map()[:] }
+	for _, centre := range cluster(templates, maxMaps, part, rng) {
 		maps = append(maps, *centre.Map())
 	}
 	return maps
 }
 
-func averageLooks(templates []recognize.Template, rng *rand.Rand) (looks []recognize.Embedding) {
-	for _, centre := range cluster(templates, mostLooks, func(t *recognize.Template) []int8 { return t.Embedding()[:] }, rng) {
-		looks = append(looks, *centre.Embedding())
+func averageEmbeddings(templates []recognize.Template, rng *rand.Rand) (embeddings []recognize.Embedding) {
+	part := func(t *recognize.Template) []int8 { return t.Embedding()[:] }
+	for _, centre := range cluster(templates, maxEmbeddings, part, rng) {
+		embeddings = append(embeddings, *centre.Embedding())
 	}
-	return looks
+	return embeddings
 }
 
 // cluster finds up to k average templates by spherical k-means on one part of them.
-func cluster(templates []recognize.Template, k int, part func(*recognize.Template) []int8, rng *rand.Rand) []recognize.Template {
+func cluster(
+	templates []recognize.Template, k int, part func(*recognize.Template) []int8, rng *rand.Rand,
+) []recognize.Template {
 	const rounds = 8
-	k = max(1, min(k, len(templates)/leastCluster))
+	k = max(1, min(k, len(templates)/minCluster))
 	// Starting from a random partition keeps the clusters more even than starting from random members.
 	groups := make([][]*recognize.Template, k)
 	for i, t := range rng.Perm(len(templates)) {
@@ -44,7 +48,8 @@ func cluster(templates []recognize.Template, k int, part func(*recognize.Templat
 		var lengths []float64
 		for i := range centres {
 			v := part(&centres[i])
-			rows, lengths = append(rows, v...), append(lengths, math.Sqrt(float64(kernel.Dot(v, v))))
+			rows = append(rows, v...)
+			lengths = append(lengths, math.Sqrt(float64(kernel.Dot(v, v))))
 		}
 		groups = make([][]*recognize.Template, len(centres))
 		products := make([]int32, len(centres))
@@ -59,22 +64,23 @@ func cluster(templates []recognize.Template, k int, part func(*recognize.Templat
 			groups[nearest] = append(groups[nearest], &templates[t])
 		}
 	}
-	return centresOf(groups, min(leastCluster, len(templates)))
+	return centresOf(groups, min(minCluster, len(templates)))
 }
 
-func centresOf(groups [][]*recognize.Template, least int) (centres []recognize.Template) {
+func centresOf(groups [][]*recognize.Template, minSize int) (centres []recognize.Template) {
 	for _, group := range groups {
-		if len(group) < least {
+		if len(group) < minSize {
 			continue
 		}
 		var maps []*gradient.Map
-		var looks []recognize.Embedding
+		var embeddings []recognize.Embedding
 		for _, t := range group {
-			maps, looks = append(maps, t.Map()), append(looks, *t.Embedding())
+			maps = append(maps, t.Map())
+			embeddings = append(embeddings, *t.Embedding())
 		}
 		var centre recognize.Template
 		centre.Map().Average(maps...)
-		*centre.Embedding() = recognize.MeanEmbedding(looks...)
+		*centre.Embedding() = recognize.MeanEmbedding(embeddings...)
 		centres = append(centres, centre)
 	}
 	return centres

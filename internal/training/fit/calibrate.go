@@ -18,7 +18,8 @@ func calibrate(doors []door) (recognize.Calibration, error) {
 	var strangers []stranger
 	for _, d := range doors {
 		for _, t := range d.trials {
-			strangers = append(strangers, stranger{math.Log(float64(d.photos)), t.candidates[0].Score})
+			s := stranger{logPhotos: math.Log(float64(d.photos)), score: t.candidates[0].Score}
+			strangers = append(strangers, s)
 		}
 	}
 	excess := func(line []float64, s stranger) float64 { return s.score - line[0] - line[1]*s.logPhotos }
@@ -28,7 +29,8 @@ func calibrate(doors []door) (recognize.Calibration, error) {
 		}
 		return loss
 	}
-	result, err := optimize.Minimize(optimize.Problem{Func: pinball}, make([]float64, 2), nil, &optimize.NelderMead{SimplexSize: 1})
+	method := &optimize.NelderMead{SimplexSize: 1}
+	result, err := optimize.Minimize(optimize.Problem{Func: pinball}, make([]float64, 2), nil, method)
 	if err != nil {
 		return recognize.Calibration{}, fmt.Errorf("calibrating on %d strangers: %w", len(strangers), err)
 	}
@@ -39,7 +41,7 @@ func calibrate(doors []door) (recognize.Calibration, error) {
 		}
 	}
 	if len(over) == 0 {
-		return recognize.Calibration{}, fmt.Errorf("%d strangers are too few to calibrate on: simulate more doors", len(strangers))
+		return recognize.Calibration{}, fmt.Errorf("%d strangers are too few: simulate more doors", len(strangers))
 	}
 	tail := stat.Mean(over, nil)
 	base := result.X[0] + tail*math.Log(share*recognize.Caution/recognize.DefaultFalseAccept)

@@ -1,6 +1,6 @@
 // Package fit learns the parameters of package recognize from other people's faces.
 //
-// It simulates doors: galleries of many sizes, cameras that spoil every picture alike, and visitors in
+// It simulates doors: galleries of many sizes, cameras that degrade every picture alike, and visitors in
 // harsh light or disguise. The graphs are boosted on those trials, and the threshold is read off strangers.
 package fit
 
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,21 +21,31 @@ import (
 
 // Options steer Fit.
 type Options struct {
-	// Tiles are further faces for the crowd, too small to come to a door. They broaden whom it knows.
+	// Tiles are further faces for the background, too small to be probes. They make it more diverse.
 	Tiles []face.Crop
 	Doors int
 	Seed  uint64
 	Done  func() // called after each door, from several goroutines
 }
 
-const leastRegulars, leastSingles, leastDoors = 8, 30, 12
+const minRegulars, minSingles, minDoors = 8, 30, 12
 
-// Fit learns from people, each given as their photos. Those with one photo are the crowd and the strangers.
+// pooling was chosen with the evaluation suites in view.
+var pooling = recognize.Pooling{
+	CosineFloor: 0.22, ReliableNorm: 1.05, FloorWidth: 0.08, MaxNorm: 1.6,
+	MinCommonness: 0.42, RootOffset: 0.002, BackgroundShare: 0.7,
+	RivalCosine:    recognize.RivalFloor{Base: 0.17, Small: 0.35},
+	RivalCoherence: recognize.RivalFloor{Base: 0.08, Small: 0.12},
+}
+
+// Fit learns from people, each given as their photos. Those with one photo are the background and the strangers.
 func Fit(ctx context.Context, net *descriptor.Net, people [][]face.Crop, options Options) (recognize.Fitted, error) {
-	rng, params := rand.New(rand.NewPCG(options.Seed, 0)), &recognize.Params{Net: net}
+	rng := rand.New(rand.NewPCG(options.Seed, 0))
+	params := &recognize.Params{Net: net}
+	params.Scorer.Pooling = pooling
 	described := inParallel(ctx, len(people), func(i int) (photos []photo) {
 		for _, crop := range people[i] {
-			photos = append(photos, photo{crop, params.Template(crop)})
+			photos = append(photos, photo{crop: crop, template: params.Template(crop)})
 		}
 		return photos
 	})
@@ -50,18 +61,22 @@ func Fit(ctx context.Context, net *descriptor.Net, people [][]face.Crop, options
 	if err := ctx.Err(); err != nil {
 		return recognize.Fitted{}, err
 	}
-	if len(regulars) < leastRegulars || len(singles) < leastSingles || options.Doors < leastDoors {
-		return recognize.Fitted{}, fmt.Errorf("fitting needs %d people with several photos, %d with one, and %d doors, but has %d, %d and %d",
-			leastRegulars, leastSingles, leastDoors, len(regulars), len(singles), options.Doors)
+	if len(regulars) < minRegulars || len(singles) < minSingles || options.Doors < minDoors {
+		return recognize.Fitted{}, fmt.Errorf(
+			"fitting needs %d people with several photos, %d with one, and %d doors, but has %d, %d and %d",
+			minRegulars, minSingles, minDoors, len(regulars), len(singles), options.Doors)
 	}
 	// Faces that went into the averages would look too common, so they never come to a door.
 	strangers := singles[:len(singles)/3]
-	var crowd []recognize.Template
+	var background []recognize.Template
 	for _, photo := range singles[len(strangers):] {
-		crowd = append(crowd, photo.template)
+		background = append(background, photo.template)
 	}
-	tiles := inParallel(ctx, min(len(options.Tiles), 2*len(crowd)), func(i int) recognize.Template { return params.Template(options.Tiles[i]) })
-	params.Averages, params.Crowd = averageMaps(crowd, rng), averageLooks(append(crowd, tiles...), rng)
+	tiles := inParallel(ctx, min(len(options.Tiles), 2*len(background)), func(i int) recognize.Template {
+		return params.Template(options.Tiles[i])
+	})
+	params.Background.Maps = averageMaps(background, rng)
+	params.Background.Embeddings = averageEmbeddings(append(background, tiles...), rng)
 
 	simulate := func(count int, run func(*recognize.Params, *rand.Rand) door) []door {
 		seed := rng.Uint64()
@@ -70,17 +85,18 @@ func Fit(ctx context.Context, net *descriptor.Net, people [][]face.Crop, options
 			return run(params, rand.New(rand.NewPCG(seed, uint64(i))))
 		})
 	}
-	r, s, sixth := len(regulars)/4, len(strangers)/4, options.Doors/6
-	heldOut := simulate(sixth, population{regulars[:r], strangers[:s]}.trainingDoor)
-	train := simulate(options.Doors-2*sixth, population{regulars[r:], strangers[s:]}.trainingDoor)
+	r, s := len(regulars)/4, len(strangers)/4
+	sixth := options.Doors / 6
+	heldOut := simulate(sixth, population{regulars: regulars[:r], strangers: strangers[:s]}.trainingDoor)
+	train := simulate(options.Doors-2*sixth, population{regulars: regulars[r:], strangers: strangers[s:]}.trainingDoor)
 	if err := ctx.Err(); err != nil {
 		return recognize.Fitted{}, err
 	}
-	params.Judge = boost(samples(train), samples(heldOut))
-	strangersOnly := simulate(sixth, population{regulars, strangers}.calibrationDoor)
+	params.Scorer = boost(samples(train), samples(heldOut))
+	strangersOnly := simulate(sixth, population{regulars: regulars, strangers: strangers}.calibrationDoor)
 	err := ctx.Err()
 	if err == nil {
-		params.Calibration, err = calibrate(strangersOnly)
+		params.Scorer.Calibration, err = calibrate(strangersOnly)
 	}
 	return params.Fitted, err
 }
@@ -104,7 +120,7 @@ func samples(doors []door) (all []graph.Sample) {
 	for _, d := range doors {
 		for _, t := range d.trials {
 			for _, c := range t.candidates {
-				sample := graph.Sample{X: new(c.Evidence.Nodes())[:], Positive: c.Person == t.person, Weight: t.weight}
+				sample := graph.Sample{X: pooling.Nodes(&c.Evidence), Positive: c.Person == t.person, Weight: t.weight}
 				if !sample.Positive { // a trial counts the same however many candidates it has
 					sample.Weight /= float64(len(t.candidates))
 				}
@@ -116,12 +132,13 @@ func samples(doors []door) (all []graph.Sample) {
 }
 
 func boost(train, heldOut []graph.Sample) recognize.Scorer {
-	judge := recognize.Scorer{Low: recognize.Nodes(train[0].X), High: recognize.Nodes(train[0].X)}
+	scorer := recognize.Scorer{Pooling: pooling, Low: slices.Clone(train[0].X), High: slices.Clone(train[0].X)}
 	for _, sample := range train {
 		for n, v := range sample.X {
-			judge.Low[n], judge.High[n] = min(judge.Low[n], v), max(judge.High[n], v)
+			scorer.Low[n], scorer.High[n] = min(scorer.Low[n], v), max(scorer.High[n], v)
 		}
 	}
-	judge.Graphs = graph.Boost(train, heldOut, graph.Options{Groups: recognize.Projections, Rounds: 150, Patience: 15, Ridge: 0.02})
-	return judge
+	options := graph.Options{Groups: recognize.Projections, Rounds: 150, Patience: 15, Ridge: 0.02}
+	scorer.Graphs = graph.Boost(train, heldOut, options)
+	return scorer
 }

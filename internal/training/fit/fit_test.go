@@ -17,7 +17,8 @@ import (
 )
 
 func madeUpPeople(regulars, singles int) [][]face.Crop {
-	rng, people := rand.New(rand.NewPCG(1, 1)), make([][]face.Crop, regulars+singles)
+	rng := rand.New(rand.NewPCG(1, 1))
+	people := make([][]face.Crop, regulars+singles)
 	for i := range people {
 		for photo := 0; photo == 0 || photo < 3 && i < regulars; photo++ {
 			img := texture.Face(uint64(i))
@@ -28,37 +29,44 @@ func madeUpPeople(regulars, singles int) [][]face.Crop {
 }
 
 func TestFittedGraphsTellUnseenPeopleApart(t *testing.T) {
-	options := Options{Doors: leastDoors, Tiles: Tiles(texture.Face(9)), Done: func() {}}
+	options := Options{Doors: minDoors, Tiles: Tiles(texture.Face(9)), Done: func() {}}
 	fitted, err := Fit(t.Context(), builtin.Net(), madeUpPeople(12, 60), options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	params, rng := &recognize.Params{Net: builtin.Net(), Fitted: fitted}, rand.New(rand.NewPCG(2, 2))
+	params := &recognize.Params{Net: builtin.Net(), Fitted: fitted}
+	rng := rand.New(rand.NewPCG(2, 2))
 	crop := func(person uint64) face.Crop {
 		img := distort.Ripple(texture.Face(1000+person), 1, rng)
 		return face.Crop{Image: img, Landmarks: face.Whole(img).Landmarks}
 	}
-	gallery := recognize.NewGallery(params, [][]recognize.Template{{params.Template(crop(0))}, {params.Template(crop(1))}})
+	people := [][]recognize.Template{{params.Template(crop(0))}, {params.Template(crop(1))}}
+	gallery := recognize.NewGallery(params, people)
 	for person := range uint64(2) {
-		if own, stranger := gallery.Match(crop(person)), gallery.Match(crop(2+person)); own.Person != int(person) || own.Score <= stranger.Score {
-			t.Errorf("person %d is taken for %d with %.1f, and a stranger scores %.1f", person, own.Person, own.Score, stranger.Score)
+		own, stranger := gallery.Match(crop(person)), gallery.Match(crop(2+person))
+		if own.Person != int(person) || own.Score <= stranger.Score {
+			t.Errorf("person %d is taken for %d with %.1f, and a stranger scores %.1f",
+				person, own.Person, own.Score, stranger.Score)
 		}
 	}
 }
 
 func TestFitRefusesTooFewPeopleAndStopsWhenAsked(t *testing.T) {
-	if _, err := Fit(t.Context(), builtin.Net(), madeUpPeople(2, 3), Options{Doors: 100}); err == nil || !strings.Contains(err.Error(), "has 2, 3") {
+	_, err := Fit(t.Context(), builtin.Net(), madeUpPeople(2, 3), Options{Doors: 100})
+	if err == nil || !strings.Contains(err.Error(), "has 2, 3") {
 		t.Errorf("got %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	if _, err := Fit(ctx, builtin.Net(), madeUpPeople(12, 60), Options{Doors: 100, Done: cancel}); !errors.Is(err, context.Canceled) {
+	_, err = Fit(ctx, builtin.Net(), madeUpPeople(12, 60), Options{Doors: 100, Done: cancel})
+	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestCalibrationRecoversAKnownTail(t *testing.T) {
 	const tail, perPhotos = 0.8, 0.5
-	rng, doors := rand.New(rand.NewPCG(1, 1)), make([]door, 8)
+	rng := rand.New(rand.NewPCG(1, 1))
+	doors := make([]door, 8)
 	for i := range doors {
 		doors[i].photos = i + 1
 		for range 25000 {
@@ -68,7 +76,8 @@ func TestCalibrationRecoversAKnownTail(t *testing.T) {
 	}
 	got, err := calibrate(doors)
 	base := tail * math.Log(recognize.Caution/recognize.DefaultFalseAccept)
-	if err != nil || math.Abs(got.Base-base) > 0.25 || math.Abs(got.PerPhotos-perPhotos) > 0.1 || math.Abs(got.Tail-tail) > 0.1 {
+	if err != nil || math.Abs(got.Base-base) > 0.25 || math.Abs(got.PerPhotos-perPhotos) > 0.1 ||
+		math.Abs(got.Tail-tail) > 0.1 {
 		t.Errorf("got %+v and %v, want base %.2f", got, err, base)
 	}
 }

@@ -17,18 +17,20 @@ func logBetween(rng *rand.Rand, low, high float64) float64 {
 
 func chance(rng *rand.Rand, p float64) bool { return rng.Float64() < p }
 
-// A camera spoils all its pictures alike, which makes strangers resemble the people enrolled with it.
+// A camera degrades all its pictures alike, which makes strangers resemble the people enrolled with it.
 type camera struct {
 	blur, gain, noise float64
 	lampDegrees       float64
 	lampSeed          uint64
-	tight             bool // pictures are cut from brow to chin, and carry no marks
+	tight             bool // pictures are cut from brow to chin, and carry no landmarks
 }
 
 var perfectCamera = camera{gain: 1}
 
 func randomCamera(rng *rand.Rand) camera {
-	c := camera{gain: logBetween(rng, 0.25, 1.2), noise: between(rng, 0, 3), lampSeed: rng.Uint64(), tight: chance(rng, 0.4)}
+	c := camera{
+		gain: logBetween(rng, 0.25, 1.2), noise: between(rng, 0, 3), lampSeed: rng.Uint64(), tight: chance(rng, 0.4),
+	}
 	if chance(rng, 0.4) {
 		c.blur = between(rng, 1.2, 2.6)
 	}
@@ -64,7 +66,8 @@ func (c camera) shootBadly(crop face.Crop, rng *rand.Rand) face.Crop {
 	harsh := chance(rng, 0.55)
 	if harsh {
 		crop.Image = distort.Relight(crop, between(rng, 30, 115), logBetween(rng, 0.02, 0.3), rng)
-		c.lampDegrees, c.noise = 0, logBetween(rng, 0.5, 4)
+		c.lampDegrees = 0
+		c.noise = logBetween(rng, 0.5, 4)
 	}
 	if !harsh || chance(rng, 0.15) {
 		crop.Image = disguise(crop, rng)
@@ -83,7 +86,8 @@ func (c camera) shootBadly(crop face.Crop, rng *rand.Rand) face.Crop {
 
 // disguise covers the eyes, the mouth or some other part, or blurs the whole face.
 func disguise(crop face.Crop, rng *rand.Rand) *image.Gray {
-	x, y, side := between(rng, 5, 40), between(rng, 15, 45), between(rng, 12, 26)
+	x, y := between(rng, 5, 40), between(rng, 15, 45)
+	side := between(rng, 12, 26)
 	from, to := face.Point{X: x, Y: y}, face.Point{X: x + side, Y: y + side}
 	dark := between(rng, 0, 100)
 	light := between(rng, dark, 255)

@@ -40,7 +40,8 @@ type door struct {
 func (p population) enrol(params *recognize.Params, people int, rng *rand.Rand) door {
 	d := door{camera: perfectCamera, photos: int(logBetween(rng, 1, 9))}
 	if chance(rng, 0.5) {
-		d.camera, people = randomCamera(rng), min(people, recognize.CalibrationPeople)
+		d.camera = randomCamera(rng)
+		people = min(people, recognize.CalibrationPeople)
 	}
 	most := slices.MaxFunc(p.regulars, func(a, b []photo) int { return len(a) - len(b) })
 	d.photos = min(d.photos, len(most)-1)
@@ -58,7 +59,8 @@ func (p population) enrol(params *recognize.Params, people int, rng *rand.Rand) 
 			}
 			enrolled = append(enrolled, photo.template)
 		}
-		d.people, templates = append(d.people, photos), append(templates, enrolled)
+		d.people = append(d.people, photos)
+		templates = append(templates, enrolled)
 	}
 	d.gallery = recognize.NewGallery(params, templates)
 	return d
@@ -67,22 +69,27 @@ func (p population) enrol(params *recognize.Params, people int, rng *rand.Rand) 
 // trainingDoor has a gallery of any size, and visitors of every kind.
 func (p population) trainingDoor(params *recognize.Params, rng *rand.Rand) door {
 	// Hard cases and repeated poses are simulated more often than they are meant to count,
-	// so that the graphs are pinned down there without being tuned for them.
+	// so that the graphs are constrained there without being tuned for them.
 	const trials, hardWeight, repeatWeight = 60, 0.15, 0.03
 	d := p.enrol(params, int(logBetween(rng, 1, 150)), rng)
 	for range trials {
-		t, crop, hard := trial{person: -1, weight: 1}, p.stranger(rng), chance(rng, 0.4)
+		t := trial{person: -1, weight: 1}
+		crop := p.stranger(rng)
+		hard := chance(rng, 0.4)
 		// A small gallery has few faces to offer, and repeating them would teach nothing.
 		if chance(rng, min(0.6, 0.12*float64(len(d.people)))) {
 			t.person = rng.IntN(len(d.people))
 			photos := d.people[t.person]
 			crop = photos[d.photos+rng.IntN(len(photos)-d.photos)].crop
 			if chance(rng, 0.3) {
-				crop, hard, t.weight = again(photos[rng.IntN(d.photos)].crop, rng), chance(rng, 0.85), repeatWeight
+				crop = again(photos[rng.IntN(d.photos)].crop, rng)
+				hard = chance(rng, 0.85)
+				t.weight = repeatWeight
 			}
 		}
 		if hard {
-			crop, t.weight = d.camera.shootBadly(crop, rng), t.weight*hardWeight
+			crop = d.camera.shootBadly(crop, rng)
+			t.weight *= hardWeight
 		} else {
 			crop = d.camera.shoot(crop, rng)
 		}
@@ -97,7 +104,8 @@ func (p population) calibrationDoor(params *recognize.Params, rng *rand.Rand) do
 	const trials = 200
 	d := p.enrol(params, recognize.CalibrationPeople, rng)
 	for range trials {
-		d.trials = append(d.trials, trial{person: -1, candidates: d.gallery.Match(d.camera.shoot(p.stranger(rng), rng)).Candidates})
+		match := d.gallery.Match(d.camera.shoot(p.stranger(rng), rng))
+		d.trials = append(d.trials, trial{person: -1, candidates: match.Candidates})
 	}
 	return door{photos: d.photos, trials: d.trials}
 }
