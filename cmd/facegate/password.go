@@ -17,7 +17,8 @@ type passwordCmd struct {
 }
 
 func (c *passwordCmd) Run(ctx context.Context) error {
-	settings, err := config.Config{DataDir: c.DataDir}, error(nil)
+	settings := config.Config{DataDir: c.DataDir}
+	var err error
 	if c.DataDir == "" {
 		settings, err = config.Load(c.Config)
 	} else {

@@ -31,26 +31,30 @@ import (
 
 func TestUploadKeepsUsablePhotosAndServesThemAsPictures(t *testing.T) {
 	d := newTestDoor(t)
-	original, blank := photoOf(t, 0, 1), fixture.PlainFrame(t, 320, 240, color.White)
+	original := resident(t, 1)
+	blank := fixture.PlainFrame(t, 320, 240, color.White)
 	got := decoded[api.Enrolment](t, d.upload("/api/people", "name", " Zoe\u0308 ", "rules", `{"doors":["back"]}`,
 		"photo", original, "photo", blank, "photo", []byte("<script>")))
-	if got.Person.Name != "Zoë" || got.Person.Refusal != access.WrongDoor || len(got.Added) != 1 || len(got.Skipped) != 2 || len(got.Warnings) != 0 {
+	if got.Person.Name != "Zoë" || got.Person.Refusal != access.WrongDoor ||
+		len(got.Added) != 1 || len(got.Skipped) != 2 || len(got.Warnings) != 0 {
 		t.Fatalf("%+v", got)
 	}
 	photos := "/api/people/" + got.Person.ID + "/photos"
 	path := photos + "/" + url.PathEscape(got.Added[0])
-	if whole := d.send("GET", path, ""); !bytes.Equal(whole.body, original) || whole.header.Get("Content-Type") != "image/jpeg" {
+	whole := d.send("GET", path, "")
+	if !bytes.Equal(whole.body, original) || whole.header.Get("Content-Type") != "image/jpeg" {
 		t.Errorf("the photo came back as %d %v", whole.status, whole.header)
 	}
 	small, err := jpeg.DecodeConfig(bytes.NewReader(d.send("GET", path+"?size=small", "").body))
-	if check.OK(t, err); max(small.Width, small.Height) > thumbnailSide {
+	check.OK(t, err)
+	if max(small.Width, small.Height) > thumbnailSide {
 		t.Errorf("thumbnail: %+v", small)
 	}
 	for _, other := range []string{"person.yaml", "..%2F..%2Fweb%2Fpassword.json"} {
 		d.send("GET", photos+"/"+other, "").wantRefusal(t, http.StatusNotFound, "not_found")
 		d.send("DELETE", photos+"/"+other, "").wantRefusal(t, http.StatusNotFound, "not_found")
 	}
-	decoded[api.Enrolment](t, d.upload(photos, "photo", photoOf(t, 0, 2)))
+	decoded[api.Enrolment](t, d.upload(photos, "photo", resident(t, 2)))
 	if left := decoded[api.Person](t, d.send("DELETE", path, "")).Photos; len(left) != 1 || left[0] == got.Added[0] {
 		t.Errorf("left: %q", left)
 	}
@@ -58,28 +62,31 @@ func TestUploadKeepsUsablePhotosAndServesThemAsPictures(t *testing.T) {
 }
 
 func TestBadUploadsStoreNothing(t *testing.T) {
-	d, good := newTestDoor(t), photoOf(t, 1, 1)
-	d.add("Taken", photoOf(t, 0, 1))
+	d := newTestDoor(t)
+	good := stranger(t, 1)
+	d.add("Taken", resident(t, 1))
 	for _, bad := range []struct {
 		status int
 		code   string
 		fields []any
 	}{
-		{400, "invalid", []any{"name", "No photo"}},
-		{400, "invalid", []any{"photo", good}},
-		{400, "invalid", []any{"name", "a\nb", "photo", good}},
-		{400, "invalid", []any{"name", "A", "rules", `{"until":"2027-01-01"}`, "photo", good}},
-		{400, "invalid", []any{"name", "A", "rules", `{"hours":["sometimes"]}`, "photo", good}},
-		{400, "invalid", []any{"name", "A", "disabled", "true", "photo", good}},
-		{404, "not_found", []any{"name", "A", "visit", "none"}},
-		{409, "name_taken", []any{"name", "Taken", "photo", good}},
-		{413, "too_large", slices.Repeat([]any{"photo", []byte{0}}, api.MaxPhotos+1)},
-		{422, "no_usable_photo", []any{"name", "A", "photo", good[:100]}},
+		{status: 400, code: "invalid", fields: []any{"name", "No photo"}},
+		{status: 400, code: "invalid", fields: []any{"photo", good}},
+		{status: 400, code: "invalid", fields: []any{"name", "a\nb", "photo", good}},
+		{status: 400, code: "invalid", fields: []any{"name", "A", "rules", `{"until":"2027-01-01"}`, "photo", good}},
+		{status: 400, code: "invalid", fields: []any{"name", "A", "rules", `{"hours":["sometimes"]}`, "photo", good}},
+		{status: 400, code: "invalid", fields: []any{"name", "A", "disabled", "true", "photo", good}},
+		{status: 404, code: "not_found", fields: []any{"name", "A", "visit", "none"}},
+		{status: 409, code: "name_taken", fields: []any{"name", "Taken", "photo", good}},
+		{status: 413, code: "too_large", fields: slices.Repeat([]any{"photo", []byte{0}}, api.MaxPhotos+1)},
+		{status: 422, code: "no_usable_photo", fields: []any{"name", "A", "photo", good[:100]}},
 	} {
 		d.upload("/api/people", bad.fields...).wantRefusal(t, bad.status, bad.code)
 	}
-	cutOff := "--b\r\nContent-Disposition: form-data; name=name\r\n\r\nA\r\n--b\r\nContent-Disposition: form-data; name=photo\r\n\r\n" + string(good)
-	d.send("POST", "/api/people", cutOff, "Content-Type", "multipart/form-data; boundary=b").wantRefusal(t, 400, "invalid")
+	cutOff := "--b\r\nContent-Disposition: form-data; name=name\r\n\r\nA\r\n" +
+		"--b\r\nContent-Disposition: form-data; name=photo\r\n\r\n" + string(good)
+	d.send("POST", "/api/people", cutOff, "Content-Type", "multipart/form-data; boundary=b").
+		wantRefusal(t, 400, "invalid")
 	if people := d.Store.People(); len(people) != 1 {
 		t.Errorf("%d people are enrolled", len(people))
 	}
@@ -87,13 +94,16 @@ func TestBadUploadsStoreNothing(t *testing.T) {
 
 func TestChangeTouchesOnlyWhatItNames(t *testing.T) {
 	d := newTestDoor(t)
-	path := "/api/people/" + d.add("Zoë", photoOf(t, 0, 1)).Person.ID
+	path := "/api/people/" + d.add("Zoë", resident(t, 1)).Person.ID
 	d.send("PATCH", path, `{"rules":{"disabled":true,"doors":["front"],"valid_until":"2027-03-31"}}`)
-	for _, bad := range []string{`{"rules":{"disable":false}}`, `{"rules":{"disabled":false,"valid_from":"1/2/27"}}`, `{"name":""}`, `{}{}`} {
+	for _, bad := range []string{
+		`{"rules":{"disable":false}}`, `{"rules":{"disabled":false,"valid_from":"1/2/27"}}`, `{"name":""}`, `{}{}`,
+	} {
 		d.send("PATCH", path, bad).wantRefusal(t, http.StatusBadRequest, "invalid")
 	}
 	got := decoded[api.Person](t, d.send("PATCH", path, `{"name":"a/b","rules":{"doors":[],"hours":["sat"]}}`))
-	if want := (access.Rules{Disabled: true, ValidUntil: "2027-03-31", Hours: []string{"sat"}}); !got.Rules.Equal(want) || got.Name != "a/b" {
+	want := access.Rules{Disabled: true, ValidUntil: "2027-03-31", Hours: []string{"sat"}}
+	if !got.Rules.Equal(want) || got.Name != "a/b" {
 		t.Errorf("%+v", got)
 	}
 }
@@ -107,7 +117,9 @@ func TestDoubtfulFacesAreReported(t *testing.T) {
 	}
 	mixed := decoded[api.Enrolment](t, d.upload("/api/people/"+other.Person.ID+"/photos", "photo", photoOf(t, 0, 4)))
 	again := d.add("Again", photoOf(t, 0, 5), photoOf(t, 0, 6))
-	for want, got := range map[string][]string{`more like "First"`: mixed.Warnings, `"Again" and "First" seem to be the same`: again.Warnings} {
+	for want, got := range map[string][]string{
+		`more like "First"`: mixed.Warnings, `"Again" and "First" seem to be the same`: again.Warnings,
+	} {
 		if !strings.Contains(strings.Join(got, "\n"), want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -116,10 +128,10 @@ func TestDoubtfulFacesAreReported(t *testing.T) {
 
 func TestRemovalLeavesNoTraceOfTheFace(t *testing.T) {
 	d := newTestDoor(t)
-	first := d.record(event.Event{Type: event.Unknown}, photoOf(t, 0, 1))
+	first := d.record(event.Event{Type: event.Unknown}, resident(t, 1))
 	person := decoded[api.Enrolment](t, d.upload("/api/people", "name", "Zoë", "visit", first.Visit)).Person
-	d.record(event.Event{Type: event.Spoof, LooksLike: person.ID}, photoOf(t, 0, 2))
-	granted := d.record(grantTo(person), photoOf(t, 0, 3))
+	d.record(event.Event{Type: event.Spoof, LooksLike: person.ID}, resident(t, 2))
+	granted := d.record(grantTo(person), resident(t, 3))
 	template := d.Store.People()[0].Photos[0].Template
 
 	if got := d.send("DELETE", "/api/people/"+person.ID, ""); got.status != http.StatusNoContent {
@@ -134,16 +146,17 @@ func TestRemovalLeavesNoTraceOfTheFace(t *testing.T) {
 	}))
 }
 
-func TestVisitsShowTheLastWordOnEach(t *testing.T) {
+func TestVisitsShowTheirLatestEvent(t *testing.T) {
 	d := newTestDoor(t)
 	doubted := d.record(event.Event{Type: event.Unknown, Reason: event.ReasonTooSmall}, nil)
-	stranger := d.record(event.Event{Type: event.Unknown, Reason: event.ReasonNoMatch}, photoOf(t, 0, 1))
+	unknown := d.record(event.Event{Type: event.Unknown, Reason: event.ReasonNoMatch}, resident(t, 1))
 	clear(d.pictures) // as after a restart, when only the snapshot is left
 	granted := grantTo(api.Person{ID: "gone", Name: "Zoë"})
 	granted.Visit = doubted.Visit
 	granted = d.record(granted, nil)
 	visits := decoded[api.Visits](t, d.send("GET", "/api/visits", "")).Visits
-	if len(visits) != 2 || visits[0].Event.ID != granted.ID || visits[0].Picture || visits[1].Event.ID != stranger.ID || !visits[1].Picture {
+	if len(visits) != 2 || visits[0].Event.ID != granted.ID || visits[0].Picture ||
+		visits[1].Event.ID != unknown.ID || !visits[1].Picture {
 		t.Errorf("%+v", visits)
 	}
 }
@@ -152,7 +165,7 @@ func faceIn(t testing.TB, data []byte) face.Crop {
 	img, err := picture.Decode(data)
 	check.OK(t, err)
 	defer opencv.Free(&img)
-	detector, err := detect.Open(fixture.Data(t, "models"))
+	detector, err := detect.Open(fixture.Models(t))
 	check.OK(t, err)
 	defer detector.Close()
 	faces, err := detector.Find(img)
@@ -165,13 +178,15 @@ func (d *testDoor) admits(data []byte) bool {
 	model := d.Store.Model()
 	gallery := model.Gallery()
 	match := gallery.Match(faceIn(d.t, data))
-	return match.Clears(gallery.Threshold(recognize.DefaultFalseAccept)) && !model.People[match.Person].Rules.Disabled
+	threshold := gallery.Threshold(recognize.DefaultFalseAccept)
+	return match.Clears(threshold) && !model.People[match.Person].Rules.Disabled
 }
 
 func TestNotMeShutsTheVisitorOutAndNamesTheBadPhoto(t *testing.T) {
 	d := newTestDoor(t)
-	const owner, intruder = 0, 1
-	person := d.add("Zoë", photoOf(t, owner, 1), photoOf(t, intruder, 1), photoOf(t, intruder, 2), photoOf(t, owner, 2)).Person
+	const owner, impostor = 0, 1
+	person := d.add("Zoë",
+		photoOf(t, owner, 1), photoOf(t, impostor, 1), photoOf(t, impostor, 2), photoOf(t, owner, 2)).Person
 	admitted := func(subject int) (count int) {
 		for number := 4; number <= 9; number++ {
 			if d.admits(photoOf(t, subject, number)) {
@@ -180,24 +195,27 @@ func TestNotMeShutsTheVisitorOutAndNamesTheBadPhoto(t *testing.T) {
 		}
 		return count
 	}
-	ownerBefore, before := admitted(owner), admitted(intruder)
+	ownerBefore, before := admitted(owner), admitted(impostor)
 
-	visit := d.record(grantTo(person), photoOf(t, intruder, 3))
+	visit := d.record(grantTo(person), photoOf(t, impostor, 3))
 	dispute := decoded[api.Dispute](t, d.send("POST", "/api/visits/"+visit.Visit+"/not-me", ""))
 	if dispute.LookAlike == nil || dispute.MatchedPhoto != "2.jpg" && dispute.MatchedPhoto != "3.jpg" {
 		t.Fatalf("%+v", dispute)
 	}
-	if after, ownerAfter := admitted(intruder), admitted(owner); after >= before || ownerAfter < ownerBefore-1 {
-		t.Errorf("of 6 visits the intruder got in %d times, then %d; the owner %d, then %d", before, after, ownerBefore, ownerAfter)
+	if after, ownerAfter := admitted(impostor), admitted(owner); after >= before || ownerAfter < ownerBefore-1 {
+		t.Errorf("of 6 visits the impostor got in %d times, then %d; the owner %d, then %d",
+			before, after, ownerBefore, ownerAfter)
 	}
 
 	unseen := d.record(grantTo(person), nil)
-	if dispute := decoded[api.Dispute](t, d.send("POST", "/api/visits/"+unseen.Visit+"/not-me", "")); dispute.WhyNot == "" {
+	dispute = decoded[api.Dispute](t, d.send("POST", "/api/visits/"+unseen.Visit+"/not-me", ""))
+	if dispute.WhyNot == "" {
 		t.Errorf("without a picture: %+v", dispute)
 	}
-	d.visitor = startSite(t, d.Deps) // a restart
+	d.client = startSite(t, d.Deps) // a restart
 	d.logIn(testPassword)
-	if visits := decoded[api.Visits](t, d.send("GET", "/api/visits", "")).Visits; !visits[0].Disputed || !visits[1].Disputed {
+	visits := decoded[api.Visits](t, d.send("GET", "/api/visits", "")).Visits
+	if !visits[0].Disputed || !visits[1].Disputed {
 		t.Errorf("%+v", visits)
 	}
 }
@@ -208,8 +226,12 @@ func TestCameraRoutes(t *testing.T) {
 	d.send("GET", "/api/cameras/main/view", "").wantRefusal(t, http.StatusServiceUnavailable, "camera_offline")
 
 	empty := fixture.PlainFrame(t, 320, 240, color.White)
-	d.show(View{empty, 320, 240, []ViewFace{{Box: image.Rect(10, 20, 40, 60), Name: "Zoë", Type: "known", Reason: "disabled"}}})
-	want := api.View{Width: 320, Height: 240, JPEG: empty, Faces: []api.Face{{Box: [4]int{10, 20, 30, 40}, Name: "Zoë", Type: "known", Reason: "disabled"}}}
+	d.show(View{JPEG: empty, Width: 320, Height: 240, Faces: []ViewFace{
+		{Box: image.Rect(10, 20, 40, 60), Name: "Zoë", Type: "known", Reason: "disabled"},
+	}})
+	want := api.View{Width: 320, Height: 240, JPEG: empty, Faces: []api.Face{
+		{Box: [4]int{10, 20, 30, 40}, Name: "Zoë", Type: "known", Reason: "disabled"},
+	}}
 	if diff := cmp.Diff(want, decoded[api.View](t, d.send("GET", "/api/cameras/main/view", ""))); diff != "" {
 		t.Error(diff)
 	}
@@ -218,9 +240,9 @@ func TestCameraRoutes(t *testing.T) {
 		t.Errorf("an empty scene gave %v", err)
 	}
 
-	frames := d.showClip("student")
+	d.showResident()
 	photos := decoded[api.Capture](t, d.send("POST", "/api/cameras/main/capture", "")).Photos
-	if result := d.add("Zoë", photos...); len(result.Skipped) != 0 || !d.admits(frames[0]) {
+	if result := d.add("Zoë", photos...); len(result.Skipped) != 0 || !d.admits(resident(t, 20)) {
 		t.Errorf("the captured pictures do not work: %+v", result)
 	}
 

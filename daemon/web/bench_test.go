@@ -28,9 +28,9 @@ func (in install) cpuMilliseconds() float64 {
 	return 10 * (user + system)
 }
 
-func (in install) loggedIn() visitor {
+func (in install) loggedIn() client {
 	in.run(testPassword, "password")
-	v := newVisitor(in.t, in.url)
+	v := newClient(in.t, in.url)
 	v.logIn(testPassword)
 	return v
 }
@@ -38,7 +38,7 @@ func (in install) loggedIn() visitor {
 func BenchmarkLiveView(b *testing.B) {
 	const unwatched = 5 * time.Second
 	in := startInstall(b)
-	in.showClip("person-a", "student")
+	in.show(fixture.Resident)
 	v := in.loggedIn()
 	fixture.Eventually(b, "a visit", func() bool { return strings.Contains(in.output(), `"unknown"`) })
 	start := in.cpuMilliseconds()
@@ -53,13 +53,15 @@ func BenchmarkLiveView(b *testing.B) {
 }
 
 func BenchmarkUpload12Megapixels(b *testing.B) {
-	in, path := startInstall(b), filepath.Join(b.TempDir(), "large.jpg")
-	fixture.FFmpeg(b, "-i", photoPath(b, 0, 1), "-vf", "scale=4000:3000,noise=alls=8", "-q:v", "2", path)
+	in := startInstall(b)
+	path := filepath.Join(b.TempDir(), "large.jpg")
+	fixture.FFmpeg(b, "-i", fixture.Resident.Photo(b), "-vf", "scale=4000:3000,noise=alls=8", "-q:v", "2", path)
 	large, err := os.ReadFile(path)
 	check.OK(b, err)
 	b.SetBytes(int64(len(large)))
 	v := in.loggedIn()
-	start, added := in.cpuMilliseconds(), 0
+	start := in.cpuMilliseconds()
+	added := 0
 	for b.Loop() {
 		added++
 		decoded[api.Enrolment](b, v.upload("/api/people", "name", fmt.Sprint(added), "photo", large))

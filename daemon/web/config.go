@@ -36,7 +36,9 @@ func (c Config) Validate() error {
 		_, err = strconv.ParseUint(port, 10, 16)
 	}
 	if err != nil {
-		return fmt.Errorf(`listen: %q is not an address and port, such as "127.0.0.1:8420", or ":8420" for the whole network`, c.Listen)
+		return fmt.Errorf(
+			`listen: %q is not an address and port, such as "127.0.0.1:8420", or ":8420" for the whole network`,
+			c.Listen)
 	}
 	return nil
 }
@@ -68,7 +70,8 @@ func (c Config) Directions(stateDir string) string {
 	case c.Listen == "":
 		return "The page is off, as web.listen is empty in the config."
 	case c.loopback():
-		return "Open " + c.url() + ` on this computer. For a phone, set web.listen to ":8420" in the config, and restart facegate.`
+		return "Open " + c.url() + ` on this computer. ` +
+			`For a phone, set web.listen to ":8420" in the config, and restart facegate.`
 	case c.CertFile != "":
 		return "Open " + c.url()
 	}
@@ -76,5 +79,6 @@ func (c Config) Directions(stateDir string) string {
 	if err != nil {
 		return "The page has no certificate: " + err.Error()
 	}
-	return "Open " + c.url() + "\nThe browser will warn about its certificate. Go on if the SHA-256 fingerprint is\n" + fingerprint(certificate)
+	return "Open " + c.url() +
+		"\nThe browser will warn about its certificate. Go on if the SHA-256 fingerprint is\n" + fingerprint(certificate)
 }

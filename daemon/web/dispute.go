@@ -51,12 +51,14 @@ func (s *server) disputedEvents() ([]string, error) {
 func (s *server) recordDispute(e event.Event) error {
 	s.disputing.Lock()
 	defer s.disputing.Unlock()
-	slog.Warn("a visit is reported as misnamed", "event", e.ID, "person", e.Person.ID, "score", e.Score, "granted", e.Granted)
+	slog.Warn("a visit is reported as misnamed",
+		"event", e.ID, "person", e.Person.ID, "score", e.Score, "granted", e.Granted)
 	events, err := s.disputedEvents()
 	if err != nil || slices.Contains(events, e.ID) {
 		return err
 	}
-	data, err := json.Marshal(disputes{disputesVersion, append(events[max(len(events)+1-maxDisputes, 0):], e.ID)})
+	events = append(events[max(len(events)+1-maxDisputes, 0):], e.ID)
+	data, err := json.Marshal(disputes{Version: disputesVersion, Events: events})
 	if err != nil {
 		return err
 	}
@@ -81,7 +83,7 @@ func (s *server) notMe(_ http.ResponseWriter, r *http.Request) (any, error) {
 	} else {
 		answer.LookAlike = &event.Person{ID: lookAlike.ID, Name: lookAlike.Name}
 		named, _ := s.model().Person(e.Person.ID)
-		if i, _ := closest(looksOf(named), looksOf(lookAlike)[0]); i >= 0 {
+		if i, _ := closest(embeddingsOf(named), embeddingsOf(lookAlike)[0]); i >= 0 {
 			answer.MatchedPhoto = named.Photos[i].File.Name
 		}
 	}
@@ -99,7 +101,8 @@ func (s *server) enrolLookAlike(ctx context.Context, e event.Event) (models.Pers
 		return models.Person{}, errors.New("the visit's picture is no longer kept")
 	}
 	name := fmt.Sprintf("Not %.60s (%s)", e.Person.Name, e.Time.Local().Format(time.DateTime))
-	person, results, err := s.Store.Add(ctx, name, access.Rules{Disabled: true}, enrol.Picture{Name: "visit.jpg", Data: jpeg})
+	picture := enrol.Picture{Name: "visit.jpg", Data: jpeg}
+	person, results, err := s.Store.Add(ctx, name, access.Rules{Disabled: true}, picture)
 	if errors.Is(err, enrol.ErrNoFaces) {
 		return person, fmt.Errorf("the visit's picture cannot be used: %s", results[0].Reason)
 	} else if err == nil && len(person.Photos) == 0 {

@@ -24,9 +24,9 @@ import (
 // awkwardNames must stay distinct, intact and inert.
 var awkwardNames = []string{"C.G.B. Doe", "Zoë", "Zoé", "李明", "a/b", "+", "#", "..", "unknown", "=1+1", "<b>x</b>"}
 
-// A testDoor is a real gallery and audit log, with a visitor logged in. It is its own camera.
+// A testDoor is a real gallery and audit log, with a client logged in. It is its own camera.
 type testDoor struct {
-	visitor
+	client
 	Deps
 	log *audit.Log
 
@@ -37,18 +37,19 @@ type testDoor struct {
 }
 
 func newTestDoor(t testing.TB) *testDoor {
-	dir, modelsDir := t.TempDir(), fixture.Data(t, "models")
-	library, err := enrol.OpenStore(t.Context(), enrol.Config{
+	dir := t.TempDir()
+	modelsDir := fixture.Models(t)
+	store, err := enrol.OpenStore(t.Context(), enrol.Config{
 		Gallery: filepath.Join(dir, "gallery"), Model: filepath.Join(dir, "model"), Models: modelsDir,
 	})
 	check.OK(t, err)
-	log, err := audit.Open(audit.Config{Dir: filepath.Join(dir, "audit"), MaxMB: 1, Snapshots: true, SnapshotsMaxMB: 1})
+	log, err := audit.Open(audit.Config{Dir: dir + "/audit", MaxMB: 1, Snapshots: true, SnapshotsMaxMB: 1})
 	check.OK(t, err)
 	t.Cleanup(func() { _ = log.Close() })
 	check.OK(t, SetPassword(dir, testPassword))
 	d := &testDoor{log: log, zone: detect.WholeFrame, pictures: map[string][]byte{}}
-	d.Deps = Deps{Store: library, Cameras: d, AuditDir: log.Dir(), StateDir: dir, ModelsDir: modelsDir, Door: "front"}
-	d.visitor = startSite(t, d.Deps)
+	d.Deps = Deps{Store: store, Cameras: d, AuditDir: log.Dir(), StateDir: dir, ModelsDir: modelsDir, Door: "front"}
+	d.client = startSite(t, d.Deps)
 	d.logIn(testPassword)
 	return d
 }
@@ -67,27 +68,25 @@ func (d *testDoor) show(scene ...View) {
 	d.scene = scene
 }
 
-func (d *testDoor) showClip(name string, faces ...ViewFace) [][]byte {
-	frames := fixture.ClipFrames(d.t, fixture.Data(d.t, "data", "clips", "person-a", name+".mkv"), 3)
+func (d *testDoor) showResident(faces ...ViewFace) {
 	var scene []View
-	for _, frame := range frames {
-		scene = append(scene, View{frame, 640, 480, faces})
+	for _, frame := range framesOf(d.t, fixture.Resident) {
+		scene = append(scene, View{JPEG: frame, Width: 640, Height: 480, Faces: faces})
 	}
 	d.show(scene...)
-	return frames
 }
 
 // Watch plays the scene once.
 func (d *testDoor) Watch(ctx context.Context, _ string) (<-chan View, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	views, scene := make(chan View), d.scene
+	views := make(chan View)
+	scene := d.scene
 	go func() {
 		defer close(views)
 		for _, view := range scene {
 			select {
 			case views <- view:
-				time.Sleep(200 * time.Millisecond)
 			case <-ctx.Done():
 				return
 			}
@@ -105,7 +104,9 @@ func (d *testDoor) VisitPicture(id string) ([]byte, bool) {
 
 // record logs an event as the daemon would. jpeg may be nil.
 func (d *testDoor) record(e event.Event, jpeg []byte) event.Event {
-	e.ID, e.Time, e.Camera = event.NewID(), time.Now(), "main"
+	e.ID = event.NewID()
+	e.Time = time.Now()
+	e.Camera = "main"
 	if e.Visit == "" {
 		e.Visit = event.NewID()
 	}
@@ -124,17 +125,30 @@ func grantTo(person api.Person) event.Event {
 	return event.Event{Type: event.Known, Person: &event.Person{ID: person.ID, Name: person.Name}, Granted: true}
 }
 
-func photoPath(t testing.TB, subject, number int) string {
-	t.Helper()
-	paths, _ := filepath.Glob(fixture.Data(t, "data", "gt_db") + "/*")
-	return filepath.Join(paths[subject], fmt.Sprintf("%02d.jpg", number))
+var sampleFrames = map[fixture.Sample][][]byte{}
+
+func framesOf(t testing.TB, sample fixture.Sample) [][]byte {
+	if sampleFrames[sample] == nil {
+		sampleFrames[sample] = sample.Frames(t)
+	}
+	return sampleFrames[sample]
 }
 
+// resident and stranger return different pictures of two people, for any number below 40.
+func resident(t testing.TB, number int) []byte { return framesOf(t, fixture.Resident)[number] }
+func stranger(t testing.TB, number int) []byte { return framesOf(t, fixture.Stranger)[number] }
+
+// photoOf returns a Georgia Tech photo, for tests that need many people or real variation.
 func photoOf(t testing.TB, subject, number int) []byte {
 	t.Helper()
-	data, err := os.ReadFile(photoPath(t, subject, number))
-	check.OK(t, err)
-	return data
+	paths, _ := filepath.Glob(fixture.Data(t, "data", "gt_db") + "/*")
+	return check.Value(os.ReadFile(filepath.Join(paths[subject], fmt.Sprintf("%02d.jpg", number))))
+}
+
+func fileWith(t testing.TB, name string, data []byte) string {
+	path := filepath.Join(t.TempDir(), name)
+	check.OK(t, os.WriteFile(path, data, 0o600))
+	return path
 }
 
 func (d *testDoor) add(name string, photos ...[]byte) api.Enrolment {
@@ -149,7 +163,7 @@ func (d *testDoor) add(name string, photos ...[]byte) api.Enrolment {
 }
 
 // upload sends a form of alternating fields and values. A []byte is a file.
-func (v visitor) upload(path string, fields ...any) reply {
+func (v client) upload(path string, fields ...any) reply {
 	v.t.Helper()
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)

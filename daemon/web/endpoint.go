@@ -33,21 +33,21 @@ var refusals = []struct {
 	status int
 	code   string
 }{
-	{login.ErrNoPassword, http.StatusUnauthorized, "no_password"},
-	{login.ErrWrongPassword, http.StatusUnauthorized, "wrong_password"},
-	{login.ErrNoSession, http.StatusUnauthorized, "login_required"},
-	{errCrossOrigin, http.StatusForbidden, "cross_origin"},
-	{errTooLarge, http.StatusRequestEntityTooLarge, "too_large"},
-	{errNoFrames, http.StatusServiceUnavailable, "camera_offline"},
-	{context.Canceled, http.StatusServiceUnavailable, "cancelled"},
-	{enrol.ErrInvalid, http.StatusBadRequest, "invalid"},
-	{enrol.ErrNotFound, http.StatusNotFound, "not_found"},
-	{enrol.ErrNameTaken, http.StatusConflict, "name_taken"},
-	{enrol.ErrReadOnly, http.StatusConflict, "read_only"},
-	{enrol.ErrProblem, http.StatusConflict, "needs_mending"},
-	{enrol.ErrNoFaces, http.StatusUnprocessableEntity, "no_usable_photo"},
-	{pick.ErrNobody, http.StatusUnprocessableEntity, "nobody_seen"},
-	{pick.ErrUnclear, http.StatusUnprocessableEntity, "unclear_who"},
+	{cause: login.ErrNoPassword, status: http.StatusUnauthorized, code: "no_password"},
+	{cause: login.ErrWrongPassword, status: http.StatusUnauthorized, code: "wrong_password"},
+	{cause: login.ErrNoSession, status: http.StatusUnauthorized, code: "login_required"},
+	{cause: errCrossOrigin, status: http.StatusForbidden, code: "cross_origin"},
+	{cause: errTooLarge, status: http.StatusRequestEntityTooLarge, code: "too_large"},
+	{cause: errNoFrames, status: http.StatusServiceUnavailable, code: "camera_offline"},
+	{cause: context.Canceled, status: http.StatusServiceUnavailable, code: "cancelled"},
+	{cause: enrol.ErrInvalid, status: http.StatusBadRequest, code: "invalid"},
+	{cause: enrol.ErrNotFound, status: http.StatusNotFound, code: "not_found"},
+	{cause: enrol.ErrNameTaken, status: http.StatusConflict, code: "name_taken"},
+	{cause: enrol.ErrReadOnly, status: http.StatusConflict, code: "read_only"},
+	{cause: enrol.ErrProblem, status: http.StatusConflict, code: "needs_mending"},
+	{cause: enrol.ErrNoFaces, status: http.StatusUnprocessableEntity, code: "no_usable_photo"},
+	{cause: pick.ErrNobody, status: http.StatusUnprocessableEntity, code: "nobody_seen"},
+	{cause: pick.ErrUnclear, status: http.StatusUnprocessableEntity, code: "unclear_who"},
 }
 
 func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -71,15 +71,18 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func refuse(w http.ResponseWriter, r *http.Request, err error) {
-	status, body := http.StatusInternalServerError, api.Error{Message: err.Error(), Code: "internal"}
+	status := http.StatusInternalServerError
+	body := api.Error{Message: err.Error(), Code: "internal"}
 	for _, refusal := range refusals {
 		if errors.Is(err, refusal.cause) {
-			status, body.Code = refusal.status, refusal.code
+			status = refusal.status
+			body.Code = refusal.code
 			break
 		}
 	}
 	if tooMany, ok := errors.AsType[login.TooManyError](err); ok {
-		status, body.Code = http.StatusTooManyRequests, "too_many_attempts"
+		status = http.StatusTooManyRequests
+		body.Code = "too_many_attempts"
 		w.Header().Set("Retry-After", strconv.Itoa(int(tooMany.Wait.Seconds())))
 	}
 	if unusable, ok := errors.AsType[unusablePhotos](err); ok {

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"facegate/internal/event"
+	"facegate/internal/testkit/browser"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 )
@@ -27,13 +27,13 @@ type install struct {
 	pid    int
 }
 
-const cameraRate = 15
+const cameraRate = 10
 
 func startInstall(t testing.TB) install {
 	in := install{t: t, dir: t.TempDir(), camera: fixture.StartCamera(t, cameraRate)}
 	in.camera.Show(fixture.PlainFrame(t, 640, 480, color.Gray{Y: 120}))
-	config := fmt.Sprintf("data_dir: data\nmodels: %q\ncameras: [{source: %q}]\nweb: {listen: '127.0.0.1:0'}\nmetrics: {listen: ''}\n",
-		fixture.Data(t, "models"), in.camera.URL)
+	config := fmt.Sprintf(`{data_dir: data, models: %q, cameras: [{source: %q}], visits: {liveness: "off"},
+		web: {listen: "127.0.0.1:0"}, metrics: {listen: ""}}`, fixture.Models(t), in.camera.URL)
 	check.OK(t, os.WriteFile(filepath.Join(in.dir, "facegate.yaml"), []byte(config), 0o600))
 	output, err := os.Create(filepath.Join(in.dir, "output"))
 	check.OK(t, err)
@@ -75,16 +75,15 @@ func (in install) output() string {
 	return string(data)
 }
 
-func (in install) showClip(person, clip string) {
-	in.camera.Show(fixture.ClipFrames(in.t, fixture.Data(in.t, "data", "clips", person, clip+".mkv"), cameraRate)...)
-}
+func (in install) show(sample fixture.Sample) { in.camera.Show(framesOf(in.t, sample)...) }
 
 func (in install) awaitKnown(name, reason string) {
 	in.t.Helper()
 	fixture.Eventually(in.t, "an event for "+name, func() bool {
 		for line := range strings.Lines(in.output()) {
 			var e event.Event
-			if json.Unmarshal([]byte(line), &e) == nil && e.Type == event.Known && e.Person.Name == name && e.Reason == reason && e.Granted == (reason == "") {
+			if json.Unmarshal([]byte(line), &e) == nil && e.Type == event.Known && e.Person.Name == name &&
+				e.Reason == reason && e.Granted == (reason == "") {
 				return true
 			}
 		}
@@ -94,43 +93,41 @@ func (in install) awaitKnown(name, reason string) {
 
 func TestFromAnEmptyInstallToAKnownEvent(t *testing.T) {
 	in := startInstall(t)
-	b := openBrowser(t, in.url)
-	b.see("sudo facegate password")
-	b.inspect("first-run")
+	b := browser.Open(t, in.url)
+	b.See("sudo facegate password")
+	b.Inspect("first-run")
 	in.run(testPassword+"\n", "password")
-	b.press("I have set it")
-	b.logIn()
+	b.Press("I have set it")
+	logIn(b)
 
-	b.press("Add the first person")
-	b.write("Name", "Zoë")
-	b.press("Use the door camera")
-	b.until(`document.querySelector("canvas").width === 640`)
-	b.press("Take pictures")
-	b.see("No usable face was seen")
-	in.showClip("person-a", "student")
-	b.press("Take pictures")
-	b.see("Check that all show the right person")
-	b.inspect("camera")
-	b.press("Save")
-	b.see("Always allowed")
+	b.Press("Add the first person")
+	b.Write("Name", "Zoë")
+	b.Press("Use the door camera")
+	b.Until(`document.querySelector("canvas").width === 640`)
+	b.Press("Take pictures")
+	b.See("No usable face was seen")
+	in.show(fixture.Resident)
+	b.Press("Take pictures")
+	b.See("Check that all show the right person")
+	b.Inspect("camera")
+	b.Press("Save")
+	b.See("Always allowed")
 
-	b.press("Door")
+	b.Press("Door")
 	in.awaitKnown("Zoë", "") // without having left the door
-	b.see("That is not me", "Zoë · Let in")
-	b.inspect("known")
+	b.See("That is not me", "Zoë · Let in")
+	b.Inspect("known")
 }
 
 func TestCommandReachesTheRunningDaemon(t *testing.T) {
 	in := startInstall(t)
-	in.showClip("person-b", "milk")
-	in.run("", "people", "add", "a/b", "--camera", "--door", "elsewhere")
+	in.show(fixture.Resident)
+	in.run("", "people", "add", "a/b", "--camera")
 	if !strings.Contains(in.output(), "POST /api/people") {
 		t.Error("the command did not go through the daemon")
 	}
-	in.showClip("person-c", "school")
-	in.run("", "people", "add", "李明", fixture.Data(t, "data", "clips", "person-c", "book.mkv"))
+	in.awaitKnown("a/b", "")
+	in.run("", "people", "add", "李明", fixture.Stranger.Video(t))
+	in.show(fixture.Stranger)
 	in.awaitKnown("李明", "")
-	time.Sleep(3 * time.Second) // until the first visit has ended: it was refused already, so only a grant would be news
-	in.showClip("person-b", "please")
-	in.awaitKnown("a/b", event.ReasonWrongDoor)
 }

@@ -26,11 +26,11 @@ import (
 
 const testPassword = "a door of my own"
 
-// A visitor is a browser without the page.
-type visitor struct {
-	t      testing.TB
-	url    string
-	client *http.Client
+// A client calls the site as a browser does, with cookies.
+type client struct {
+	t    testing.TB
+	url  string
+	http *http.Client
 }
 
 type reply struct {
@@ -39,40 +39,47 @@ type reply struct {
 	body   []byte
 }
 
-func startSite(t testing.TB, deps Deps) visitor {
+func startSite(t testing.TB, deps Deps) client {
 	site := httptest.NewServer(newServer(deps).site())
 	t.Cleanup(site.Close)
-	return newVisitor(t, site.URL)
+	return newClient(t, site.URL)
 }
 
-func newVisitor(t testing.TB, url string) visitor {
+func emptySite(t testing.TB) client {
+	state := t.TempDir()
+	check.OK(t, SetPassword(state, testPassword))
+	return startSite(t, Deps{StateDir: state})
+}
+
+func newClient(t testing.TB, url string) client {
 	jar, _ := cookiejar.New(nil)
-	return visitor{t, url, &http.Client{Jar: jar}}
+	return client{t: t, url: url, http: &http.Client{Jar: jar}}
 }
 
-func (v visitor) send(method, path, body string, headers ...string) reply {
+func (v client) send(method, path, body string, headers ...string) reply {
 	v.t.Helper()
 	request, err := http.NewRequest(method, v.url+path, strings.NewReader(body))
 	check.OK(v.t, err)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
-	response, err := v.client.Do(request)
+	response, err := v.http.Do(request)
 	check.OK(v.t, err)
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
 	check.OK(v.t, err)
-	return reply{response.StatusCode, response.Header, data}
+	return reply{status: response.StatusCode, header: response.Header, body: data}
 }
 
-func (v visitor) logIn(password string) reply {
+func (v client) logIn(password string) reply {
 	return v.send("POST", "/login", `{"password":"`+password+`"}`)
 }
 
 func (r reply) wantRefusal(t testing.TB, status int, code string) {
 	t.Helper()
 	var refusal api.Error
-	if _ = json.Unmarshal(r.body, &refusal); r.status != status || refusal.Code != code {
+	_ = json.Unmarshal(r.body, &refusal)
+	if r.status != status || refusal.Code != code {
 		t.Errorf("got %d %s, want %d %s", r.status, r.body, status, code)
 	}
 }
@@ -108,7 +115,8 @@ func TestEveryRouteNeedsALogin(t *testing.T) {
 
 	check.OK(t, SetPassword(state, testPassword))
 	wantAll("login_required")
-	wantAll("login_required", "Cookie", "facegate"+v.url[strings.LastIndex(v.url, ":")+1:]+"=made-up", "X-Forwarded-For", "127.0.0.1")
+	port := v.url[strings.LastIndex(v.url, ":")+1:]
+	wantAll("login_required", "Cookie", "facegate"+port+"=made-up", "X-Forwarded-For", "127.0.0.1")
 
 	for _, end := range []func(){
 		func() { v.send("DELETE", "/api/session", "") },
@@ -122,18 +130,19 @@ func TestEveryRouteNeedsALogin(t *testing.T) {
 }
 
 func TestOtherSitesCannotChangeAnything(t *testing.T) {
-	state := t.TempDir()
-	check.OK(t, SetPassword(state, testPassword))
-	v := startSite(t, Deps{StateDir: state})
+	v := emptySite(t)
 	cookie, err := http.ParseSetCookie(v.logIn(testPassword).header.Get("Set-Cookie"))
-	if check.OK(t, err); !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode {
+	check.OK(t, err)
+	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode {
 		t.Errorf("cookie: %v", cookie)
 	}
 	check := func(method, path string) {
 		if method == http.MethodGet {
 			return
 		}
-		for _, from := range [][]string{{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "http://127.0.0.1:1"}} {
+		for _, from := range [][]string{
+			{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "http://127.0.0.1:1"},
+		} {
 			v.send(method, path, "{}", from...).wantRefusal(t, http.StatusForbidden, "cross_origin")
 		}
 	}
@@ -141,30 +150,28 @@ func TestOtherSitesCannotChangeAnything(t *testing.T) {
 	check("POST", "/login")
 	for _, path := range []string{"/", "/app.js", "/api/people"} {
 		got := v.send("GET", path, "")
-		if got.status != http.StatusOK || got.header.Get("Content-Security-Policy") != contentPolicy || got.header.Get("Cache-Control") != "no-store" {
+		if got.status != http.StatusOK || got.header.Get("Content-Security-Policy") != contentPolicy ||
+			got.header.Get("Cache-Control") != "no-store" {
 			t.Errorf("%s: %d %v", path, got.status, got.header)
 		}
 	}
 }
 
 func TestLoginLimits(t *testing.T) {
-	state := t.TempDir()
-	check.OK(t, SetPassword(state, testPassword))
-	v := startSite(t, Deps{StateDir: state})
+	v := emptySite(t)
 	v.logIn(strings.Repeat("x", maxJSONBytes)).wantRefusal(t, http.StatusRequestEntityTooLarge, "too_large")
 	for range 5 {
 		v.logIn("wrong").wantRefusal(t, http.StatusUnauthorized, "wrong_password")
 	}
 	last := v.logIn(testPassword)
-	if last.wantRefusal(t, http.StatusTooManyRequests, "too_many_attempts"); last.header.Get("Retry-After") == "" {
+	last.wantRefusal(t, http.StatusTooManyRequests, "too_many_attempts")
+	if last.header.Get("Retry-After") == "" {
 		t.Error("no Retry-After")
 	}
 }
 
-func TestDoorWithoutALibraryIsReadOnly(t *testing.T) {
-	state := t.TempDir()
-	check.OK(t, SetPassword(state, testPassword))
-	v := startSite(t, Deps{StateDir: state})
+func TestDoorWithoutAStoreIsReadOnly(t *testing.T) {
+	v := emptySite(t)
 	v.logIn(testPassword)
 	eachRoute(func(method, path string) {
 		if got := v.send(method, path, "{}"); got.status >= http.StatusInternalServerError {
@@ -191,11 +198,14 @@ func TestOnlyLoopbackIsServedInClear(t *testing.T) {
 		":8420": true, "0.0.0.0:8420": true, "[::]:8420": true, "192.0.2.1:8420": true, "localhost.example:80": true,
 	} {
 		config := Config{Listen: listen}
-		if check.OK(t, config.Validate()); config.encrypted() != encrypted || strings.HasPrefix(config.url(), "https:") != encrypted {
+		check.OK(t, config.Validate())
+		if config.encrypted() != encrypted || strings.HasPrefix(config.url(), "https:") != encrypted {
 			t.Errorf("%s: encrypted %v, at %s", listen, config.encrypted(), config.url())
 		}
 	}
-	for _, bad := range []Config{{Listen: "8420"}, {Listen: "localhost"}, {Listen: ":99999"}, {Listen: "http://localhost:80"}, {CertFile: "a"}} {
+	for _, bad := range []Config{
+		{Listen: "8420"}, {Listen: "localhost"}, {Listen: ":99999"}, {Listen: "http://localhost:80"}, {CertFile: "a"},
+	} {
 		if bad.Validate() == nil {
 			t.Errorf("%+v is accepted", bad)
 		}
@@ -218,8 +228,14 @@ func startServing(t *testing.T, config Config, deps Deps) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error, 1)
 	go func() { done <- Serve(ctx, config, deps) }()
-	fixture.Eventually(t, "the socket", func() bool { _, err := Dial(deps.StateDir); return err == nil })
-	return func() { cancel(); check.OK(t, <-done) }
+	fixture.Eventually(t, "the socket", func() bool {
+		_, err := Dial(deps.StateDir)
+		return err == nil
+	})
+	return func() {
+		cancel()
+		check.OK(t, <-done)
+	}
 }
 
 func TestServeOverTLS(t *testing.T) {
@@ -234,7 +250,8 @@ func TestServeOverTLS(t *testing.T) {
 
 	roots := x509.NewCertPool()
 	roots.AddCert(certificate.Leaf)
-	v := visitor{t, "https://" + listener.Addr().String(), &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}}
+	v := newClient(t, "https://"+listener.Addr().String())
+	v.http.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
 	if cookie := v.logIn(testPassword).header.Get("Set-Cookie"); !strings.Contains(cookie, "Secure") {
 		t.Errorf("cookie: %q", cookie)
 	}
@@ -263,7 +280,8 @@ func TestSocketIsPrivateAndOutlivesABusyPort(t *testing.T) {
 		check.OK(t, err)
 		for path, want := range map[string]os.FileMode{"": 0o700, socketName: 0o600} {
 			info, err := os.Stat(filepath.Join(privateDir(deps.StateDir), path))
-			if check.OK(t, err); info.Mode().Perm() != want {
+			check.OK(t, err)
+			if info.Mode().Perm() != want {
 				t.Errorf("%s has mode %v", info.Name(), info.Mode())
 			}
 		}

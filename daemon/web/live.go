@@ -100,7 +100,8 @@ func (s *server) record(ctx context.Context, camera string) (frames [][]byte, er
 			end.Reset(pick.CameraTime)
 		}
 		if time.Since(last) >= pick.Interval {
-			frames, last = append(frames, view.JPEG), time.Now()
+			frames = append(frames, view.JPEG)
+			last = time.Now()
 		}
 	}
 	if len(frames) == 0 {

@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
+	"facegate/daemon/web/api"
 	"facegate/internal/event"
 	"facegate/internal/people/access"
+	"facegate/internal/testkit/browser"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 )
@@ -20,109 +20,121 @@ import (
 // The steps share one browser and one door, since starting Chromium is most of the cost.
 func TestPage(t *testing.T) {
 	d := newTestDoor(t)
-	d.showClip("student", ViewFace{Box: image.Rect(250, 90, 380, 250), Name: "<b>x</b>", Type: "known", Granted: true})
-	b := openBrowser(t, d.url)
-	for _, step := range []func(*testDoor, browser){logInAtSecondTry, uploadPhotos, limitAccess, showNames, explainVisits, reportNotMe, removeSomebody} {
+	d.showResident(ViewFace{Box: image.Rect(250, 90, 380, 250), Name: "<b>x</b>", Type: "known", Granted: true})
+	b := browser.Open(t, d.url)
+	for _, step := range []func(*testDoor, browser.Tab){
+		logInAtSecondTry, uploadPhotos, limitAccess, showNames, explainVisits, reportNotMe, removeSomebody,
+	} {
 		step(d, b)
 	}
 	check.OK(t, SetPassword(d.StateDir, "another password"))
-	b.press("Door")
-	b.see("Forgotten?")
+	b.Press("Door")
+	b.See("Forgotten?")
 }
 
-func logInAtSecondTry(_ *testDoor, b browser) {
-	b.write("Password", "wrong\r")
-	b.see("That is not the password.")
-	b.inspect("login")
-	b.logIn()
-	b.see("Nobody has come to the door yet.")
+func logIn(b browser.Tab) {
+	b.Write("Password", testPassword+"\r")
+	b.See("Log out")
 }
 
-func uploadPhotos(d *testDoor, b browser) {
-	blank := filepath.Join(b.t.TempDir(), "wall.jpg")
-	check.OK(b.t, os.WriteFile(blank, fixture.PlainFrame(b.t, 320, 240, color.Gray{Y: 150}), 0o600))
-	b.press("Add the first person")
-	b.write("Name", "Owner")
-	b.do(chromedp.SetUploadFiles("input[type=file]", []string{blank}))
-	b.press("Save")
-	b.see("wall.jpg: no face found")
-	b.do(chromedp.SetUploadFiles("input[type=file]", []string{photoPath(b.t, 20, 1), photoPath(b.t, 20, 2), photoPath(b.t, 20, 3)}))
-	b.inspect("add")
-	b.press("Save")
-	b.see("Saved 3 photos of Owner.", "wall.jpg was left out")
-	b.press("Close")
-	b.see("Always allowed")
+func logInAtSecondTry(_ *testDoor, b browser.Tab) {
+	b.Write("Password", "wrong\r")
+	b.See("That is not the password.")
+	b.Inspect("login")
+	logIn(b)
+	b.See("Nobody has come to the door yet.")
+}
+
+func uploadPhotos(d *testDoor, b browser.Tab) {
+	blank := fileWith(d.t, "wall.jpg", fixture.PlainFrame(d.t, 320, 240, color.Gray{Y: 150}))
+	b.Press("Add the first person")
+	b.Write("Name", "Owner")
+	b.Do(chromedp.SetUploadFiles("input[type=file]", []string{blank}))
+	b.Press("Save")
+	b.See("wall.jpg: no face found")
+	for n := range 3 {
+		b.Do(chromedp.SetUploadFiles("input[type=file]", []string{fileWith(d.t, "image.jpg", resident(d.t, n))}))
+	}
+	b.Inspect("add")
+	b.Press("Save")
+	b.See("Saved 3 photos of Owner.", "wall.jpg was left out")
+	b.Press("Close")
+	b.See("Always allowed")
 	if people := d.Store.People(); len(people) != 1 || len(people[0].Photos) != 3 {
-		b.t.Fatalf("%d people", len(people))
+		d.t.Fatalf("%d people", len(people))
 	}
 }
 
-func limitAccess(d *testDoor, b browser) {
+func limitAccess(d *testDoor, b browser.Tab) {
 	id := d.Store.People()[0].ID
 	wantRules := func(want access.Rules) {
-		fixture.Eventually(b.t, fmt.Sprintf("the rules %+v", want), func() bool { return d.Store.People()[0].Rules.Equal(want) })
+		fixture.Eventually(d.t, fmt.Sprintf("the rules %+v", want), func() bool {
+			return d.Store.People()[0].Rules.Equal(want)
+		})
 	}
 	byHand := access.Rules{ValidFrom: "2020-01-01 18:00", Hours: []string{"Friday-Monday 22:00-6:00"}}
-	check.OK(b.t, d.Store.SetRules(b.t.Context(), id, byHand))
-	b.do(chromedp.Reload())
-	b.press("Switch access off")
-	b.see("Access is off")
-	b.press("Add weekly hours")
-	b.press("Wed")
-	b.choose("To", "12:30")
-	b.choose("Last day", "2099-03-31")
-	b.write("Doors", "front, back")
-	b.press("Save access")
+	check.OK(d.t, d.Store.SetRules(d.t.Context(), id, byHand))
+	b.Do(chromedp.Reload())
+	b.Press("Switch access off")
+	b.See("Access is off")
+	b.Press("Add weekly hours")
+	b.Press("Wed")
+	b.Choose("To", "12:30")
+	b.Choose("Last day", "2099-03-31")
+	b.Write("Doors", "front, back")
+	b.Press("Save access")
 	wantRules(access.Rules{
 		Disabled: true, ValidFrom: byHand.ValidFrom, ValidUntil: "2099-03-31",
 		Hours: append(byHand.Hours, "mon,tue,thu,fri 08:00-12:30"), Doors: []string{"front", "back"},
 	})
-	b.inspect("person")
+	b.Inspect("person")
 	for _, day := range []string{"Mon", "Tue", "Thu", "Fri"} {
-		b.press(day)
+		b.Press(day)
 	}
-	b.press("Save access")
-	b.see("Choose at least one day")
+	b.Press("Save access")
+	b.See("Choose at least one day")
 }
 
-func showNames(d *testDoor, b browser) {
+func showNames(d *testDoor, b browser.Tab) {
 	for i, name := range awkwardNames {
-		d.add(name, photoOf(b.t, i, 1))
+		d.add(name, stranger(d.t, i))
 	}
-	b.press("People")
-	b.see("12 people")
-	shown, want := evaluate[[]string](b, `[...document.querySelectorAll(".person strong")].map((e) => e.textContent)`), append([]string{"Owner"}, awkwardNames...)
+	b.Press("People")
+	b.See("12 people")
+	shown := browser.Evaluate[[]string](b, `[...document.querySelectorAll(".person strong")].map((e) => e.textContent)`)
+	want := append([]string{"Owner"}, awkwardNames...)
 	if !slices.Equal(slices.Sorted(slices.Values(shown)), slices.Sorted(slices.Values(want))) {
-		b.t.Errorf("shown: %q", shown)
+		d.t.Errorf("shown: %q", shown)
 	}
-	b.inspect("people")
+	b.Inspect("people")
 	for _, name := range awkwardNames {
-		b.press(name)
-		b.until(fmt.Sprintf(`document.querySelector("h1").textContent === %q && !document.querySelector("b")`, name))
-		b.press("People")
+		b.Press(name)
+		b.Until(fmt.Sprintf(`document.querySelector("h1").textContent === %q && !document.querySelector("b")`, name))
+		b.Press("People")
 	}
 }
 
-func explainVisits(d *testDoor, b browser) {
+func explainVisits(d *testDoor, b browser.Tab) {
 	for _, reason := range []string{
-		event.ReasonTooSmall, event.ReasonBlurred, event.ReasonTooDark, event.ReasonTurnedAway, event.ReasonLivenessUnchecked,
-		event.ReasonDisabled, event.ReasonExpired, event.ReasonWrongDoor, event.ReasonClockUnset,
+		event.ReasonTooSmall, event.ReasonBlurred, event.ReasonTooDark, event.ReasonTurnedAway,
+		event.ReasonLivenessUnchecked, event.ReasonDisabled, event.ReasonExpired, event.ReasonWrongDoor,
+		event.ReasonClockUnset,
 	} {
 		d.record(event.Event{Type: event.Unknown, Reason: reason}, nil)
 	}
-	d.record(event.Event{Type: event.Spoof, Reason: event.ReasonSpoof}, photoOf(b.t, 2, 2))
+	d.record(event.Event{Type: event.Spoof, Reason: event.ReasonSpoof}, stranger(d.t, 20))
 	d.record(event.Event{Type: event.Known, Person: &event.Person{Name: "<b>x</b>"}, Reason: event.ReasonOutOfHours}, nil)
-	d.record(event.Event{Type: event.Unknown, Reason: event.ReasonNoMatch}, photoOf(b.t, 20, 4))
-	b.press("Door")
-	b.see("<b>x</b> · Let in", "The face was too dark", "outside their weekly hours")
-	b.until(`!document.querySelector("b") && !document.body.innerText.includes("Reason:")`)
-	b.inspect("door")
+	d.record(event.Event{Type: event.Unknown, Reason: event.ReasonNoMatch}, resident(d.t, 4))
+	b.Press("Door")
+	b.See("<b>x</b> · Let in", "The face was too dark", "outside their weekly hours")
+	b.Until(`!document.querySelector("b") && !document.body.innerText.includes("Reason:")`)
+	b.Inspect("door")
 
-	b.press("Add this person")
-	b.choose("Who is this?", ownerID(d))
-	b.inspect("from-visit")
-	b.press("Save")
-	b.see("4 photos")
+	b.Press("Add this person")
+	b.Choose("Who is this?", ownerID(d))
+	b.Inspect("from-visit")
+	b.Press("Save")
+	b.See("4 photos")
 }
 
 func ownerID(d *testDoor) string {
@@ -130,28 +142,28 @@ func ownerID(d *testDoor) string {
 	return model.People[slices.Index(model.Names(), "Owner")].ID
 }
 
-func reportNotMe(d *testDoor, b browser) {
-	d.record(event.Event{Type: event.Known, Person: &event.Person{ID: ownerID(d), Name: "Owner"}, Granted: true}, photoOf(b.t, 21, 1))
-	b.press("Door")
-	b.press("That is not me")
-	b.press("Report it")
-	b.see("This face is now kept as “Not Owner")
-	b.inspect("not-me")
-	b.press("Erase it")
-	b.see("The photo is erased.", "Reported as wrong")
+func reportNotMe(d *testDoor, b browser.Tab) {
+	d.record(grantTo(api.Person{ID: ownerID(d), Name: "Owner"}), stranger(d.t, 21))
+	b.Press("Door")
+	b.Press("That is not me")
+	b.Press("Report it")
+	b.See("This face is now kept as “Not Owner")
+	b.Inspect("not-me")
+	b.Press("Erase it")
+	b.See("The photo is erased.", "Reported as wrong")
 }
 
-func removeSomebody(d *testDoor, b browser) {
+func removeSomebody(d *testDoor, b browser.Tab) {
 	id := ownerID(d)
-	b.press("People")
-	b.press("Owner")
-	b.see("3 photos")
-	b.write("Shown here and in events", "Former owner\r")
-	b.until(`document.querySelector("h1").textContent === "Former owner"`)
-	b.press("Remove this person")
-	b.press("Remove")
-	b.see("Former owner is removed.")
+	b.Press("People")
+	b.Press("Owner")
+	b.See("3 photos")
+	b.Write("Shown here and in events", "Former owner\r")
+	b.Until(`document.querySelector("h1").textContent === "Former owner"`)
+	b.Press("Remove this person")
+	b.Press("Remove")
+	b.See("Former owner is removed.")
 	if _, remains := d.Store.Model().Person(id); remains {
-		b.t.Error("the person remains")
+		d.t.Error("the person remains")
 	}
 }

@@ -35,7 +35,7 @@ func (s *server) getPhoto(_ http.ResponseWriter, r *http.Request) (any, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("photo %q: %w", name, enrol.ErrNotFound)
 	}
-	return s.thumbnails.get(thumbnailKey{person.ID, person.Photos[i].File}, func() (photo, error) {
+	return s.thumbnails.get(thumbnailKey{person: person.ID, file: person.Photos[i].File}, func() (photo, error) {
 		if err := r.Context().Err(); err != nil { // the page moved on while this one waited
 			return nil, err
 		}

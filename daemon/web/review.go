@@ -10,19 +10,19 @@ import (
 	"facegate/recognize"
 )
 
-func looksOf(person models.Person) []recognize.Embedding {
-	looks := make([]recognize.Embedding, len(person.Photos))
+func embeddingsOf(person models.Person) []recognize.Embedding {
+	embeddings := make([]recognize.Embedding, len(person.Photos))
 	for i, photo := range person.Photos {
-		looks[i] = *(*recognize.Template)(photo.Template).Embedding()
+		embeddings[i] = *(*recognize.Template)(photo.Template).Embedding()
 	}
-	return looks
+	return embeddings
 }
 
-// closest returns which of looks is most like look, and how much. It is -1 if there are none.
-func closest(looks []recognize.Embedding, look recognize.Embedding) (index int, similarity float64) {
+// closest returns which of embeddings is most like look, and how much. It is -1 if there are none.
+func closest(embeddings []recognize.Embedding, target recognize.Embedding) (index int, similarity float64) {
 	index, similarity = -1, -1
-	for i := range looks {
-		if s := looks[i].Similarity(look); s > similarity {
+	for i := range embeddings {
+		if s := embeddings[i].Similarity(target); s > similarity {
 			index, similarity = i, s
 		}
 	}
@@ -37,12 +37,12 @@ func warnings(model *models.Model, person models.Person) []string {
 		index      int
 		similarity float64
 	}
-	own := looksOf(person)
+	own := embeddingsOf(person)
 	var others []rival
 	for i, other := range model.People {
 		if other.ID != person.ID && len(other.Photos) > 0 {
-			_, similarity := closest(own, recognize.MeanEmbedding(looksOf(other)...))
-			others = append(others, rival{i, similarity})
+			_, similarity := closest(own, recognize.MeanEmbedding(embeddingsOf(other)...))
+			others = append(others, rival{index: i, similarity: similarity})
 		}
 	}
 	slices.SortFunc(others, func(a, b rival) int { return cmp.Compare(b.similarity, a.similarity) })

@@ -16,8 +16,9 @@ import (
 var embedded embed.FS
 
 // The page needs no inline script or style, and never turns a string into markup.
-const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; " +
-	"form-action 'none'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; " +
+	"connect-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'none'; " +
+	"require-trusted-types-for 'script'; trusted-types 'none'"
 
 type server struct {
 	Deps
@@ -73,7 +74,9 @@ func (s *server) site() http.Handler {
 	mux.Handle("GET /{file}", http.FileServerFS(page))
 
 	sameOrigin := http.NewCrossOriginProtection()
-	sameOrigin.SetDenyHandler(endpoint(func(http.ResponseWriter, *http.Request) (any, error) { return nil, errCrossOrigin }))
+	sameOrigin.SetDenyHandler(endpoint(func(http.ResponseWriter, *http.Request) (any, error) {
+		return nil, errCrossOrigin
+	}))
 	guarded := sameOrigin.Handler(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
@@ -81,7 +84,7 @@ func (s *server) site() http.Handler {
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "same-origin")
-		header.Set("Cache-Control", "no-store") // no face stays behind on a phone
+		header.Set("Cache-Control", "no-store") // keeps faces out of the browser's cache
 		guarded.ServeHTTP(w, r)
 	})
 }

@@ -18,6 +18,7 @@ import (
 
 	"facegate/daemon/web/login"
 	"facegate/internal/enrol"
+	"facegate/internal/retry"
 )
 
 // Deps is what the page and the API work on.
@@ -30,10 +31,8 @@ type Deps struct {
 	Door      string
 }
 
-const (
-	maxConnections = 128 // so that a flood leaves the door its memory and descriptors
-	listenRetry    = 5 * time.Second
-)
+// maxConnections bounds the memory and file descriptors that a flood can take.
+const maxConnections = 128
 
 func privateDir(stateDir string) string { return filepath.Join(stateDir, "web") }
 
@@ -51,7 +50,8 @@ func Serve(ctx context.Context, config Config, deps Deps) error {
 	s := newServer(deps)
 	var both sync.WaitGroup
 	both.Go(func() {
-		keepServing(ctx, "the socket for commands", s.api(), func() (net.Listener, error) { return listenSocket(deps.StateDir) })
+		listen := func() (net.Listener, error) { return listenSocket(deps.StateDir) }
+		keepServing(ctx, "the socket for commands", s.api(), listen)
 	})
 	if config.Listen != "" {
 		if errors.Is(s.gate.Check(""), login.ErrNoPassword) {
@@ -67,7 +67,8 @@ func Serve(ctx context.Context, config Config, deps Deps) error {
 }
 
 func keepServing(ctx context.Context, what string, handler http.Handler, listen func() (net.Listener, error)) {
-	for logged := ""; ctx.Err() == nil; {
+	backoff := retry.New(time.Second, 5*time.Second)
+	for logged := ""; ctx.Err() == nil; backoff.Wait(ctx) {
 		listener, err := listen()
 		if err == nil {
 			err = serve(ctx, listener, handler)
@@ -75,10 +76,6 @@ func keepServing(ctx context.Context, what string, handler http.Handler, listen 
 		if err != nil && err.Error() != logged {
 			logged = err.Error()
 			slog.Error("cannot serve "+what+"; will keep trying", "error", err)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(listenRetry):
 		}
 	}
 }
@@ -139,7 +136,8 @@ func (c Config) listen(stateDir string) (net.Listener, error) {
 	c.Listen = listener.Addr().String()
 	details := []any{"url", c.url()}
 	if c.encrypted() {
-		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12})
+		config := &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
+		listener = tls.NewListener(listener, config)
 		details = append(details, "certificate_sha256", fingerprint(certificate))
 	}
 	slog.Info("the page is up", details...)

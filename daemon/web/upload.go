@@ -48,7 +48,9 @@ func (s *server) addPhotos(w http.ResponseWriter, r *http.Request) (any, error) 
 	})
 }
 
-func (s *server) enrol(w http.ResponseWriter, r *http.Request, store func(upload) (id string, _ []enrol.Result, _ error)) (any, error) {
+type storeUpload func(upload) (id string, _ []enrol.Result, _ error)
+
+func (s *server) enrol(w http.ResponseWriter, r *http.Request, store storeUpload) (any, error) {
 	deadlines := http.NewResponseController(w) // a call in process has none to extend
 	_ = deadlines.SetReadDeadline(time.Now().Add(uploadTime))
 	_ = deadlines.SetWriteDeadline(time.Now().Add(2 * uploadTime))
@@ -77,7 +79,8 @@ func (s *server) enrol(w http.ResponseWriter, r *http.Request, store func(upload
 		return nil, err
 	}
 	person, err := s.person(id)
-	answer.Person, answer.Warnings = s.describe(person), warnings(s.model(), person)
+	answer.Person = s.describe(person)
+	answer.Warnings = warnings(s.model(), person)
 	for _, visit := range u.visits {
 		err = errors.Join(err, s.eraseSnapshot(visit))
 	}
@@ -111,7 +114,8 @@ func (s *server) readUpload(w http.ResponseWriter, r *http.Request) (u upload, e
 }
 
 func (s *server) readPart(w http.ResponseWriter, part *multipart.Part, u *upload) error {
-	field, body := part.FormName(), io.Reader(part)
+	field := part.FormName()
+	var body io.Reader = part
 	if field != "photo" {
 		body = http.MaxBytesReader(w, part, maxJSONBytes)
 	}
@@ -131,7 +135,8 @@ func (s *server) readPart(w http.ResponseWriter, part *multipart.Part, u *upload
 		if err != nil {
 			return err
 		}
-		u.visits, u.pictures = append(u.visits, visit), append(u.pictures, enrol.Picture{Name: "visit.jpg", Data: jpeg})
+		u.visits = append(u.visits, visit)
+		u.pictures = append(u.pictures, enrol.Picture{Name: "visit.jpg", Data: jpeg})
 	default:
 		return badBody(fmt.Errorf("unknown field %q", field))
 	}

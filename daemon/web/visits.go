@@ -26,8 +26,10 @@ func (s *server) recent() ([]event.Event, error) {
 		return nil, err
 	}
 	var events []event.Event
+	seen := map[string]bool{}
 	for _, record := range slices.Backward(records) {
-		if e := record.Event; e != nil && !slices.ContainsFunc(events, func(later event.Event) bool { return later.Visit == e.Visit }) {
+		if e := record.Event; e != nil && !seen[e.Visit] {
+			seen[e.Visit] = true
 			events = append(events, *e)
 		}
 	}
@@ -77,7 +79,9 @@ func (s *server) listVisits(http.ResponseWriter, *http.Request) (any, error) {
 	disputed, _ := s.disputedEvents() // a fault there shows when the next report is made
 	visits := []api.Visit{}
 	for _, e := range events[:min(len(events), maxVisits)] {
-		visits = append(visits, api.Visit{Event: e, Picture: s.visitPicture(e) != nil, Disputed: slices.Contains(disputed, e.ID)})
+		visits = append(visits, api.Visit{
+			Event: e, Picture: s.visitPicture(e) != nil, Disputed: slices.Contains(disputed, e.ID),
+		})
 	}
 	return api.Visits{Visits: visits}, nil
 }

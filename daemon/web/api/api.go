@@ -35,7 +35,7 @@ type Person struct {
 	Name    string       `json:"name"`
 	Rules   access.Rules `json:"rules"`
 	Refusal string       `json:"refusal,omitempty"` // why their rules refuse them at this door now
-	Problem string       `json:"problem,omitempty"` // what must be mended in their folder
+	Problem string       `json:"problem,omitempty"` // what must be repaired in their folder
 	Photos  []string     `json:"photos"`
 	Skipped []Skipped    `json:"skipped"`
 }
@@ -111,7 +111,7 @@ type Visits struct {
 	Visits []Visit `json:"visits"`
 }
 
-// A Visit is the last word on one visitor.
+// A Visit is the latest event of one visit.
 type Visit struct {
 	Event    event.Event `json:"event"`
 	Picture  bool        `json:"picture"`

@@ -61,7 +61,9 @@ func (c Client) Capture(ctx context.Context, camera string) ([][]byte, error) {
 
 func personPath(id string) string { return "people/" + url.PathEscape(id) }
 
-func (c Client) upload(ctx context.Context, path string, fields map[string]string, photos []gallery.Picture) (answer Enrolment, err error) {
+func (c Client) upload(
+	ctx context.Context, path string, fields map[string]string, photos []gallery.Picture,
+) (answer Enrolment, err error) {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
 	for name, value := range fields {

@@ -19,7 +19,7 @@ var (
 	ErrNoSession     = errors.New("log in first")
 )
 
-// A Gate trades the password for session tokens. It is safe for concurrent use.
+// A Gate issues session tokens for the password. It is safe for concurrent use.
 type Gate struct {
 	dir string
 	now func() time.Time
@@ -51,11 +51,12 @@ func (g *Gate) LogIn(password string, from netip.Addr) (string, error) {
 	if err := g.try(stored, password, from); err != nil {
 		return "", err
 	}
-	token, now := rand.Text(), g.now()
+	token := rand.Text()
+	now := g.now()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	maps.DeleteFunc(g.sessions, func(_ [sha256.Size]byte, s session) bool { return !now.Before(s.ends) })
-	g.sessions[sha256.Sum256([]byte(token))] = session{now.Add(Lifetime), stored.Salt}
+	g.sessions[sha256.Sum256([]byte(token))] = session{ends: now.Add(Lifetime), salt: stored.Salt}
 	return token, nil
 }
 

@@ -29,7 +29,10 @@ type limiter struct {
 }
 
 func newLimiter() limiter {
-	return limiter{rate.NewLimiter(rate.Every(everyoneWait), everyoneBurst), map[netip.Addr]*rate.Limiter{}}
+	return limiter{
+		everyone:  rate.NewLimiter(rate.Every(everyoneWait), everyoneBurst),
+		addresses: map[netip.Addr]*rate.Limiter{},
+	}
 }
 
 func (l limiter) check(from netip.Addr, now time.Time) error {
@@ -38,13 +41,15 @@ func (l limiter) check(from netip.Addr, now time.Time) error {
 		wait = max(wait, (1-own.TokensAt(now))*addressWait.Seconds())
 	}
 	if wait > 0 {
-		return TooManyError{time.Duration(wait+1) * time.Second}
+		return TooManyError{Wait: time.Duration(wait+1) * time.Second}
 	}
 	return nil
 }
 
 func (l limiter) countWrongGuess(from netip.Addr, now time.Time) {
-	maps.DeleteFunc(l.addresses, func(_ netip.Addr, own *rate.Limiter) bool { return own.TokensAt(now) >= addressBurst })
+	maps.DeleteFunc(l.addresses, func(_ netip.Addr, own *rate.Limiter) bool {
+		return own.TokensAt(now) >= addressBurst
+	})
 	if l.addresses[from] == nil {
 		l.addresses[from] = rate.NewLimiter(rate.Every(addressWait), addressBurst)
 	}

@@ -41,9 +41,9 @@ func TestNobodyLogsInBeforeAPasswordIsSet(t *testing.T) {
 
 func TestSessionsEnd(t *testing.T) {
 	for name, end := range map[string]func(*Gate, *time.Time, string){
-		"with time":                func(_ *Gate, now *time.Time, _ string) { *now = now.Add(Lifetime) },
-		"on logging out":           func(g *Gate, _ *time.Time, token string) { g.LogOut(token) },
-		"when the password is set": func(g *Gate, _ *time.Time, _ string) { wantError(t, SetPassword(g.dir, password), nil) },
+		"with time":       func(_ *Gate, now *time.Time, _ string) { *now = now.Add(Lifetime) },
+		"on logging out":  func(g *Gate, _ *time.Time, token string) { g.LogOut(token) },
+		"with a password": func(g *Gate, _ *time.Time, _ string) { wantError(t, SetPassword(g.dir, password), nil) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			gate, now := newGate(t)
@@ -59,18 +59,18 @@ func TestSessionsEnd(t *testing.T) {
 
 func TestParallelGuessesAreLimitedByAddress(t *testing.T) {
 	gate, now := newGate(t)
-	var judged atomic.Int32
+	var checked atomic.Int32
 	var guesses sync.WaitGroup
 	for range 4 * addressBurst {
 		guesses.Go(func() {
 			if _, err := gate.LogIn("wrong", phone); errors.Is(err, ErrWrongPassword) {
-				judged.Add(1)
+				checked.Add(1)
 			}
 		})
 	}
 	guesses.Wait()
-	if judged.Load() != addressBurst {
-		t.Errorf("%d guesses were judged, want %d", judged.Load(), addressBurst)
+	if checked.Load() != addressBurst {
+		t.Errorf("%d guesses were checked, want %d", checked.Load(), addressBurst)
 	}
 	_, err := gate.LogIn(password, phone)
 	tooMany, refused := errors.AsType[TooManyError](err)
@@ -84,9 +84,11 @@ func TestParallelGuessesAreLimitedByAddress(t *testing.T) {
 	wantError(t, err, nil)
 }
 
-func TestChangingAddressBuysFewGuesses(t *testing.T) {
+func TestChangingAddressAllowsFewGuesses(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		limiter, start, guesses := newLimiter(), time.Unix(1e9, 0), 0
+		limiter := newLimiter()
+		start := time.Unix(1e9, 0)
+		guesses := 0
 		now := start
 		for range 200 {
 			now = now.Add(time.Duration(rapid.IntRange(0, 3000).Draw(t, "ms")) * time.Millisecond)
@@ -111,7 +113,10 @@ func TestPasswordIsTheSameOnEveryKeyboard(t *testing.T) {
 
 func TestBadPasswordsLeaveTheOldOne(t *testing.T) {
 	gate, _ := newGate(t)
-	for _, bad := range []string{"", "short", "short          ", "two lines\nof password", "Latin-1 caf\xe9 password", strings.Repeat("x", MaxLength+1)} {
+	for _, bad := range []string{
+		"", "short", "short          ", "two lines\nof password", "Latin-1 caf\xe9 password",
+		strings.Repeat("x", MaxLength+1),
+	} {
 		if SetPassword(gate.dir, bad) == nil {
 			t.Errorf("%q was accepted", bad)
 		}

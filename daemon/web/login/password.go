@@ -73,7 +73,8 @@ func readPassword(dir string) (storedPassword, error) {
 		return stored, err
 	}
 	if json.Unmarshal(data, &stored) != nil || stored.Version != hashVersion || len(stored.Hash) != hashSize {
-		return stored, errors.New("the stored password is damaged or from a newer facegate: run `sudo facegate password` again")
+		return stored, errors.New(
+			"the stored password is damaged or from a newer facegate: run `sudo facegate password` again")
 	}
 	return stored, nil
 }
@@ -86,5 +87,5 @@ func hash(password, salt string) []byte {
 	return argon2.IDKey([]byte(canonical(password)), []byte(salt), hashPasses, hashKiB, 1, hashSize)
 }
 
-// canonical evens out what keyboards disagree on: how accents are encoded, and a space after the last word.
+// canonical removes differences between keyboards: how accents are encoded, and a space after the last word.
 func canonical(password string) string { return norm.NFKC.String(strings.TrimSpace(password)) }

@@ -16,7 +16,8 @@ import (
 func Ask(ctx context.Context, in *os.File, prompts io.Writer) (string, error) {
 	state, err := term.GetState(int(in.Fd()))
 	if err != nil {
-		text, err := io.ReadAll(transform.NewReader(io.LimitReader(in, 16*MaxLength), unicode.BOMOverride(transform.Nop)))
+		decoded := transform.NewReader(io.LimitReader(in, 16*MaxLength), unicode.BOMOverride(transform.Nop))
+		text, err := io.ReadAll(decoded)
 		return string(text), err
 	}
 	defer func() { _ = term.Restore(int(in.Fd()), state) }() // Ctrl-C must not leave the echo off

@@ -29,6 +29,7 @@ export const get = (url, signal) => call("GET", url, undefined, signal);
 
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
-export const jpeg = (base64) => new Blob([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))], { type: "image/jpeg" });
+export const jpeg = (base64) =>
+  new Blob([Uint8Array.from(atob(base64), (c) => c.charCodeAt(0))], { type: "image/jpeg" });
 
 export const thumbnail = (person, file) => `${address("people", person.id, "photos", file)}?size=small`;

@@ -39,12 +39,14 @@ async function route() {
     if (!signal.aborted) show(content, true);
   } catch (error) {
     if (signal.aborted) return;
-    show(el("div.card.narrow", {}, heading("That did not work"), el("p", {}, error.message), button("", "Try again", route)), !nav.hidden);
+    show(el("div.card.narrow", {}, heading("That did not work"), el("p", {}, error.message),
+      button("", "Try again", route)), !nav.hidden);
   }
 }
 
 function loginScreen() {
-  const password = el("input", { type: "password", name: "password", autocomplete: "current-password", required: true, autofocus: true });
+  const password = el("input", { type: "password", name: "password",
+    autocomplete: "current-password", required: true, autofocus: true });
   return form(".card.login", "Log in", async () => {
     await call("POST", "login", { password: password.value });
     await route();

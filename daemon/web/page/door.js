@@ -49,14 +49,16 @@ function row(visit, session) {
   return el("li.visit", {},
     portrait(visit.picture && address("visits", event.visit, "picture"), name),
     el("div", {},
-      name ? el("strong", {}, el("bdi", {}, name)) : el("em", {}, event.type === "spoof" ? "Not a live face" : "Somebody unknown"),
+      name ? el("strong", {}, el("bdi", {}, name))
+        : el("em", {}, event.type === "spoof" ? "Not a live face" : "Somebody unknown"),
       el("div.row", {},
         el(`span.badge.${tone}`, {}, event.granted ? "Let in" : "Refused"),
         el("time.soft", { dateTime: event.time }, when(event.time)),
         session.cameras.length > 1 && el("span.soft", {}, event.camera)),
       explanation && el("p", {}, explanation),
       el("div.row", {},
-        canEnrol && el("a.button.quiet", { href: `#/add?${new URLSearchParams({ visit: event.visit })}` }, "Add this person"),
+        canEnrol &&
+          el("a.button.quiet", { href: `#/add?${new URLSearchParams({ visit: event.visit })}` }, "Add this person"),
         name && (visit.disputed
           ? el("span.badge.bad", {}, "Reported as wrong")
           : button(".quiet", "That is not me", () => reportNotMe(visit, session))))));

@@ -34,7 +34,8 @@ export async function enrolScreen({ session, query, signal }) {
     heading(person ? `Add photos of ${person.name}` : "Add a person"),
     !person && el("div.card", {}, owner.length > 1 && field("Who is this?", owner), field("Name", name)),
     card("Pictures",
-      el("p.soft", {}, "Pictures from the door's own camera match best. About five, each of this person alone, are enough."),
+      el("p.soft", {},
+        "Pictures from the door's own camera match best. About five, each of this person alone, are enough."),
       sources(session, tray, signal),
       tray.element));
 }
@@ -42,7 +43,8 @@ export async function enrolScreen({ session, query, signal }) {
 function photoTray(signal) {
   const element = el("ul.photos", { ariaLabel: "Pictures to save" });
   function show(part, src, alt) {
-    const item = el("li", { formPart: part }, el("img", { src, alt }), button("", "×", () => item.remove(), { ariaLabel: `Leave out ${alt}` }));
+    const item = el("li", { formPart: part }, el("img", { src, alt }),
+      button("", "×", () => item.remove(), { ariaLabel: `Leave out ${alt}` }));
     element.append(item);
   }
   return {
@@ -72,7 +74,8 @@ function sources(session, tray, signal) {
   const useCamera = button("", "Use the door camera", () => {
     if (!camera.firstChild) fill(camera, cameraPanel(session.cameras, tray, signal));
   });
-  return [el("div.pair", {}, session.cameras.length > 0 && useCamera, el("label.button", {}, "Choose photos", chooser)), camera];
+  return [el("div.pair", {}, session.cameras.length > 0 && useCamera,
+    el("label.button", {}, "Choose photos", chooser)), camera];
 }
 
 function cameraPanel(cameras, tray, signal) {

@@ -30,7 +30,8 @@ export function liveView(cameras, signal) {
       return 1000;
     }
   });
-  return { element: el("div.stack", {}, cameras.length > 1 && field("Camera", chooser), frame), camera: () => chooser.value };
+  return { element: el("div.stack", {}, cameras.length > 1 && field("Camera", chooser), frame),
+    camera: () => chooser.value };
 }
 
 function box(face, view) {

@@ -7,7 +7,8 @@ export async function reportNotMe({ event, picture }, session) {
   const sure = await ask(`Was this somebody other than ${person.name}?`, [
     picture && portrait(address("visits", event.visit, "picture")),
     el("p", {}, picture && !session.read_only
-      ? "The door will keep this picture as a look-alike who has no access, and refuse faces that are closer to it. You can undo that under People."
+      ? "The door will keep this picture as a look-alike who has no access, and refuse faces that are closer to it." +
+        " You can undo that under People."
       : "The door cannot learn from this visit, but it will record the mistake."),
   ], "Report it");
   if (!sure) return;
@@ -20,7 +21,8 @@ export async function reportNotMe({ event, picture }, session) {
       : el("p", {}, `The mistake is on record, but nothing else has changed. ${sentence(report.why_not)}`),
     photo && [
       el("div.row", {}, portrait(thumbnail(person, photo))),
-      el("p", {}, `Of the photos of ${person.name}, this one was the closest. Erase it if it is poor, or shows somebody else.`),
+      el("p", {},
+        `Of the photos of ${person.name}, this one was the closest. Erase it if it is poor, or shows somebody else.`),
     ],
   ], ...photo ? ["Erase it", "Keep it"] : []);
   if (!remove) return;

@@ -7,7 +7,8 @@ const pageSize = 60;
 
 const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
-export const readOnlyNote = () => el("p.note", {}, "This door gets its people from a fleet or a ready-made model, so they cannot be changed here.");
+export const readOnlyNote = () =>
+  el("p.note", {}, "This door gets its people from a fleet or a ready-made model, so they cannot be changed here.");
 
 export function accessBadge({ photos, refusal, rules }) {
   if (refusal) return el("span.badge.warn", {}, verdict({ type: "known", reason: refusal }).label);
@@ -18,7 +19,8 @@ export function accessBadge({ photos, refusal, rules }) {
 export async function peopleScreen({ session, signal }) {
   const { people } = await get(address("people"), signal);
   people.sort((a, b) => a.name.localeCompare(b.name));
-  const search = el("input", { type: "search", ariaLabel: "Find a person", placeholder: "Find a person", oninput: () => list(pageSize) });
+  const search = el("input", { type: "search", ariaLabel: "Find a person", placeholder: "Find a person",
+    oninput: () => list(pageSize) });
   const tiles = el("ul.people");
   const total = el("p.soft", { role: "status" });
   const more = button("", "Show more", () => list(tiles.children.length + pageSize));
@@ -26,7 +28,8 @@ export async function peopleScreen({ session, signal }) {
   function list(most) {
     const found = people.filter((person) => plain(person.name).includes(plain(search.value.trim())));
     fill(tiles, found.slice(0, most).map((person) => tile(person, session)));
-    fill(total, people.length ? count(found.length, "person", "people") : !session.read_only && "Nobody is enrolled yet, so the door lets nobody in.");
+    fill(total, people.length ? count(found.length, "person", "people")
+      : !session.read_only && "Nobody is enrolled yet, so the door lets nobody in.");
     more.hidden = found.length <= most;
   }
   list(pageSize);

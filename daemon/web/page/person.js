@@ -21,13 +21,15 @@ export async function personScreen({ session, id, signal }) {
 
   async function removePhoto(file) {
     const last = person.photos.length === 1 && person.photos[0] === file;
-    if (!await ask("Erase this photo?", el("p", {}, last ? "It is the only one: the door will no longer recognise them." : file), "Erase")) return;
+    if (!await ask("Erase this photo?",
+      el("p", {}, last ? "It is the only one: the door will no longer recognise them." : file), "Erase")) return;
     person = await call("DELETE", address("people", id, "photos", file));
     draw();
   }
 
   async function remove() {
-    if (!await ask(`Remove ${person.name}?`, el("p", {}, "Their photos, templates and snapshots will be erased. This cannot be undone."), "Remove")) return;
+    if (!await ask(`Remove ${person.name}?`,
+      el("p", {}, "Their photos, templates and snapshots will be erased. This cannot be undone."), "Remove")) return;
     await call("DELETE", url);
     toast(`${person.name} is removed.`);
     location.hash = "#/people";
@@ -38,7 +40,8 @@ export async function personScreen({ session, id, signal }) {
     fill(status, accessBadge(person), el("span.soft", {}, count(person.photos.length, "photo")));
     fill(toggle, person.rules.disabled ? "Switch access on" : "Switch access off");
     fill(photos, photoGrid(person, removePhoto), person.skipped.map(({ file, reason }) =>
-      el("div.row.spread.note.warn", {}, `${file} is not used: ${reason}`, button("", "Erase", () => removePhoto(file)))));
+      el("div.row.spread.note.warn", {}, `${file} is not used: ${reason}`,
+        button("", "Erase", () => removePhoto(file)))));
   }
   draw();
 
@@ -53,8 +56,10 @@ export async function personScreen({ session, id, signal }) {
         card("Photos", photos, el("a.button", { href: `#/add?person=${id}` }, "Add photos")),
         card("Access", rulesForm(person.rules, session, (rules) => change({ rules })))),
       el("div.stack", {},
-        card("Name", form(".stack", "Rename", () => change({ name: name.value }), field("Shown here and in events", name))),
-        card("Remove", el("p.soft", {}, "Erases their photos, templates and snapshots. To pause access, switch it off instead."),
+        card("Name", form(".stack", "Rename", () => change({ name: name.value }),
+          field("Shown here and in events", name))),
+        card("Remove",
+          el("p.soft", {}, "Erases their photos, templates and snapshots. To pause access, switch it off instead."),
           button(".danger", "Remove this person", remove)))),
   ];
 }

@@ -21,7 +21,8 @@ export function rulesForm(rules, session, save) {
   el("p.soft", {}, `What you leave empty sets no limit. The door's clock says ${session.clock}.`),
   el("div.pair", {}, field("First day", from), field("Last day", until)),
   spans,
-  button("", "Add weekly hours", () => spans.appendChild(spanEditor("mon-fri 08:00-18:00")).querySelector("input").focus()),
+  button("", "Add weekly hours", () =>
+    spans.appendChild(spanEditor("mon-fri 08:00-18:00")).querySelector("input").focus()),
   field("Doors", doors, `Separate them with commas.${session.door ? ` This one is “${session.door}”.` : ""}`));
 }
 
@@ -45,7 +46,8 @@ function spanPickers(chosen, ...times) {
   const [start, end] = times.map((value = "") => el("input", { type: "time", value }));
   return {
     inputs: [
-      el("div.days", {}, boxes.map((box) => el("label.chip", {}, box, box.value[0].toUpperCase() + box.value.slice(1)))),
+      el("div.days", {}, boxes.map((box) =>
+        el("label.chip", {}, box, box.value[0].toUpperCase() + box.value.slice(1)))),
       el("div.pair", {}, field("From", start), field("To", end)),
     ],
     read() {

@@ -9,7 +9,8 @@ const reasons = {
   turned_away: ["Turned away", "The face was turned away. Look at the camera."],
   spoof: ["Not a live face", "This looked like a photo or a screen, not a live face."],
   liveness_unchecked: ["Liveness not checked",
-    "The door could not check that this was a live face: the picture has no colour, or the liveness models are missing (facegate doctor tells which)."],
+    "The door could not check that this was a live face: the picture has no colour, " +
+    "or the liveness models are missing (facegate doctor tells which)."],
   disabled: ["Access is off", "Their access is switched off."],
   out_of_hours: ["Outside their hours", "They came outside their weekly hours."],
   expired: ["Outside their dates", "Their access has ended or has not begun."],
