@@ -12,7 +12,7 @@ import (
 )
 
 type passwordCmd struct {
-	Config  string `xor:"door" type:"path" placeholder:"FILE" help:"The door's config (default: /etc/facegate/facegate.yaml)."`
+	Config  string `xor:"door" type:"path" placeholder:"FILE" help:"Config (default: /etc/facegate/facegate.yaml)."`
 	DataDir string `xor:"door" type:"path" placeholder:"DIR" help:"The door's data folder, instead of a config."`
 }
 

@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"errors"
 	"image"
 	"image/color"
 	"image/jpeg"
@@ -17,12 +16,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"facegate/daemon/pipeline"
 	"facegate/daemon/web/api"
 	"facegate/detect"
 	"facegate/detect/picture"
 	"facegate/internal/event"
 	"facegate/internal/face"
 	"facegate/internal/opencv"
+	"facegate/internal/people"
 	"facegate/internal/people/access"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
@@ -33,7 +34,7 @@ func TestUploadKeepsUsablePhotosAndServesThemAsPictures(t *testing.T) {
 	d := newTestDoor(t)
 	original := resident(t, 1)
 	blank := fixture.PlainFrame(t, 320, 240, color.White)
-	got := decoded[api.Enrolment](t, d.upload("/api/people", "name", " Zoe\u0308 ", "rules", `{"doors":["back"]}`,
+	got := decoded[people.Enrolment](t, d.upload("/api/people", "name", " Zoe\u0308 ", "rules", `{"doors":["back"]}`,
 		"photo", original, "photo", blank, "photo", []byte("<script>")))
 	if got.Person.Name != "Zoë" || got.Person.Refusal != access.WrongDoor ||
 		len(got.Added) != 1 || len(got.Skipped) != 2 || len(got.Warnings) != 0 {
@@ -47,15 +48,15 @@ func TestUploadKeepsUsablePhotosAndServesThemAsPictures(t *testing.T) {
 	}
 	small, err := jpeg.DecodeConfig(bytes.NewReader(d.send("GET", path+"?size=small", "").body))
 	check.OK(t, err)
-	if max(small.Width, small.Height) > thumbnailSide {
+	if max(small.Width, small.Height) > 224 {
 		t.Errorf("thumbnail: %+v", small)
 	}
 	for _, other := range []string{"person.yaml", "..%2F..%2Fweb%2Fpassword.json"} {
 		d.send("GET", photos+"/"+other, "").wantRefusal(t, http.StatusNotFound, "not_found")
 		d.send("DELETE", photos+"/"+other, "").wantRefusal(t, http.StatusNotFound, "not_found")
 	}
-	decoded[api.Enrolment](t, d.upload(photos, "photo", resident(t, 2)))
-	if left := decoded[api.Person](t, d.send("DELETE", path, "")).Photos; len(left) != 1 || left[0] == got.Added[0] {
+	decoded[people.Enrolment](t, d.upload(photos, "photo", resident(t, 2)))
+	if left := decoded[people.Person](t, d.send("DELETE", path, "")).Photos; len(left) != 1 || left[0] == got.Added[0] {
 		t.Errorf("left: %q", left)
 	}
 	d.send("GET", path+"?size=small", "").wantRefusal(t, http.StatusNotFound, "not_found")
@@ -87,8 +88,8 @@ func TestBadUploadsStoreNothing(t *testing.T) {
 		"--b\r\nContent-Disposition: form-data; name=photo\r\n\r\n" + string(good)
 	d.send("POST", "/api/people", cutOff, "Content-Type", "multipart/form-data; boundary=b").
 		wantRefusal(t, 400, "invalid")
-	if people := d.Store.People(); len(people) != 1 {
-		t.Errorf("%d people are enrolled", len(people))
+	if all := d.Store.People(); len(all) != 1 {
+		t.Errorf("%d people are enrolled", len(all))
 	}
 }
 
@@ -101,7 +102,7 @@ func TestChangeTouchesOnlyWhatItNames(t *testing.T) {
 	} {
 		d.send("PATCH", path, bad).wantRefusal(t, http.StatusBadRequest, "invalid")
 	}
-	got := decoded[api.Person](t, d.send("PATCH", path, `{"name":"a/b","rules":{"doors":[],"hours":["sat"]}}`))
+	got := decoded[people.Person](t, d.send("PATCH", path, `{"name":"a/b","rules":{"doors":[],"hours":["sat"]}}`))
 	want := access.Rules{Disabled: true, ValidUntil: "2027-03-31", Hours: []string{"sat"}}
 	if !got.Rules.Equal(want) || got.Name != "a/b" {
 		t.Errorf("%+v", got)
@@ -115,7 +116,7 @@ func TestDoubtfulFacesAreReported(t *testing.T) {
 	if len(other.Warnings) != 0 {
 		t.Errorf("two different people: %q", other.Warnings)
 	}
-	mixed := decoded[api.Enrolment](t, d.upload("/api/people/"+other.Person.ID+"/photos", "photo", photoOf(t, 0, 4)))
+	mixed := decoded[people.Enrolment](t, d.upload("/api/people/"+other.Person.ID+"/photos", "photo", photoOf(t, 0, 4)))
 	again := d.add("Again", photoOf(t, 0, 5), photoOf(t, 0, 6))
 	for want, got := range map[string][]string{
 		`more like "First"`: mixed.Warnings, `"Again" and "First" seem to be the same`: again.Warnings,
@@ -129,7 +130,7 @@ func TestDoubtfulFacesAreReported(t *testing.T) {
 func TestRemovalLeavesNoTraceOfTheFace(t *testing.T) {
 	d := newTestDoor(t)
 	first := d.record(event.Event{Type: event.Unknown}, resident(t, 1))
-	person := decoded[api.Enrolment](t, d.upload("/api/people", "name", "Zoë", "visit", first.Visit)).Person
+	person := decoded[people.Enrolment](t, d.upload("/api/people", "name", "Zoë", "visit", first.Visit)).Person
 	d.record(event.Event{Type: event.Spoof, LooksLike: person.ID}, resident(t, 2))
 	granted := d.record(grantTo(person), resident(t, 3))
 	template := d.Store.People()[0].Photos[0].Template
@@ -151,7 +152,7 @@ func TestVisitsShowTheirLatestEvent(t *testing.T) {
 	doubted := d.record(event.Event{Type: event.Unknown, Reason: event.ReasonTooSmall}, nil)
 	unknown := d.record(event.Event{Type: event.Unknown, Reason: event.ReasonNoMatch}, resident(t, 1))
 	clear(d.pictures) // as after a restart, when only the snapshot is left
-	granted := grantTo(api.Person{ID: "gone", Name: "Zoë"})
+	granted := grantTo(people.Person{ID: "gone", Name: "Zoë"})
 	granted.Visit = doubted.Visit
 	granted = d.record(granted, nil)
 	visits := decoded[api.Visits](t, d.send("GET", "/api/visits", "")).Visits
@@ -198,7 +199,7 @@ func TestNotMeShutsTheVisitorOutAndNamesTheBadPhoto(t *testing.T) {
 	ownerBefore, before := admitted(owner), admitted(impostor)
 
 	visit := d.record(grantTo(person), photoOf(t, impostor, 3))
-	dispute := decoded[api.Dispute](t, d.send("POST", "/api/visits/"+visit.Visit+"/not-me", ""))
+	dispute := decoded[people.Dispute](t, d.send("POST", "/api/visits/"+visit.Visit+"/not-me", ""))
 	if dispute.LookAlike == nil || dispute.MatchedPhoto != "2.jpg" && dispute.MatchedPhoto != "3.jpg" {
 		t.Fatalf("%+v", dispute)
 	}
@@ -208,7 +209,7 @@ func TestNotMeShutsTheVisitorOutAndNamesTheBadPhoto(t *testing.T) {
 	}
 
 	unseen := d.record(grantTo(person), nil)
-	dispute = decoded[api.Dispute](t, d.send("POST", "/api/visits/"+unseen.Visit+"/not-me", ""))
+	dispute = decoded[people.Dispute](t, d.send("POST", "/api/visits/"+unseen.Visit+"/not-me", ""))
 	if dispute.WhyNot == "" {
 		t.Errorf("without a picture: %+v", dispute)
 	}
@@ -226,7 +227,7 @@ func TestCameraRoutes(t *testing.T) {
 	d.send("GET", "/api/cameras/main/view", "").wantRefusal(t, http.StatusServiceUnavailable, "camera_offline")
 
 	empty := fixture.PlainFrame(t, 320, 240, color.White)
-	d.show(View{JPEG: empty, Width: 320, Height: 240, Faces: []ViewFace{
+	d.show(pipeline.View{JPEG: empty, Width: 320, Height: 240, Faces: []pipeline.ViewFace{
 		{Box: image.Rect(10, 20, 40, 60), Name: "Zoë", Type: "known", Reason: "disabled"},
 	}})
 	want := api.View{Width: 320, Height: 240, JPEG: empty, Faces: []api.Face{
@@ -235,10 +236,7 @@ func TestCameraRoutes(t *testing.T) {
 	if diff := cmp.Diff(want, decoded[api.View](t, d.send("GET", "/api/cameras/main/view", ""))); diff != "" {
 		t.Error(diff)
 	}
-	_, err := InProcess(d.Deps).Capture(t.Context(), "main")
-	if refusal, _ := errors.AsType[*api.Error](err); refusal == nil || refusal.Code != "nobody_seen" {
-		t.Errorf("an empty scene gave %v", err)
-	}
+	d.send("POST", "/api/cameras/main/capture", "").wantRefusal(t, http.StatusUnprocessableEntity, "nobody_seen")
 
 	d.showResident()
 	photos := decoded[api.Capture](t, d.send("POST", "/api/cameras/main/capture", "")).Photos

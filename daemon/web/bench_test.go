@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"facegate/daemon/web/api"
 	"facegate/internal/face"
+	"facegate/internal/people"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 	"facegate/models/builtin"
@@ -64,7 +64,7 @@ func BenchmarkUpload12Megapixels(b *testing.B) {
 	added := 0
 	for b.Loop() {
 		added++
-		decoded[api.Enrolment](b, v.upload("/api/people", "name", fmt.Sprint(added), "photo", large))
+		decoded[people.Enrolment](b, v.upload("/api/people", "name", fmt.Sprint(added), "photo", large))
 	}
 	b.ReportMetric((in.cpuMilliseconds()-start)/float64(b.N), "cpu-ms/op")
 }

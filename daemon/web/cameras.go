@@ -15,14 +15,8 @@ type Cameras interface {
 	Zone(camera string) detect.Zone
 	// Watch sends a camera's frames until ctx ends, and then closes the channel. A reader that is
 	// slow misses frames. Frames are enrolled from, so they have the camera's own size and nothing drawn on them.
-	Watch(ctx context.Context, camera string) (<-chan View, error)
+	Watch(ctx context.Context, camera string) (<-chan pipeline.View, error)
 	// VisitPicture is a JPEG of a recent visitor, whose face is the dominant one in it, with
 	// room around the face for the detector to find it again.
 	VisitPicture(visitID string) ([]byte, bool)
 }
-
-// View and ViewFace are the pipeline's.
-type (
-	View     = pipeline.View
-	ViewFace = pipeline.ViewFace
-)

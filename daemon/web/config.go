@@ -80,5 +80,6 @@ func (c Config) Directions(stateDir string) string {
 		return "The page has no certificate: " + err.Error()
 	}
 	return "Open " + c.url() +
-		"\nThe browser will warn about its certificate. Go on if the SHA-256 fingerprint is\n" + fingerprint(certificate)
+		"\nThe browser will warn about its certificate. Go on if the SHA-256 fingerprint is\n" +
+		fingerprint(certificate)
 }

@@ -12,10 +12,11 @@ import (
 	"time"
 
 	"facegate/daemon/audit"
-	"facegate/daemon/web/api"
+	"facegate/daemon/pipeline"
 	"facegate/detect"
 	"facegate/internal/enrol"
 	"facegate/internal/event"
+	"facegate/internal/people"
 	"facegate/internal/people/access"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
@@ -31,7 +32,7 @@ type testDoor struct {
 	log *audit.Log
 
 	mutex    sync.Mutex
-	scene    []View
+	scene    []pipeline.View
 	zone     detect.Zone
 	pictures map[string][]byte
 }
@@ -62,25 +63,25 @@ func (d *testDoor) Zone(string) detect.Zone {
 	return d.zone
 }
 
-func (d *testDoor) show(scene ...View) {
+func (d *testDoor) show(scene ...pipeline.View) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	d.scene = scene
 }
 
-func (d *testDoor) showResident(faces ...ViewFace) {
-	var scene []View
+func (d *testDoor) showResident(faces ...pipeline.ViewFace) {
+	var scene []pipeline.View
 	for _, frame := range framesOf(d.t, fixture.Resident) {
-		scene = append(scene, View{JPEG: frame, Width: 640, Height: 480, Faces: faces})
+		scene = append(scene, pipeline.View{JPEG: frame, Width: 640, Height: 480, Faces: faces})
 	}
 	d.show(scene...)
 }
 
 // Watch plays the scene once.
-func (d *testDoor) Watch(ctx context.Context, _ string) (<-chan View, error) {
+func (d *testDoor) Watch(ctx context.Context, _ string) (<-chan pipeline.View, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	views := make(chan View)
+	views := make(chan pipeline.View)
 	scene := d.scene
 	go func() {
 		defer close(views)
@@ -121,7 +122,7 @@ func (d *testDoor) record(e event.Event, jpeg []byte) event.Event {
 	return e
 }
 
-func grantTo(person api.Person) event.Event {
+func grantTo(person people.Person) event.Event {
 	return event.Event{Type: event.Known, Person: &event.Person{ID: person.ID, Name: person.Name}, Granted: true}
 }
 
@@ -151,13 +152,13 @@ func fileWith(t testing.TB, name string, data []byte) string {
 	return path
 }
 
-func (d *testDoor) add(name string, photos ...[]byte) api.Enrolment {
+func (d *testDoor) add(name string, photos ...[]byte) people.Enrolment {
 	d.t.Helper()
 	var pictures []enrol.Picture
 	for i, data := range photos {
 		pictures = append(pictures, enrol.Picture{Name: fmt.Sprint(i+1, ".jpg"), Data: data})
 	}
-	result, err := InProcess(d.Deps).Add(d.t.Context(), name, access.Rules{}, pictures)
+	result, err := d.server.people.Add(d.t.Context(), name, access.Rules{}, people.Upload{Pictures: pictures})
 	check.OK(d.t, err)
 	return result
 }

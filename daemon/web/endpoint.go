@@ -15,6 +15,7 @@ import (
 	"facegate/daemon/web/login"
 	"facegate/internal/enrol"
 	"facegate/internal/enrol/pick"
+	"facegate/internal/people"
 )
 
 // An endpoint answers with a value to send as JSON, a photo, or nil for no content.
@@ -85,10 +86,11 @@ func refuse(w http.ResponseWriter, r *http.Request, err error) {
 		body.Code = "too_many_attempts"
 		w.Header().Set("Retry-After", strconv.Itoa(int(tooMany.Wait.Seconds())))
 	}
-	if unusable, ok := errors.AsType[unusablePhotos](err); ok {
-		body.Skipped = unusable
+	if unusable, ok := errors.AsType[people.UnusableError](err); ok {
+		body.Message = enrol.ErrNoFaces.Error()
+		body.Skipped = unusable.Skipped
 	}
-	if status == http.StatusInternalServerError && r.Context().Value(http.ServerContextKey) != nil {
+	if status == http.StatusInternalServerError {
 		slog.Error("a request failed", "route", r.Pattern, "error", err)
 	}
 	writeJSON(w, status, body)

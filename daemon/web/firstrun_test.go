@@ -32,7 +32,7 @@ const cameraRate = 10
 func startInstall(t testing.TB) install {
 	in := install{t: t, dir: t.TempDir(), camera: fixture.StartCamera(t, cameraRate)}
 	in.camera.Show(fixture.PlainFrame(t, 640, 480, color.Gray{Y: 120}))
-	config := fmt.Sprintf(`{data_dir: data, models: %q, cameras: [{source: %q}], visits: {liveness: "off"},
+	config := fmt.Sprintf(`{data_dir: data, models: %q, cameras: [{source: %q}], liveness: "off",
 		web: {listen: "127.0.0.1:0"}, metrics: {listen: ""}}`, fixture.Models(t), in.camera.URL)
 	check.OK(t, os.WriteFile(filepath.Join(in.dir, "facegate.yaml"), []byte(config), 0o600))
 	output, err := os.Create(filepath.Join(in.dir, "output"))
@@ -50,6 +50,9 @@ func startInstall(t testing.TB) install {
 	})
 	fixture.Eventually(t, "the page's address", func() bool {
 		in.url = regexp.MustCompile(`url=http://[\d.]+:\d+`).FindString(in.output())
+		if strings.Contains(in.output(), "facegate: error") {
+			t.Fatal("the daemon did not start")
+		}
 		return in.url != ""
 	})
 	in.url = strings.TrimPrefix(in.url, "url=")

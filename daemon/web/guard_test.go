@@ -28,9 +28,10 @@ const testPassword = "a door of my own"
 
 // A client calls the site as a browser does, with cookies.
 type client struct {
-	t    testing.TB
-	url  string
-	http *http.Client
+	t      testing.TB
+	url    string
+	http   *http.Client
+	server *server // nil if it is in another process
 }
 
 type reply struct {
@@ -40,9 +41,12 @@ type reply struct {
 }
 
 func startSite(t testing.TB, deps Deps) client {
-	site := httptest.NewServer(newServer(deps).site())
+	s := newServer(deps)
+	site := httptest.NewServer(s.site())
 	t.Cleanup(site.Close)
-	return newClient(t, site.URL)
+	v := newClient(t, site.URL)
+	v.server = s
+	return v
 }
 
 func emptySite(t testing.TB) client {
@@ -274,10 +278,8 @@ func TestSocketIsPrivateAndOutlivesABusyPort(t *testing.T) {
 		if _, err := listenSocket(deps.StateDir); err == nil {
 			t.Error("a second daemon took the socket")
 		}
-		client, err := Dial(deps.StateDir)
-		check.OK(t, err)
-		_, err = client.People(t.Context())
-		check.OK(t, err)
+		socket := client{t: t, url: "http://localhost", http: check.Value(Dial(deps.StateDir))}
+		decoded[api.People](t, socket.send("GET", "/api/people", ""))
 		for path, want := range map[string]os.FileMode{"": 0o700, socketName: 0o600} {
 			info, err := os.Stat(filepath.Join(privateDir(deps.StateDir), path))
 			check.OK(t, err)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"facegate/daemon/pipeline"
 	"facegate/daemon/web/api"
 	"facegate/detect/picture"
 	"facegate/internal/enrol"
@@ -23,7 +24,7 @@ func (s *server) cameraNames() []string {
 	return append([]string{}, s.Cameras.Names()...)
 }
 
-func (s *server) watch(ctx context.Context, camera string) (<-chan View, error) {
+func (s *server) watch(ctx context.Context, camera string) (<-chan pipeline.View, error) {
 	if names := s.cameraNames(); !slices.Contains(names, camera) {
 		return nil, fmt.Errorf("camera %q: %w; this door has %q", camera, enrol.ErrNotFound, names)
 	}

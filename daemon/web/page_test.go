@@ -9,8 +9,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"facegate/daemon/web/api"
+	"facegate/daemon/pipeline"
 	"facegate/internal/event"
+	"facegate/internal/people"
 	"facegate/internal/people/access"
 	"facegate/internal/testkit/browser"
 	"facegate/internal/testkit/check"
@@ -20,7 +21,8 @@ import (
 // The steps share one browser and one door, since starting Chromium is most of the cost.
 func TestPage(t *testing.T) {
 	d := newTestDoor(t)
-	d.showResident(ViewFace{Box: image.Rect(250, 90, 380, 250), Name: "<b>x</b>", Type: "known", Granted: true})
+	box := image.Rect(250, 90, 380, 250)
+	d.showResident(pipeline.ViewFace{Box: box, Name: "<b>x</b>", Type: "known", Granted: true})
 	b := browser.Open(t, d.url)
 	for _, step := range []func(*testDoor, browser.Tab){
 		logInAtSecondTry, uploadPhotos, limitAccess, showNames, explainVisits, reportNotMe, removeSomebody,
@@ -60,8 +62,8 @@ func uploadPhotos(d *testDoor, b browser.Tab) {
 	b.See("Saved 3 photos of Owner.", "wall.jpg was left out")
 	b.Press("Close")
 	b.See("Always allowed")
-	if people := d.Store.People(); len(people) != 1 || len(people[0].Photos) != 3 {
-		d.t.Fatalf("%d people", len(people))
+	if all := d.Store.People(); len(all) != 1 || len(all[0].Photos) != 3 {
+		d.t.Fatalf("%d people", len(all))
 	}
 }
 
@@ -123,7 +125,8 @@ func explainVisits(d *testDoor, b browser.Tab) {
 		d.record(event.Event{Type: event.Unknown, Reason: reason}, nil)
 	}
 	d.record(event.Event{Type: event.Spoof, Reason: event.ReasonSpoof}, stranger(d.t, 20))
-	d.record(event.Event{Type: event.Known, Person: &event.Person{Name: "<b>x</b>"}, Reason: event.ReasonOutOfHours}, nil)
+	markup := &event.Person{Name: "<b>x</b>"}
+	d.record(event.Event{Type: event.Known, Person: markup, Reason: event.ReasonOutOfHours}, nil)
 	d.record(event.Event{Type: event.Unknown, Reason: event.ReasonNoMatch}, resident(d.t, 4))
 	b.Press("Door")
 	b.See("<b>x</b> · Let in", "The face was too dark", "outside their weekly hours")
@@ -143,7 +146,7 @@ func ownerID(d *testDoor) string {
 }
 
 func reportNotMe(d *testDoor, b browser.Tab) {
-	d.record(grantTo(api.Person{ID: ownerID(d), Name: "Owner"}), stranger(d.t, 21))
+	d.record(grantTo(people.Person{ID: ownerID(d), Name: "Owner"}), stranger(d.t, 21))
 	b.Press("Door")
 	b.Press("That is not me")
 	b.Press("Report it")

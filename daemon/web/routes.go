@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
-	"sync"
 	"time"
 
 	"facegate/daemon/web/login"
 	"facegate/internal/enrol"
+	"facegate/internal/people"
 )
 
 //go:embed page
@@ -22,14 +22,21 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 
 type server struct {
 	Deps
-	gate       *login.Gate
-	uploads    slots
-	thumbnails thumbnails
-	disputing  sync.Mutex
+	people  *people.Service
+	gate    *login.Gate
+	uploads slots
 }
 
 func newServer(deps Deps) *server {
-	return &server{Deps: deps, gate: login.NewGate(privateDir(deps.StateDir), time.Now), uploads: make(slots, 2)}
+	return &server{
+		Deps: deps,
+		people: people.New(people.Config{
+			Store: deps.Store, Door: deps.Door,
+			DataDir: deps.StateDir, AuditDir: deps.AuditDir, ModelsDir: deps.ModelsDir,
+		}),
+		gate:    login.NewGate(privateDir(deps.StateDir), time.Now),
+		uploads: make(slots, 2),
+	}
 }
 
 func (s *server) routes() map[string]endpoint {

@@ -67,6 +67,6 @@ func (s *server) logOut(_ http.ResponseWriter, r *http.Request) (any, error) {
 func (s *server) session(http.ResponseWriter, *http.Request) (any, error) {
 	return api.Session{
 		Door: s.Door, Clock: time.Now().Format("Mon 2 Jan 15:04 MST"), Cameras: s.cameraNames(),
-		People: len(s.model().People), ReadOnly: s.readOnly() != nil,
+		People: s.people.Count(), ReadOnly: s.people.ReadOnly() != nil,
 	}, nil
 }

@@ -7,12 +7,10 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"syscall"
 
-	"facegate/daemon/web/api"
 	"facegate/internal/privatefile"
 )
 
@@ -59,26 +57,13 @@ func listenSocket(stateDir string) (net.Listener, error) {
 }
 
 // Dial returns a client of the daemon that runs on a state folder, or ErrNoDaemon.
-func Dial(stateDir string) (api.Client, error) {
+func Dial(stateDir string) (*http.Client, error) {
 	dial := func(context.Context, string, string) (net.Conn, error) { return atSocket(stateDir, net.Dial) }
 	probe, err := atSocket(stateDir, net.Dial)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
-		return api.Client{}, ErrNoDaemon
+		return nil, ErrNoDaemon
 	} else if err != nil {
-		return api.Client{}, err
+		return nil, err
 	}
-	return api.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}, probe.Close()
-}
-
-// InProcess returns a client of the same API that needs no daemon.
-func InProcess(deps Deps) api.Client {
-	return api.Client{Transport: handlerTransport{newServer(deps).api()}}
-}
-
-type handlerTransport struct{ http.Handler }
-
-func (t handlerTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	recorder := httptest.NewRecorder()
-	t.ServeHTTP(recorder, request)
-	return recorder.Result(), nil
+	return &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}, probe.Close()
 }

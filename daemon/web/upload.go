@@ -10,8 +10,7 @@ import (
 	"time"
 
 	"facegate/daemon/web/api"
-	"facegate/internal/enrol"
-	"facegate/internal/event"
+	"facegate/internal/people"
 	"facegate/internal/people/access"
 )
 
@@ -19,39 +18,26 @@ import (
 const uploadTime = 10 * time.Minute
 
 type upload struct {
-	name     string
-	rules    access.Rules
-	pictures []enrol.Picture
-	visits   []event.Event // whose pictures are among them
+	people.Upload
+	name  string
+	rules access.Rules
 }
 
-// unusablePhotos is enrol.ErrNoFaces with each photo's reason.
-type unusablePhotos []api.Skipped
-
-func (unusablePhotos) Error() string { return enrol.ErrNoFaces.Error() }
-func (unusablePhotos) Unwrap() error { return enrol.ErrNoFaces }
-
 func (s *server) addPerson(w http.ResponseWriter, r *http.Request) (any, error) {
-	return s.enrol(w, r, func(u upload) (string, []enrol.Result, error) {
-		person, results, err := s.Store.Add(r.Context(), u.name, u.rules, u.pictures...)
-		return person.ID, results, err
-	})
+	return s.enrol(w, r, func(u upload) (any, error) { return s.people.Add(r.Context(), u.name, u.rules, u.Upload) })
 }
 
 func (s *server) addPhotos(w http.ResponseWriter, r *http.Request) (any, error) {
-	return s.enrol(w, r, func(u upload) (string, []enrol.Result, error) {
+	return s.enrol(w, r, func(u upload) (any, error) {
 		if u.name != "" || !u.rules.Equal(access.Rules{}) {
-			return "", nil, badBody(errors.New("this route takes only photos"))
+			return nil, badBody(errors.New("this route takes only photos"))
 		}
-		results, err := s.Store.AddPhotos(r.Context(), r.PathValue("id"), u.pictures...)
-		return r.PathValue("id"), results, err
+		return s.people.AddPhotos(r.Context(), r.PathValue("id"), u.Upload)
 	})
 }
 
-type storeUpload func(upload) (id string, _ []enrol.Result, _ error)
-
-func (s *server) enrol(w http.ResponseWriter, r *http.Request, store storeUpload) (any, error) {
-	deadlines := http.NewResponseController(w) // a call in process has none to extend
+func (s *server) enrol(w http.ResponseWriter, r *http.Request, store func(upload) (any, error)) (any, error) {
+	deadlines := http.NewResponseController(w) // if one cannot be set, the server's shorter one holds
 	_ = deadlines.SetReadDeadline(time.Now().Add(uploadTime))
 	_ = deadlines.SetWriteDeadline(time.Now().Add(2 * uploadTime))
 	release, err := s.uploads.take(r.Context())
@@ -63,28 +49,7 @@ func (s *server) enrol(w http.ResponseWriter, r *http.Request, store storeUpload
 	if err != nil {
 		return nil, err
 	}
-
-	id, results, err := store(u)
-	answer := api.Enrolment{Added: []string{}, Skipped: []api.Skipped{}}
-	for _, result := range results {
-		if result.Reason != "" {
-			answer.Skipped = append(answer.Skipped, api.Skipped{File: result.Name, Reason: result.Reason})
-		} else {
-			answer.Added = append(answer.Added, result.File)
-		}
-	}
-	if errors.Is(err, enrol.ErrNoFaces) {
-		return nil, unusablePhotos(answer.Skipped)
-	} else if err != nil {
-		return nil, err
-	}
-	person, err := s.person(id)
-	answer.Person = s.describe(person)
-	answer.Warnings = warnings(s.model(), person)
-	for _, visit := range u.visits {
-		err = errors.Join(err, s.eraseSnapshot(visit))
-	}
-	return answer, err
+	return store(u)
 }
 
 // readUpload keeps the form in memory, so that no face is left in a temporary file.
@@ -100,7 +65,7 @@ func (s *server) readUpload(w http.ResponseWriter, r *http.Request) (u upload, e
 	for {
 		part, err := form.NextPart()
 		switch {
-		case err == io.EOF && len(u.pictures) == 0: // a wrapped EOF is a form that was cut off
+		case err == io.EOF && len(u.Pictures) == 0: // a wrapped EOF is a form that was cut off
 			return u, badBody(errors.New("there is no photo in it"))
 		case err == io.EOF:
 			return u, nil
@@ -129,18 +94,18 @@ func (s *server) readPart(w http.ResponseWriter, part *multipart.Part, u *upload
 	case "rules":
 		return decodeJSON(bytes.NewReader(data), &u.rules)
 	case "photo":
-		u.pictures = append(u.pictures, enrol.Picture{Name: part.FileName(), Data: data})
+		u.Pictures = append(u.Pictures, people.Picture{Name: part.FileName(), Data: data})
 	case "visit":
 		visit, jpeg, err := s.visitWithPicture(string(data))
 		if err != nil {
 			return err
 		}
-		u.visits = append(u.visits, visit)
-		u.pictures = append(u.pictures, enrol.Picture{Name: "visit.jpg", Data: jpeg})
+		u.Visits = append(u.Visits, visit)
+		u.Pictures = append(u.Pictures, people.Picture{Name: "visit.jpg", Data: jpeg})
 	default:
 		return badBody(fmt.Errorf("unknown field %q", field))
 	}
-	if len(u.pictures) > api.MaxPhotos {
+	if len(u.Pictures) > api.MaxPhotos {
 		return fmt.Errorf("%w: send at most %d photos at a time", errTooLarge, api.MaxPhotos)
 	}
 	return nil

@@ -50,8 +50,8 @@ func (s *server) visit(id string) (event.Event, error) {
 
 // visitPicture is nil once the picture is no longer kept, or its person has been removed.
 func (s *server) visitPicture(e event.Event) photo {
-	if e.Person != nil && s.readOnly() == nil {
-		if _, err := s.person(e.Person.ID); err != nil {
+	if e.Person != nil && s.people.ReadOnly() == nil {
+		if _, err := s.people.Get(e.Person.ID); err != nil {
 			return nil
 		}
 	}
@@ -76,7 +76,7 @@ func (s *server) listVisits(http.ResponseWriter, *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	disputed, _ := s.disputedEvents() // a fault there shows when the next report is made
+	disputed, _ := s.people.Disputed() // a fault there shows when the next report is made
 	visits := []api.Visit{}
 	for _, e := range events[:min(len(events), maxVisits)] {
 		visits = append(visits, api.Visit{
@@ -102,15 +102,11 @@ func (s *server) getVisitPicture(_ http.ResponseWriter, r *http.Request) (any, e
 	return jpeg, err
 }
 
-// eraseSnapshot is for a stranger who has been enrolled: the snapshot is not filed under
-// them, and so would outlive their removal.
-func (s *server) eraseSnapshot(e event.Event) error {
-	path, err := audit.SnapshotPath(s.AuditDir, e.ID)
-	if err == nil {
-		err = os.Remove(path)
+// notMe handles a report that a visit was given the wrong name.
+func (s *server) notMe(_ http.ResponseWriter, r *http.Request) (any, error) {
+	e, err := s.visit(r.PathValue("visit"))
+	if err != nil {
+		return nil, err
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
+	return s.people.Report(r.Context(), e, s.visitPicture(e))
 }

@@ -1,12 +1,9 @@
-// Package api holds the messages of the door's API, and a client for commands on the same machine.
+// Package api holds the messages of the door's API, beside those of package people.
 package api
 
 import (
-	"strings"
-
 	"facegate/internal/event"
-	"facegate/internal/people/access"
-	"facegate/internal/terminal"
+	"facegate/internal/people"
 )
 
 // The most that one request may upload.
@@ -26,62 +23,7 @@ type Session struct {
 
 // People is everybody enrolled.
 type People struct {
-	People []Person `json:"people"`
-}
-
-// A Person is somebody enrolled.
-type Person struct {
-	ID      string       `json:"id"`
-	Name    string       `json:"name"`
-	Rules   access.Rules `json:"rules"`
-	Refusal string       `json:"refusal,omitempty"` // why their rules refuse them at this door now
-	Problem string       `json:"problem,omitempty"` // what must be repaired in their folder
-	Photos  []string     `json:"photos"`
-	Skipped []Skipped    `json:"skipped"`
-}
-
-// Skipped is a file that is not used.
-type Skipped struct {
-	File   string `json:"file"`
-	Reason string `json:"reason"`
-}
-
-// A Change alters what it names of a person, and leaves the rest.
-type Change struct {
-	Name  *string      `json:"name,omitempty"`
-	Rules *RulesChange `json:"rules,omitempty"`
-}
-
-// A RulesChange sets the rules that are not nil. An empty value lifts that limit.
-type RulesChange struct {
-	Disabled   *bool     `json:"disabled,omitempty"`
-	ValidFrom  *string   `json:"valid_from,omitempty"`
-	ValidUntil *string   `json:"valid_until,omitempty"`
-	Hours      *[]string `json:"hours,omitempty"`
-	Doors      *[]string `json:"doors,omitempty"`
-}
-
-// Apply makes the change.
-func (c RulesChange) Apply(rules *access.Rules) {
-	set(&rules.Disabled, c.Disabled)
-	set(&rules.ValidFrom, c.ValidFrom)
-	set(&rules.ValidUntil, c.ValidUntil)
-	set(&rules.Hours, c.Hours)
-	set(&rules.Doors, c.Doors)
-}
-
-func set[T any](field, value *T) {
-	if value != nil {
-		*field = *value
-	}
-}
-
-// An Enrolment is what became of uploaded photos.
-type Enrolment struct {
-	Person   Person    `json:"person"`
-	Added    []string  `json:"added"`
-	Skipped  []Skipped `json:"skipped"`
-	Warnings []string  `json:"warnings"` // doubts about photos that were stored all the same
+	People []people.Person `json:"people"`
 }
 
 // A View is a camera's newest frame.
@@ -118,24 +60,9 @@ type Visit struct {
 	Disputed bool        `json:"disputed"`
 }
 
-// A Dispute is what the door did on being told that it gave a visit the wrong name.
-type Dispute struct {
-	LookAlike    *event.Person `json:"look_alike,omitempty"` // the disabled entry that now holds the visitor's face
-	WhyNot       string        `json:"why_not,omitempty"`    // why there is none
-	MatchedPhoto string        `json:"matched_photo,omitempty"`
-}
-
 // An Error is the body of every refusal.
 type Error struct {
-	Message string    `json:"error"`
-	Code    string    `json:"code"`
-	Skipped []Skipped `json:"skipped,omitempty"`
-}
-
-func (e *Error) Error() string {
-	lines := []string{e.Message}
-	for _, s := range e.Skipped {
-		lines = append(lines, terminal.Escape(s.File+": "+s.Reason))
-	}
-	return strings.Join(lines, "\n")
+	Message string           `json:"error"`
+	Code    string           `json:"code"`
+	Skipped []people.Skipped `json:"skipped,omitempty"`
 }
