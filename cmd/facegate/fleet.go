@@ -1,74 +1,43 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
-	"facegate/daemon/broker"
-	"facegate/daemon/config"
-	"facegate/daemon/fleet"
-	"facegate/internal/enrol"
-	"facegate/models"
+	"facegate/internal/command/fleet"
 )
 
 type fleetCmd struct {
-	Keys    fleetKeysCmd    `cmd:"" help:"Create, install and rotate the fleet's keys."`
+	Keys struct {
+		Create  keysCreateCmd  `cmd:"" help:"On the publisher: start a fleet."`
+		Install keysInstallCmd `cmd:"" help:"On a door: check and store the fleet's door key."`
+		Rotate  keysRotateCmd  `cmd:"" help:"On the publisher: add a new key. The old one works until it is retired."`
+		Retire  keysRetireCmd  `cmd:"" help:"On the publisher: erase every key but the newest."`
+	} `cmd:"" help:"Create, install and rotate the fleet's keys."`
 	Publish fleetPublishCmd `cmd:"" help:"Send the access list and the model to all doors."`
 	Status  fleetStatusCmd  `cmd:"" help:"Show every door's state. Fails if one still honours a revoked person."`
 	Forget  fleetForgetCmd  `cmd:"" help:"Drop a door that is gone for good from the status."`
 }
 
-// publisherFlags find the publisher's settings and folder.
 type publisherFlags struct {
 	Config string `placeholder:"FILE" help:"The config file that names the broker, the gallery and the data folder."`
 	Dir    string `placeholder:"DIR" help:"The publisher's keys and ledger. Default: publisher in the data folder."`
 }
 
-func (f publisherFlags) load(flags config.Flags) (settings config.Config, dir string, err error) {
-	flags.File = f.Config
-	settings, err = flags.Load()
-	return settings, cmp.Or(f.Dir, filepath.Join(settings.DataDir, "publisher")), err
+func (f publisherFlags) publisher() fleet.Publisher {
+	return fleet.Publisher{Config: f.Config, Dir: f.Dir, Out: os.Stdout}
 }
 
-type fleetLoginFlags struct {
-	publisherFlags
+type loginFlags struct {
 	Broker       string `placeholder:"URL" help:"The broker, in place of the config file's."`
 	Username     string `placeholder:"NAME" help:"The publisher's user on the broker, in place of the config file's."`
 	PasswordFile string `placeholder:"FILE" type:"path" help:"The file that holds its password."`
 }
 
-// connect returns a publisher whose connection ends with ctx.
-func (f fleetLoginFlags) connect(ctx context.Context, settings config.Config, dir string) (*fleet.Publisher, *broker.Client, error) {
-	login := settings.Broker
-	login.Username, login.PasswordFile = cmp.Or(f.Username, login.Username), cmp.Or(f.PasswordFile, login.PasswordFile)
-	if login.URL == "" {
-		return nil, nil, errors.New("no broker is named: give --broker or --config")
-	}
-	client, err := broker.Connect(ctx, login, "")
-	if err != nil {
-		return nil, nil, err
-	}
-	publisher, err := fleet.NewPublisher(dir, client)
-	if err != nil {
-		client.Close()
-	}
-	return publisher, client, err
-}
-
-func awaitBroker(ctx context.Context, client *broker.Client) error {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	return client.WaitConnected(ctx)
-}
-
 type fleetPublishCmd struct {
-	fleetLoginFlags
+	publisherFlags
+	loginFlags
 	Model   string        `placeholder:"MODEL" help:"A model file to publish, in place of the gallery's."`
 	Wait    time.Duration `default:"5s" help:"How long to wait for the doors' acknowledgements."`
 	Watch   bool          `help:"Keep running, and publish every change."`
@@ -76,76 +45,18 @@ type fleetPublishCmd struct {
 }
 
 func (c *fleetPublishCmd) Run(ctx context.Context) error {
-	if c.Refresh < 10*time.Second {
-		return errors.New("--refresh must be at least 10s")
-	}
-	settings, dir, err := c.load(config.Flags{Broker: c.Broker, Model: c.Model})
-	if err != nil {
-		return err
-	}
-	// A mistaken path must not become an empty gallery, whose list would shut every door.
-	if _, noModel := os.Stat(settings.Model); noModel != nil {
-		if _, noGallery := os.Stat(settings.Gallery); noGallery != nil {
-			return fmt.Errorf("there is nobody to publish: %w", noModel)
-		}
-	}
-	publisher, client, err := c.connect(ctx, settings, dir)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	library, err := enrol.OpenStore(ctx, settings.Store())
-	if err != nil {
-		return err
-	}
-	if c.Watch {
-		publisher.Serve(ctx, library, c.Refresh)
-		return nil
-	}
-	return c.once(ctx, publisher, client, library.Model())
-}
-
-func (c *fleetPublishCmd) once(ctx context.Context, publisher *fleet.Publisher, client *broker.Client, model *models.Model) error {
-	if err := awaitBroker(ctx, client); err != nil {
-		return err
-	}
-	if _, err := publisher.Publish(ctx, model); err != nil {
-		return err
-	}
-	fmt.Printf("Published. People: %d. Doors stop granting once this list is older than their max_list_age; --watch renews it.\n", len(model.People))
-	status, err := publisher.Status(ctx, c.Wait)
-	if err != nil {
-		return err
-	}
-	return status.WriteTable(os.Stdout)
+	options := fleet.PublishOptions{Model: c.Model, Wait: c.Wait, Watch: c.Watch, Refresh: c.Refresh}
+	return c.publisher().Publish(ctx, fleet.Login(c.loginFlags), options)
 }
 
 type fleetStatusCmd struct {
-	fleetLoginFlags
+	publisherFlags
+	loginFlags
 	JSON bool `help:"Print JSON."`
 }
 
 func (c *fleetStatusCmd) Run(ctx context.Context) error {
-	settings, dir, err := c.load(config.Flags{Broker: c.Broker})
-	if err != nil {
-		return err
-	}
-	publisher, client, err := c.connect(ctx, settings, dir)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	if err := awaitBroker(ctx, client); err != nil {
-		return err
-	}
-	status, err := publisher.Status(ctx, 0)
-	if err != nil {
-		return err
-	}
-	if c.JSON {
-		return cmp.Or(json.NewEncoder(os.Stdout).Encode(status), status.Err())
-	}
-	return cmp.Or(status.WriteTable(os.Stdout), status.Err())
+	return c.publisher().Status(ctx, fleet.Login(c.loginFlags), c.JSON)
 }
 
 type fleetForgetCmd struct {
@@ -153,10 +64,18 @@ type fleetForgetCmd struct {
 	Door string `arg:"" help:"The door's id."`
 }
 
-func (c *fleetForgetCmd) Run(ctx context.Context) error {
-	_, dir, err := c.load(config.Flags{})
-	if err != nil {
-		return err
+type (
+	keysCreateCmd  struct{ publisherFlags }
+	keysRotateCmd  struct{ publisherFlags }
+	keysRetireCmd  struct{ publisherFlags }
+	keysInstallCmd struct {
+		Config string `placeholder:"FILE" help:"The door's config file."`
+		Key    string `arg:"" help:"A copy of the publisher's door.key, or /dev/stdin."`
 	}
-	return fleet.Forget(ctx, dir, c.Door)
-}
+)
+
+func (c *fleetForgetCmd) Run(ctx context.Context) error { return c.publisher().Forget(ctx, c.Door) }
+func (c *keysCreateCmd) Run(ctx context.Context) error  { return c.publisher().CreateKeys(ctx) }
+func (c *keysRotateCmd) Run(ctx context.Context) error  { return c.publisher().RotateKeys(ctx) }
+func (c *keysRetireCmd) Run(ctx context.Context) error  { return c.publisher().RetireKeys(ctx) }
+func (c *keysInstallCmd) Run() error                    { return fleet.InstallKey(c.Config, c.Key, os.Stdout) }

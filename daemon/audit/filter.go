@@ -31,7 +31,7 @@ type matcher struct {
 	since, until []byte
 	fields       [][]byte
 	person       string
-	people       map[string]bool // the verdict on each person, by their JSON
+	people       map[string]bool // whether each person matches, by their JSON
 }
 
 func newMatcher(f Filter) *matcher {
@@ -78,14 +78,14 @@ func (m *matcher) matches(line []byte) bool {
 }
 
 func (m *matcher) isPerson(encoded []byte) bool {
-	verdict, seen := m.people[string(encoded)]
+	match, seen := m.people[string(encoded)]
 	if !seen {
 		var person event.Person
-		verdict = json.Unmarshal(encoded, &person) == nil &&
+		match = json.Unmarshal(encoded, &person) == nil &&
 			(person.ID == m.person || strings.EqualFold(norm.NFC.String(person.Name), m.person))
-		m.people[string(encoded)] = verdict
+		m.people[string(encoded)] = match
 	}
-	return verdict
+	return match
 }
 
 func between(line []byte, start, end string) []byte {

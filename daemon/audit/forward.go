@@ -70,7 +70,7 @@ func (l *Log) Unforwarded() ([]Line, error) {
 
 func (c *cursor) read(path string) ([]Line, error) {
 	if c.path != path {
-		c.path, c.offset = path, 0
+		*c = cursor{forwarded: c.forwarded, path: path}
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -85,8 +85,9 @@ func (c *cursor) read(path string) ([]Line, error) {
 	size := 0
 	for line := range bytes.Lines(wholeLines(content)) {
 		if seq, ok := seqOf(line); ok && seq > c.forwarded && json.Valid(line) {
-			lines = append(lines, Line{seq, line[:len(line)-1]})
-			if size += len(line); size > batchBytes {
+			lines = append(lines, Line{Seq: seq, JSON: line[:len(line)-1]})
+			size += len(line)
+			if size > batchBytes {
 				break
 			}
 		} else if len(lines) == 0 {
@@ -102,7 +103,7 @@ func (l *Log) MarkForwarded(seq uint64) error {
 	l.mutex.Lock()
 	l.cursor.forwarded = seq
 	l.mutex.Unlock()
-	content, err := json.Marshal(storedCursor{Version, seq})
+	content, err := json.Marshal(storedCursor{Version: Version, Seq: seq})
 	if err != nil {
 		return err
 	}

@@ -11,13 +11,15 @@ import (
 	"sync"
 	"time"
 
+	"facegate/internal/retry"
+	"facegate/internal/wake"
+
 	"golang.org/x/sys/unix"
 )
 
 const (
 	// maxHeld is how many records wait in memory while the disk refuses them.
-	maxHeld    = 20_000
-	retryPause = time.Second
+	maxHeld = 20_000
 )
 
 // ErrInUse means that another process writes to this log.
@@ -32,7 +34,7 @@ type Line struct {
 // Log is the writing end, and is safe for concurrent use. Read needs no Log.
 type Log struct {
 	config  Config
-	changed chan struct{}
+	changed wake.Signal
 	closing chan struct{}
 	closed  sync.Once
 	syncer  sync.WaitGroup
@@ -79,7 +81,7 @@ func open(config Config) (l *Log, err error) {
 		return nil, err
 	}
 	l = &Log{
-		config: config, changed: make(chan struct{}, 1), closing: make(chan struct{}),
+		config: config, changed: wake.New(), closing: make(chan struct{}),
 		writer: writer{dir: dir, maxSize: int64(config.MaxMB) * megabyte},
 		cursor: cursor{forwarded: readForwarded(config.Dir)},
 	}
@@ -97,7 +99,8 @@ func (l *Log) Dir() string { return l.config.Dir }
 func (l *Log) Append(record Record) (seq uint64, err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	record.Seq, record.Version = l.last+1, Version
+	record.Seq = l.last + 1
+	record.Version = Version
 	line, err := json.Marshal(record)
 	if err != nil {
 		return 0, err
@@ -106,11 +109,8 @@ func (l *Log) Append(record Record) (seq uint64, err error) {
 	if len(l.held) == maxHeld {
 		l.held = l.held[1:]
 	}
-	l.held = append(l.held, Line{record.Seq, line})
-	select {
-	case l.changed <- struct{}{}:
-	default:
-	}
+	l.held = append(l.held, Line{Seq: record.Seq, JSON: line})
+	l.changed.Send()
 	return record.Seq, l.writeHeld()
 }
 
@@ -142,18 +142,19 @@ func (l *Log) writeHeld() error {
 // keepSynced flushes to the medium away from Append, since an SD card may take
 // a second over it. It sleeps while there is nothing to write.
 func (l *Log) keepSynced() {
-	var retry <-chan time.Time
+	backoff := retry.New(250*time.Millisecond, 2*time.Second)
+	var again <-chan time.Time
 	for {
 		select {
 		case <-l.changed:
-		case <-retry:
+		case <-again:
 		case <-l.closing:
 			return
 		}
 		l.mutex.Lock()
-		retry = nil
+		again = nil
 		if l.writeHeld() != nil {
-			retry = time.After(retryPause)
+			again = backoff.After()
 		}
 		file := l.writer.file
 		l.mutex.Unlock()

@@ -31,7 +31,8 @@ func openIn(t testing.TB, dir string) *Log {
 
 func stranger(at time.Time) Record {
 	return Record{Event: &event.Event{
-		ID: event.NewID(), Visit: event.NewID(), Time: at, Expires: at.Add(5 * time.Second), Door: "front", Camera: "main",
+		ID: event.NewID(), Visit: event.NewID(), Time: at, Expires: at.Add(5 * time.Second),
+		Door: "front", Camera: "main",
 		Type: event.Unknown, Reason: event.ReasonNoMatch, Score: -3.5, Frames: 9, Liveness: event.LivenessUnchecked,
 	}}
 }
@@ -116,7 +117,8 @@ func TestACutOffLineIsDroppedAndADamagedOneSkipped(t *testing.T) {
 	fill(t, log, 2)
 	check.OK(t, log.Close())
 	path := check.Value(listSegments(dir))[0].path
-	check.OK(t, os.WriteFile(path, []byte("\x00\x00\x00\n{}\n"+string(check.Value(os.ReadFile(path)))+`{"seq":3,"version":1,"ev`), 0o600))
+	damaged := "\x00\x00\x00\n{}\n" + string(check.Value(os.ReadFile(path))) + `{"seq":3,"version":1,"ev`
+	check.OK(t, os.WriteFile(path, []byte(damaged), 0o600))
 	expectRun(t, dir, 1, 2)
 
 	log = openIn(t, dir)
@@ -195,7 +197,8 @@ func TestAFullDiskLosesNothingOnceThereIsRoom(t *testing.T) {
 	check.OK(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
 	free := func() { check.OK(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit)) }
 	defer free()
-	check.OK(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: uint64(log.writer.size) + 100, Max: limit.Max}))
+	full := syscall.Rlimit{Cur: uint64(log.writer.size) + 100, Max: limit.Max}
+	check.OK(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &full))
 	for range 2 {
 		if _, err := log.Append(stranger(noon)); err == nil || log.Fault() == nil {
 			t.Error("the failed write was not reported")

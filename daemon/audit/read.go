@@ -89,7 +89,9 @@ func (r *reader[T]) newest(segments []segment, limit int) error {
 			if err != nil {
 				return err
 			}
-			batches, lines, missing = append(batches, values), lines[:cut], missing-len(values)
+			batches = append(batches, values)
+			lines = lines[:cut]
+			missing -= len(values)
 		}
 	}
 	slices.Reverse(batches)
@@ -112,29 +114,29 @@ func (r *reader[T]) matchingLines(s segment) ([][]byte, error) {
 
 // decodeAll uses every core, since decoding is most of an export's time.
 func (r *reader[T]) decodeAll(lines [][]byte) ([]T, error) {
-	values, faults := make([]T, len(lines)), make([]error, len(lines))
+	values, errs := make([]T, len(lines)), make([]error, len(lines))
 	workers := runtime.GOMAXPROCS(0)
 	var group sync.WaitGroup
 	for worker := range workers {
 		group.Go(func() {
 			for i := worker * len(lines) / workers; i < (worker+1)*len(lines)/workers; i++ {
-				values[i], faults[i] = r.decode(lines[i])
+				values[i], errs[i] = r.decode(lines[i])
 			}
 		})
 	}
 	group.Wait()
-	sound := values[:0]
-	for i, fault := range faults {
+	intact := values[:0]
+	for i, err := range errs {
 		switch {
-		case fault == nil:
-			sound = append(sound, values[i])
-		case errors.Is(fault, errDamaged):
+		case err == nil:
+			intact = append(intact, values[i])
+		case errors.Is(err, errDamaged):
 			r.damaged++
 		default:
-			return nil, fault
+			return nil, err
 		}
 	}
-	return sound, nil
+	return intact, nil
 }
 
 func (r *reader[T]) visitAll(values []T) error {

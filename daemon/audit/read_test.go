@@ -13,7 +13,7 @@ import (
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-// passes is the plain twin of the matcher, which works on undecoded lines.
+// passes is the reference implementation of the matcher, which works on undecoded lines.
 func passes(r Record, f Filter) bool {
 	e := r.Event
 	if e == nil {
@@ -28,17 +28,20 @@ func passes(r Record, f Filter) bool {
 		(f.Person == "" || e.Person != nil && (e.Person.ID == f.Person || strings.EqualFold(e.Person.Name, f.Person)))
 }
 
-func TestFiltersAgreeWithTheirPlainTwin(t *testing.T) {
+func TestFiltersAgreeWithTheReference(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	names := []string{"Zoë", "ZOË", "Zoé", "李明", "unknown", "<b>x</b>", `"granted":true`, `x,"granted":`, `"type":"spoof"`, `"time":"1"`, `\`}
+	names := []string{"Zoë", "ZOË", "Zoé", "李明", "unknown", "<b>x</b>"}
+	names = append(names, `"granted":true`, `x,"granted":`, `"type":"spoof"`, `"time":"1"`, `\`)
 	log := openIn(t, t.TempDir())
 	var all []Record
 	for range 1000 {
 		record := stranger(noon.Add(time.Duration(random.IntN(100)) * time.Minute))
 		e := record.Event
-		e.Camera, e.Type = pick(random, names...), pick(random, event.Known, event.Unknown, event.Spoof)
+		e.Camera = pick(random, names...)
+		e.Type = pick(random, event.Known, event.Unknown, event.Spoof)
 		if e.Type == event.Known {
-			e.Person, e.Granted = &event.Person{ID: pick(random, "p1", "p2"), Name: pick(random, names...)}, pick(random, true, false)
+			e.Person = &event.Person{ID: pick(random, "p1", "p2"), Name: pick(random, names...)}
+			e.Granted = pick(random, true, false)
 		}
 		if random.IntN(10) == 0 {
 			record = Record{Alert: &event.Alert{Time: e.Time, Camera: e.Camera, Type: event.RepeatedRefusals}}
@@ -49,10 +52,13 @@ func TestFiltersAgreeWithTheirPlainTwin(t *testing.T) {
 	found := 0
 	for range 300 {
 		filter := Filter{
-			Since: pick(random, time.Time{}, noon.Add(30*time.Minute).In(time.FixedZone("", -7200))), Until: pick(random, time.Time{}, noon.Add(time.Hour)),
-			Type: pick(random, "", "", "known", "spoof", TypeAlert), Granted: pick(random, nil, nil, new(true), new(false)),
-			Person: pick(random, "", "", "p1", pick(random, names...)), Camera: pick(random, "", "", pick(random, names...)),
-			Limit: pick(random, 0, 1, 250),
+			Since:   pick(random, time.Time{}, noon.Add(30*time.Minute).In(time.FixedZone("", -7200))),
+			Until:   pick(random, time.Time{}, noon.Add(time.Hour)),
+			Type:    pick(random, "", "", "known", "spoof", TypeAlert),
+			Granted: pick(random, nil, nil, new(true), new(false)),
+			Person:  pick(random, "", "", "p1", pick(random, names...)),
+			Camera:  pick(random, "", "", pick(random, names...)),
+			Limit:   pick(random, 0, 1, 250),
 		}
 		want := slices.DeleteFunc(slices.Clone(all), func(r Record) bool { return !passes(r, filter) })
 		if filter.Limit > 0 {

@@ -33,7 +33,7 @@ func listSegments(dir string) ([]segment, error) {
 	for _, entry := range entries {
 		name, isSegment := strings.CutSuffix(entry.Name(), segmentSuffix)
 		if first, err := strconv.ParseUint(name, 10, 64); isSegment && err == nil {
-			segments = append(segments, segment{filepath.Join(dir, entry.Name()), first})
+			segments = append(segments, segment{path: filepath.Join(dir, entry.Name()), first: first})
 		}
 	}
 	return segments, err
@@ -144,7 +144,8 @@ func trim(paths []string, room int64) error {
 	for i := len(paths) - 1; i >= 0; i-- {
 		info, err := os.Stat(paths[i])
 		if err == nil {
-			if room -= info.Size(); room < 0 {
+			room -= info.Size()
+			if room < 0 {
 				err = os.Remove(paths[i])
 			}
 		}

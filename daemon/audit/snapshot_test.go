@@ -50,7 +50,8 @@ func TestAThousandStrangersStayUnderTheCap(t *testing.T) {
 func TestSnapshotsOfEnrolledPeopleAreErased(t *testing.T) {
 	log := openIn(t, t.TempDir())
 	doubted, spoof, other := stranger(noon).Event, stranger(noon).Event, stranger(noon).Event
-	spoof.Type, spoof.LooksLike = event.Spoof, "../zoë"
+	spoof.Type = event.Spoof
+	spoof.LooksLike = "../zoë"
 	granted := &event.Event{ID: "granted", Visit: doubted.Visit, Type: event.Known}
 	for i, e := range []*event.Event{doubted, spoof, other, granted} {
 		check.OK(t, log.KeepSnapshot(uint64(i), *e, []byte("jpeg")))

@@ -33,7 +33,7 @@ type Message struct {
 	Expires time.Time
 }
 
-// tooLate asks both clocks: consumers go by the wall clock, which may have jumped.
+// tooLate checks both clocks: consumers go by the wall clock, which may have jumped.
 func (m Message) tooLate() bool {
 	now := time.Now().Add(travelTime)
 	return now.After(m.Expires) || now.Round(0).After(m.Expires)
@@ -62,25 +62,29 @@ func Connect(ctx context.Context, config Config, door string) (*Client, error) {
 	mainID, bulkID := newClientID(), newClientID()
 	c := &Client{
 		main: newLink("main", config, func() *mqtt.ClientOptions {
-			options := mqtt.NewClientOptions().SetClientID(mainID).SetKeepAlive(keepAlive).SetPingTimeout(pingTimeout)
+			options := clientOptions(mainID, keepAlive, pingTimeout)
 			if door != "" {
 				options.SetWill(status.topic, event.Offline, atLeastOnce, true)
 			}
 			return options
 		}),
 		bulk: newLink("bulk", config, func() *mqtt.ClientOptions {
-			return mqtt.NewClientOptions().SetClientID(bulkID).SetKeepAlive(bulkKeepAlive).SetPingTimeout(bulkKeepAlive)
+			return clientOptions(bulkID, bulkKeepAlive, bulkKeepAlive)
 		}),
 	}
 	if door != "" {
 		if err := event.CheckDoor(door); err != nil {
 			return nil, err
 		}
-		c.main.greet, c.main.leave = status.greet, status.leave
+		c.main.start, c.main.stop = status.start, status.stop
 	}
 	c.open, c.close = context.WithCancelCause(ctx)
 	c.running.Go(func() { c.main.run(c.open, c.connected) })
 	return c, nil
+}
+
+func clientOptions(id string, keepAlive, pingTimeout time.Duration) *mqtt.ClientOptions {
+	return mqtt.NewClientOptions().SetClientID(id).SetKeepAlive(keepAlive).SetPingTimeout(pingTimeout)
 }
 
 // newClientID is random because anything stored would be shared by a cloned SD

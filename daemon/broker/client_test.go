@@ -10,6 +10,7 @@ import (
 	"go.uber.org/goleak"
 
 	"facegate/daemon/broker"
+	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 	"facegate/internal/testkit/mosquitto"
 )
@@ -20,10 +21,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m, mosquitto.IgnoreLastReque
 
 func start(t *testing.T, config broker.Config, door string) *broker.Client {
 	t.Helper()
-	client, err := broker.Connect(context.Background(), config, door)
-	if err != nil {
-		t.Fatal(err)
-	}
+	client := check.Value(broker.Connect(context.Background(), config, door))
 	t.Cleanup(client.Close)
 	return client
 }
@@ -39,9 +37,7 @@ func awaitConnection(t *testing.T, client *broker.Client) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	if err := client.WaitConnected(ctx); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, client.WaitConnected(ctx))
 }
 
 func kill(t *testing.T, server *mosquitto.Broker, client *broker.Client) {
@@ -50,11 +46,17 @@ func kill(t *testing.T, server *mosquitto.Broker, client *broker.Client) {
 	fixture.Eventually(t, "the client to notice", func() bool { return !client.Connected() })
 }
 
+func message(payload string) broker.Message {
+	return broker.Message{Topic: "t", Payload: []byte(payload)}
+}
+
+func expiring(payload string, after time.Duration) broker.Message {
+	return broker.Message{Topic: "t", Payload: []byte(payload), Expires: time.Now().Add(after)}
+}
+
 func publish(t *testing.T, client *broker.Client, payload string) {
 	t.Helper()
-	if err := client.Publish(t.Context(), broker.Message{Topic: "t", Payload: []byte(payload)}); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, client.Publish(t.Context(), message(payload)))
 }
 
 func TestStartsWithTheBrokerDownAndSaysWhy(t *testing.T) {
@@ -81,11 +83,11 @@ func TestNothingPublishedDuringAnOutageComesLater(t *testing.T) {
 	server.Freeze()
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if err := client.Publish(ctx, broker.Message{Topic: "t", Payload: []byte("unacknowledged")}); !errors.Is(err, broker.ErrNoAnswer) {
+	if err := client.Publish(ctx, message("unacknowledged")); !errors.Is(err, broker.ErrNoAnswer) {
 		t.Errorf("to a frozen broker: %v", err)
 	}
 	kill(t, server, client)
-	if err := client.Publish(t.Context(), broker.Message{Topic: "t", Payload: []byte("while down")}); !errors.Is(err, broker.ErrNotConnected) {
+	if err := client.Publish(t.Context(), message("while down")); !errors.Is(err, broker.ErrNotConnected) {
 		t.Errorf("to a dead broker: %v", err)
 	}
 
@@ -104,12 +106,12 @@ func TestAFrozenBrokerIsNotHandedAMessageThatExpires(t *testing.T) {
 	client := connect(t, server.URL, "front")
 
 	server.Freeze()
-	if err := client.Publish(t.Context(), broker.Message{Topic: "t", Payload: []byte("late"), Expires: time.Now().Add(time.Second)}); err == nil {
+	if err := client.Publish(t.Context(), expiring("late", time.Second)); err == nil {
 		t.Error("reported as delivered")
 	}
 	server.Thaw()
 	awaitConnection(t, client)
-	if err := client.Publish(t.Context(), broker.Message{Topic: "t", Payload: []byte("expired"), Expires: time.Now()}); !errors.Is(err, broker.ErrExpired) {
+	if err := client.Publish(t.Context(), expiring("expired", 0)); !errors.Is(err, broker.ErrExpired) {
 		t.Errorf("an expired message: %v", err)
 	}
 	publish(t, client, "fresh")
@@ -240,7 +242,7 @@ func TestEventsOvertakeALargeDownload(t *testing.T) {
 	client.SubscribeBulk("model", func(m broker.Message) { sizes <- len(m.Payload) })
 
 	<-network.stalled
-	if err := client.Publish(t.Context(), broker.Message{Topic: "t", Expires: time.Now().Add(time.Minute)}); err != nil {
+	if err := client.Publish(t.Context(), expiring("event", time.Minute)); err != nil {
 		t.Errorf("during the download: %v", err)
 	}
 	close(network.resume)

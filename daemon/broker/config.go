@@ -74,7 +74,8 @@ func (c Config) parse() (endpoint, error) {
 		text = "mqtt://" + text
 	}
 	parsed, err := url.Parse(text)
-	if err != nil || parsed.Hostname() == "" || strings.Trim(parsed.Path, "/") != "" || strings.ContainsAny(text, "?#") {
+	if err != nil || parsed.Hostname() == "" || strings.Trim(parsed.Path, "/") != "" ||
+		strings.ContainsAny(text, "?#") {
 		return endpoint{}, errBadURL
 	}
 	password, _ := parsed.User.Password()

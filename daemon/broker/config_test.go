@@ -8,12 +8,14 @@ import (
 
 	"facegate/daemon/broker"
 	"facegate/internal/secret"
+	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/mosquitto"
 )
 
 func TestURLsAsPeopleTypeThem(t *testing.T) {
 	for _, url := range []string{
-		"", "broker.local", "broker:1883", " mqtt://broker/ ", "tcp://[::1]:1883", "MQTTS://broker", "ssl://u:p%2Fw@broker", "mqtt://u:p@w0rd@broker",
+		"", "broker.local", "broker:1883", " mqtt://broker/ ", "tcp://[::1]:1883", "MQTTS://broker",
+		"ssl://u:p%2Fw@broker", "mqtt://u:p@w0rd@broker",
 	} {
 		if err := (broker.Config{URL: url}).Validate(); err != nil {
 			t.Errorf("%q: %v", url, err)
@@ -65,7 +67,8 @@ func expect(t *testing.T, config broker.Config, advice string) {
 func TestPasswords(t *testing.T) {
 	server := mosquitto.Start(t, mosquitto.Users("front", "back"))
 	expect(t, broker.Config{URL: server.URL, Username: "front", PasswordFile: server.PasswordFile("front")}, "")
-	expect(t, broker.Config{URL: server.URL, Username: "back", PasswordFile: server.PasswordFile("front")}, "check username")
+	wrongPassword := broker.Config{URL: server.URL, Username: "back", PasswordFile: server.PasswordFile("front")}
+	expect(t, wrongPassword, "check username")
 	expect(t, broker.Config{URL: server.URL}, "check username")
 
 	expect(t, broker.Config{URL: "mqtt://back:" + mosquitto.Password("back") + "@" + server.Address}, "")
@@ -81,13 +84,9 @@ func TestAChangedPasswordFileIsReadAgain(t *testing.T) {
 	t.Parallel()
 	server := mosquitto.Start(t, mosquitto.Users("front"))
 	path := filepath.Join(t.TempDir(), "password")
-	if err := os.WriteFile(path, []byte("the old one"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, os.WriteFile(path, []byte("the old one"), 0o600))
 	client := start(t, broker.Config{URL: server.URL, Username: "front", PasswordFile: path}, "front")
-	if err := os.Rename(server.PasswordFile("front"), path); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, os.Rename(server.PasswordFile("front"), path))
 	awaitConnection(t, client)
 }
 
@@ -96,19 +95,15 @@ func TestTLS(t *testing.T) {
 	server, plain := mosquitto.Start(t, mosquitto.TLS()), mosquitto.Start(t)
 	expect(t, broker.Config{URL: server.URL, CAFile: server.CAFile}, "")
 	expect(t, broker.Config{URL: server.URL}, "set ca_file")
-	expect(t, broker.Config{URL: strings.Replace(server.URL, "127.0.0.1", "localhost", 1), CAFile: server.CAFile}, "subjectAltName")
+	otherName := strings.Replace(server.URL, "127.0.0.1", "localhost", 1)
+	expect(t, broker.Config{URL: otherName, CAFile: server.CAFile}, "subjectAltName")
 	expect(t, broker.Config{URL: "mqtt://" + server.Address}, "speaks TLS")
 	expect(t, broker.Config{URL: "mqtts://" + plain.Address}, "TLS")
 }
 
 func savedOnWindows(t *testing.T, path string) string {
-	content, err := os.ReadFile(path)
-	if err == nil {
-		err = os.WriteFile(path+".txt", []byte("\ufeff"+strings.ReplaceAll(string(content), "\n", "\r\n")), 0o600)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	content := strings.ReplaceAll(string(check.Value(os.ReadFile(path))), "\n", "\r\n")
+	check.OK(t, os.WriteFile(path+".txt", []byte("\ufeff"+content), 0o600))
 	return path + ".txt"
 }
 
@@ -121,7 +116,8 @@ func TestClientCertificates(t *testing.T) {
 	expect(t, config, "cert_file")
 
 	config.CertFile, config.KeyFile = server.ClientCertificate("front")
-	config.CAFile, config.CertFile, config.KeyFile = savedOnWindows(t, config.CAFile), savedOnWindows(t, config.CertFile), savedOnWindows(t, config.KeyFile)
+	config.CAFile = savedOnWindows(t, config.CAFile)
+	config.CertFile, config.KeyFile = savedOnWindows(t, config.CertFile), savedOnWindows(t, config.KeyFile)
 	start(t, config, "front")
 	server.Subscribe(t, status).Await(t, "online")
 }

@@ -28,25 +28,27 @@ var (
 )
 
 // notConnected names both why the waiting ended and what was in the way.
-func notConnected(ctx context.Context, fault error) error {
-	if fault == nil {
+func notConnected(ctx context.Context, cause error) error {
+	if cause == nil {
 		return fmt.Errorf("%w: %w", ErrNotConnected, context.Cause(ctx))
 	}
-	return fmt.Errorf("%w: %w (%w)", ErrNotConnected, fault, context.Cause(ctx))
+	return fmt.Errorf("%w: %w (%w)", ErrNotConnected, cause, context.Cause(ctx))
 }
 
 // Advice says how to mend what made a connection fail.
 func Advice(err error) string {
 	var invalid x509.CertificateInvalidError
 	switch {
-	case errors.Is(err, packets.ErrorRefusedNotAuthorised), errors.Is(err, packets.ErrorRefusedBadUsernameOrPassword):
+	case errors.Is(err, packets.ErrorRefusedNotAuthorised),
+		errors.Is(err, packets.ErrorRefusedBadUsernameOrPassword):
 		return "check username and password_file, and that the broker has this user"
 	case has[*fs.PathError](err):
 		return "check that the file exists and that this user can read it"
 	case has[*net.DNSError](err):
 		return "check the host name in url, or use the broker's IP address"
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return "start the broker, and check that it listens on this address and port (Mosquitto 2 needs a listener line)"
+		return "start the broker, and check that it listens on this address and port " +
+			"(Mosquitto 2 needs a listener line)"
 	case has[x509.UnknownAuthorityError](err):
 		return "set ca_file to the certificate of the authority that signed the broker's"
 	case has[x509.HostnameError](err):
@@ -60,7 +62,8 @@ func Advice(err error) string {
 	case errors.Is(err, ErrNoAnswer), errors.Is(err, context.DeadlineExceeded):
 		return "check the network and any firewall, and that the broker is not hung"
 	}
-	return "check that the broker runs and can be reached, and that url has mqtts:// if, and only if, its port speaks TLS"
+	return "check that the broker runs and can be reached, " +
+		"and that url has mqtts:// if, and only if, its port speaks TLS"
 }
 
 func has[E error](err error) bool {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+
+	"facegate/internal/wake"
 )
 
 const (
@@ -18,11 +20,11 @@ type inbox struct {
 	backlog  []Message
 	bytes    int
 	dropping bool
-	arrived  chan struct{}
+	arrived  wake.Signal
 }
 
 func newInbox(ctx context.Context, handler func(Message)) *inbox {
-	box := &inbox{arrived: make(chan struct{}, 1)}
+	box := &inbox{arrived: wake.New()}
 	go func() {
 		for ctx.Err() == nil {
 			if m, ok := box.take(); ok {
@@ -44,7 +46,7 @@ func (b *inbox) put(m Message) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	b.backlog = append(b.backlog, m)
-	b.bytes += weight(m)
+	b.bytes += memoryUse(m)
 	for b.bytes > maxBacklogBytes && len(b.backlog) > 1 {
 		b.pop()
 		if !b.dropping {
@@ -52,10 +54,7 @@ func (b *inbox) put(m Message) {
 		}
 		b.dropping = true
 	}
-	select {
-	case b.arrived <- struct{}{}:
-	default:
-	}
+	b.arrived.Send()
 }
 
 func (b *inbox) take() (Message, bool) {
@@ -72,8 +71,8 @@ func (b *inbox) pop() Message {
 	m := b.backlog[0]
 	b.backlog[0] = Message{} // frees the payload
 	b.backlog = b.backlog[1:]
-	b.bytes -= weight(m)
+	b.bytes -= memoryUse(m)
 	return m
 }
 
-func weight(m Message) int { return len(m.Topic) + len(m.Payload) + messageOverhead }
+func memoryUse(m Message) int { return len(m.Topic) + len(m.Payload) + messageOverhead }

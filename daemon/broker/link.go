@@ -5,10 +5,11 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
+
+	"facegate/internal/retry"
 
 	mqtt "github.com/eclipse/paho.mqtt.golang"
 )
@@ -17,7 +18,7 @@ const (
 	firstRetry = 100 * time.Millisecond
 	lastRetry  = 2 * time.Second
 	// A connection that held this long resets the back-off.
-	steady = 5 * time.Second
+	stableAfter = 5 * time.Second
 )
 
 // link keeps one connection up, with its subscriptions.
@@ -25,31 +26,33 @@ type link struct {
 	name    string
 	config  Config
 	options func() *mqtt.ClientOptions
-	// greet runs on each new connection, and leave on the last one.
-	greet func(*session) error
-	leave func(*session)
+	// start runs on each new connection, and stop on the last one.
+	start func(*session) error
+	stop  func(*session)
 
 	// subscribing orders changes of subscription on the wire.
 	subscribing sync.Mutex
 
 	mutex   sync.Mutex
 	session *session      // nil while down
-	up      chan struct{} // closed while session is set and subscribed
-	fault   error         // why it is down
+	ready   *session      // the last one whose subscriptions were all made
+	renewed chan struct{} // closed and replaced when ready changes
+	cause   error         // why it is down
 	inboxes map[string][]*inbox
 }
 
 func newLink(name string, config Config, options func() *mqtt.ClientOptions) *link {
 	return &link{
 		name: name, config: config, options: options,
-		greet: func(*session) error { return nil }, leave: (*session).close,
-		up: make(chan struct{}), inboxes: map[string][]*inbox{},
+		start: func(*session) error { return nil }, stop: (*session).close,
+		renewed: make(chan struct{}), inboxes: map[string][]*inbox{},
 	}
 }
 
 // run reconnects until ctx ends, and calls onUp for each connection.
 func (l *link) run(ctx context.Context, onUp func(*session)) {
-	pause, reported := firstRetry, ""
+	backoff := retry.New(firstRetry, lastRetry)
+	reported := ""
 	for {
 		s, err := l.connect(ctx)
 		if err == nil {
@@ -59,11 +62,12 @@ func (l *link) run(ctx context.Context, onUp func(*session)) {
 			select {
 			case <-s.alive.Done():
 			case <-ctx.Done():
-				l.leave(s)
+				l.stop(s)
 			}
-			err, reported = context.Cause(s.alive), ""
-			if time.Since(since) > steady {
-				pause = firstRetry
+			err = context.Cause(s.alive)
+			reported = ""
+			if time.Since(since) > stableAfter {
+				backoff.Reset()
 			}
 		}
 		l.setDown(err)
@@ -75,10 +79,7 @@ func (l *link) run(ctx context.Context, onUp func(*session)) {
 			slog.Warn("broker not connected; retrying", "connection", l.name, "error", err, "advice", advice)
 			reported = advice
 		}
-		select {
-		case <-time.After(pause/2 + rand.N(pause/2)): // the jitter keeps a fleet from returning at once
-			pause = min(2*pause, lastRetry)
-		case <-ctx.Done():
+		if !backoff.Wait(ctx) {
 			return
 		}
 	}
@@ -93,7 +94,7 @@ func (l *link) connect(ctx context.Context) (*session, error) {
 
 	l.subscribing.Lock()
 	defer l.subscribing.Unlock()
-	if err := l.greet(s); err != nil {
+	if err := l.start(s); err != nil {
 		s.abort(err)
 		return nil, err
 	}
@@ -103,26 +104,24 @@ func (l *link) connect(ctx context.Context) (*session, error) {
 	filters := slices.Sorted(maps.Keys(l.inboxes))
 	l.mutex.Unlock()
 	for _, filter := range filters {
-		l.listen(s, filter)
+		l.subscribeOn(s, filter)
 	}
 	if err := context.Cause(s.alive); err != nil {
 		return nil, err
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	close(l.up)
+	l.ready = s
+	close(l.renewed)
+	l.renewed = make(chan struct{})
 	return s, nil
 }
 
-func (l *link) setDown(fault error) {
+func (l *link) setDown(cause error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.session, l.fault = nil, fault
-	select {
-	case <-l.up:
-		l.up = make(chan struct{})
-	default:
-	}
+	l.session = nil
+	l.cause = cause
 }
 
 // current returns the live connection, or nil.
@@ -135,8 +134,8 @@ func (l *link) current() *session {
 	return l.session
 }
 
-// listen subscribes on one connection, and gives that up if it does not answer.
-func (l *link) listen(s *session, filter string) {
+// subscribeOn subscribes on one connection, and gives that up if it does not answer.
+func (l *link) subscribeOn(s *session, filter string) {
 	err := s.subscribe(filter, func(m Message) {
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
@@ -161,7 +160,7 @@ func (l *link) subscribe(ctx context.Context, filter string, handler func(Messag
 	l.inboxes[filter] = append(l.inboxes[filter], box)
 	l.mutex.Unlock()
 	if s := l.current(); s != nil {
-		l.listen(s, filter)
+		l.subscribeOn(s, filter)
 	}
 	return sync.OnceFunc(func() {
 		stop()
@@ -190,18 +189,17 @@ func (l *link) unsubscribe(filter string, box *inbox) {
 func (l *link) wait(ctx context.Context) error {
 	for {
 		l.mutex.Lock()
-		up := l.up
+		ready, renewed := l.ready, l.renewed
 		l.mutex.Unlock()
+		if ready != nil && ready.alive.Err() == nil {
+			return nil
+		}
 		select {
-		case <-up:
-			if l.current() != nil {
-				return nil
-			}
-			time.Sleep(time.Millisecond) // it has just died, and run is about to notice
+		case <-renewed:
 		case <-ctx.Done():
 			l.mutex.Lock()
 			defer l.mutex.Unlock()
-			return notConnected(ctx, l.fault)
+			return notConnected(ctx, l.cause)
 		}
 	}
 }

@@ -14,15 +14,15 @@ type presence struct {
 	topic string
 
 	// mutex orders announcements, so that no "online" follows the last "offline".
-	mutex sync.Mutex
-	left  bool
+	mutex   sync.Mutex
+	stopped bool
 	// echoes counts own announcements that the broker has yet to send back.
 	echoes atomic.Int32
 }
 
-// greet announces the door, and then watches the topic. The will of a former
+// start announces the door, and then watches the topic. The will of a former
 // run fires late after a power cut, and that of a cloned SD card at any time.
-func (p *presence) greet(s *session) error {
+func (p *presence) start(s *session) error {
 	p.echoes.Store(0)
 	box := newInbox(s.alive, func(m Message) { p.observe(s, m) })
 	// A broker that refuses this subscription still gets the status.
@@ -33,7 +33,7 @@ func (p *presence) greet(s *session) error {
 func (p *presence) announce(s *session) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	if p.left {
+	if p.stopped {
 		return nil
 	}
 	p.echoes.Add(1)
@@ -51,15 +51,15 @@ func (p *presence) observe(s *session, m Message) {
 	}
 }
 
-func (p *presence) leave(s *session) {
+func (p *presence) stop(s *session) {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { s.abort(ErrNoAnswer) })()
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.left = true
+	p.stopped = true
 	if err := p.publish(ctx, s, event.Offline); err != nil {
-		s.abort(err) // with no goodbye, the will says it
+		s.abort(err) // without a DISCONNECT, the broker publishes the will
 		return
 	}
 	s.close()

@@ -5,6 +5,8 @@ import (
 	"io"
 	"net"
 	"testing"
+
+	"facegate/internal/testkit/check"
 )
 
 // relay stands for the network between a client and its broker. It can be cut,
@@ -16,14 +18,12 @@ type relay struct {
 }
 
 func startRelay(t *testing.T, address string) *relay {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	listener := check.Value(net.Listen("tcp", "127.0.0.1:0"))
 	ctx, cut := context.WithCancel(context.Background())
 	t.Cleanup(cut)
 	context.AfterFunc(ctx, func() { _ = listener.Close() })
-	r := &relay{url: "mqtt://" + listener.Addr().String(), cut: cut, stalled: make(chan struct{}, 10), resume: make(chan struct{})}
+	r := &relay{cut: cut, stalled: make(chan struct{}, 10), resume: make(chan struct{})}
+	r.url = "mqtt://" + listener.Addr().String()
 	go func() {
 		for {
 			client, err := listener.Accept()

@@ -172,7 +172,7 @@ func (s *session) unsubscribe(ctx context.Context, filter string) error {
 	return s.await(ctx, func() mqtt.Token { return s.client.Unsubscribe(filter) })
 }
 
-// close says goodbye, so that the broker drops the will.
+// close sends DISCONNECT, so that the broker drops the will.
 func (s *session) close() {
 	s.client.Disconnect(uint(closeTimeout.Milliseconds()))
 	s.abort(ErrClosed)

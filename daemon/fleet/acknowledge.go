@@ -10,12 +10,13 @@ import (
 	"sync/atomic"
 
 	"facegate/daemon/broker"
+	"facegate/internal/wake"
 )
 
-// report keeps the door's retained report true.
-func (d *Follower) report(ctx context.Context) {
-	connected := newSignal()
-	d.client.OnConnect(connected.wake)
+// sendReports keeps the door's retained report up to date.
+func (f *Follower) sendReports(ctx context.Context) {
+	connected := wake.New()
+	f.client.OnConnect(connected.Send)
 	var sent []byte
 	for {
 		select {
@@ -23,31 +24,32 @@ func (d *Follower) report(ctx context.Context) {
 			return
 		case <-connected: // the broker may have lost it
 			sent = nil
-		case <-d.reportWanted:
+		case <-f.reportWanted:
 		}
-		payload, err := json.Marshal(d.standing())
+		payload, err := json.Marshal(f.currentReport())
 		if err == nil && !bytes.Equal(payload, sent) {
 			// This fails only with the connection, and the next one sends again.
-			_ = d.client.Publish(ctx, broker.Message{Topic: reportTopic(d.id), Payload: payload, Retain: true})
+			_ = f.client.Publish(ctx, broker.Message{Topic: reportTopic(f.id), Payload: payload, Retain: true})
 			sent = payload
 		}
 	}
 }
 
-func (d *Follower) standing() Report {
-	list := d.held.Load()
+func (f *Follower) currentReport() Report {
+	list := f.list.Load()
 	report := Report{
-		Version: reportVersion, Key: list.key.id(), Sequence: list.sequence, MaxListAge: int64(d.config.MaxListAge.Seconds()),
-		ClockSet: d.clockSet(), Model: ModelNone, Fingerprint: d.fingerprint,
-		Problem: cmp.Or(d.listProblem.text(), d.modelProblem.text()),
+		Version: reportVersion, Key: list.key.id(), Sequence: list.sequence, ClockSet: f.clockSet(),
+		MaxListAge: int64(f.config.MaxListAge.Seconds()), Model: ModelNone, Fingerprint: f.fingerprint,
+		Problem: cmp.Or(f.listProblem.text(), f.modelProblem.text()),
 	}
 	if list.sequence == 0 {
 		return report
 	}
-	switch report.Issued = list.issued.UTC(); {
-	case list.model.fingerprint != d.fingerprint:
+	report.Issued = list.issued.UTC()
+	switch {
+	case list.model.fingerprint != f.fingerprint:
 		report.Model = ModelOtherRelease
-	case list.model.equal(d.model.Load().manifest):
+	case list.model.equal(f.model.Load().manifest):
 		report.Model = ModelCurrent
 	default:
 		report.Model = ModelFetching

@@ -30,7 +30,8 @@ func arrivalNow(sequence int64) arrival {
 	if err != nil || unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) != nil {
 		return arrival{}
 	}
-	return arrival{arrivalVersion, sequence, string(boot), time.Duration(uptime.Nano())}
+	sinceBoot := time.Duration(uptime.Nano())
+	return arrival{Version: arrivalVersion, Sequence: sequence, Boot: string(boot), Uptime: sinceBoot}
 }
 
 func (c cache) saveArrival(sequence int64) error {
@@ -46,7 +47,8 @@ func (c cache) loadArrival(sequence int64) time.Time {
 	var then arrival
 	data, err := os.ReadFile(c.path(arrivalFile))
 	now := arrivalNow(sequence)
-	if err != nil || json.Unmarshal(data, &then) != nil || now.Boot == "" || then.Boot != now.Boot || then.Sequence != sequence {
+	if err != nil || json.Unmarshal(data, &then) != nil ||
+		now.Boot == "" || then.Boot != now.Boot || then.Sequence != sequence {
 		return time.Time{}
 	}
 	return time.Now().Add(then.Uptime - now.Uptime)

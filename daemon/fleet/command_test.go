@@ -17,16 +17,24 @@ import (
 	"facegate/internal/testkit/mosquitto"
 )
 
+// settings is the start of a config file for one of the broker's users.
+func (s *site) settings(user string) string {
+	return fmt.Sprintf("data_dir: .\nmodels: %q\nweb: {listen: ''}\nmetrics: {listen: ''}\n", fixture.Models(s.t)) +
+		fmt.Sprintf("broker: {url: %q, username: %s, password_file: %q}\n",
+			s.broker.URL, user, s.broker.PasswordFile(user))
+}
+
 func TestTheCommandsFromKeysToARevocation(t *testing.T) {
 	s, home := newSite(t, 1), t.TempDir()
 	s.dir = filepath.Join(home, "publisher")
 	config, modelPath := filepath.Join(home, "facegate.yaml"), filepath.Join(home, "other.model")
-	check.OK(t, os.WriteFile(config, fmt.Appendf(nil, "data_dir: .\nbroker: {url: %q, username: fleet, password_file: %q}\n",
-		s.broker.URL, s.broker.PasswordFile("fleet")), 0o600))
+	check.OK(t, os.WriteFile(config, []byte(s.settings("fleet")), 0o600))
 	run := func(succeeds bool, want string, args ...string) {
 		t.Helper()
-		output, err := exec.Command(fixture.Binary(t), append(append([]string{"fleet"}, args...), "--config", config)...).CombinedOutput()
-		if (err == nil) != succeeds || !strings.Contains(string(output), want) || strings.Contains(string(output), "AGE-SECRET") {
+		args = slices.Concat([]string{"fleet"}, args, []string{"--config", config})
+		output, err := exec.Command(fixture.Binary(t), args...).CombinedOutput()
+		text := string(output)
+		if (err == nil) != succeeds || !strings.Contains(text, want) || strings.Contains(text, "AGE-SECRET") {
 			t.Fatalf("%v: %v, want %q in\n%s", args, err, want, output)
 		}
 	}
@@ -36,13 +44,13 @@ func TestTheCommandsFromKeysToARevocation(t *testing.T) {
 	run(false, "nobody to publish", "publish")
 
 	door := s.door(0, nil)
-	check.OK(t, crowd(2, 1).Save(modelPath))
+	check.OK(t, modelOf(2, 1).Save(modelPath))
 	run(true, "Published. People: 2.", "publish", "--model", modelPath)
 	s.publisher = s.newPublisher("fleet")
 	s.awaitStatus("the acknowledgement", func(s Status) bool { return s.Acknowledged() == 1 })
 	run(true, `"model":"`, "status", "--json")
 	door.stop()
-	check.OK(t, crowd(1, 1).Save(modelPath))
+	check.OK(t, modelOf(1, 1).Save(modelPath))
 	run(true, `STILL HONOURS "person 1"`, "publish", "--model", modelPath)
 	run(false, "1 of 1 doors may still honour", "status")
 	run(true, "", "forget", "d0")
@@ -52,20 +60,19 @@ func TestTheCommandsFromKeysToARevocation(t *testing.T) {
 }
 
 func TestARealDoorGrantsAndThenRefusesAsThePublishersGalleryChanges(t *testing.T) {
-	s, modelsDir := newSite(t, 1), fixture.Data(t, "models")
-	photo := fixture.Data(t, "data", "gt_db", "s01", "01.jpg")
-	visitor, err := os.ReadFile(photo)
-	check.OK(t, err)
+	s := newSite(t, 1)
+	photo := fixture.Resident.Photo(t)
+	visitor := check.Value(os.ReadFile(photo))
 	empty := fixture.PlainFrame(t, 640, 480, color.Gray{Y: 120})
 	camera := fixture.StartCamera(t, 10, empty)
 	configure := func(user, more string) string {
 		path := filepath.Join(t.TempDir(), "facegate.yaml")
-		check.OK(t, os.WriteFile(path, fmt.Appendf(nil, "data_dir: .\nmodels: %q\nweb: {listen: ''}\nmetrics: {listen: ''}\n"+
-			"broker: {url: %q, username: %s, password_file: %q}\n%s", modelsDir, s.broker.URL, user, s.broker.PasswordFile(user), more), 0o600))
+		check.OK(t, os.WriteFile(path, []byte(s.settings(user)+more), 0o600))
 		return "--config=" + path
 	}
 	publisher := configure("fleet", "")
-	door := configure("d0", fmt.Sprintf("door: d0\nliveness: off\ncool_down: 1s\ncameras: [{source: %q, timeout: 60s}]\nfleet: {key_file: %q}\n",
+	door := configure("d0", fmt.Sprintf("door: d0\nliveness: off\ncool_down: 1s\n"+
+		"cameras: [{source: %q, timeout: 60s}]\nfleet: {key_file: %q}\n",
 		camera.URL, filepath.Join(s.dir, DoorKeyFile)))
 	start := func(args ...string) *exec.Cmd {
 		command := exec.CommandContext(t.Context(), fixture.Binary(t), args...)

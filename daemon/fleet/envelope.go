@@ -11,19 +11,16 @@ import (
 	"slices"
 
 	"filippo.io/age"
+	"google.golang.org/protobuf/proto"
 
-	"facegate/internal/wire"
+	"facegate/daemon/fleet/fleetpb"
 )
 
-// An envelope is an age file, with an Ed25519ph signature of it by each key in use.
 const (
-	envelopeVersion = 1
-
-	fieldVersion    = 1
-	fieldSignature  = 2
-	fieldCiphertext = 3
-
+	envelopeVersion  = 1
 	maxEnvelopeBytes = 32 << 20
+	// maxHeaderBytes bounds all but the ciphertext, so that a flood of signatures is refused before it is decoded.
+	maxHeaderBytes = 4096
 )
 
 // A kind is a signature's context, so that no message can pass for one of another kind.
@@ -58,18 +55,18 @@ func (r keyring) seal(k kind, content []byte) ([]byte, error) {
 		return nil, err
 	}
 	digest := sha512.Sum512(ciphertext.Bytes())
-	envelope := wire.Message(nil).Int(fieldVersion, envelopeVersion)
+	envelope := &fleetpb.Envelope{Version: envelopeVersion, Ciphertext: ciphertext.Bytes()}
 	for _, key := range r {
 		signature, err := key.signer.Sign(nil, digest[:], k.options())
 		if err != nil {
 			return nil, err
 		}
-		envelope = envelope.Bytes(fieldSignature, signature)
+		envelope.Signatures = append(envelope.Signatures, signature)
 	}
-	if envelope = envelope.Bytes(fieldCiphertext, ciphertext.Bytes()); len(envelope) > maxEnvelopeBytes {
+	if proto.Size(envelope) > maxEnvelopeBytes {
 		return nil, fmt.Errorf("a message would be over the limit of %d MB", maxEnvelopeBytes>>20)
 	}
-	return envelope, nil
+	return proto.Marshal(envelope)
 }
 
 // open checks the signature before anything is decrypted or decoded.
@@ -77,35 +74,25 @@ func (key doorKey) open(k kind, envelope []byte) ([]byte, error) {
 	if len(envelope) > maxEnvelopeBytes {
 		return nil, fmt.Errorf("it is over the limit of %d MB", maxEnvelopeBytes>>20)
 	}
-	var version int64
-	var signatures [][]byte
-	var ciphertext []byte
-	err := wire.Each(envelope, func(field wire.Field) error {
-		switch field.Number {
-		case fieldVersion:
-			version = field.Int
-		case fieldSignature:
-			if signatures = append(signatures, field.Bytes); len(signatures) > maxKeys {
-				return errDamaged
-			}
-		case fieldCiphertext:
-			ciphertext = field.Bytes
-		}
-		return nil
-	})
+	var body fleetpb.EnvelopeBody
+	var header fleetpb.Envelope
+	err := proto.Unmarshal(envelope, &body)
+	rest := body.ProtoReflect().GetUnknown()
 	switch {
-	case err != nil || version < 1:
+	case err != nil || body.Version < 1:
 		return nil, errDamaged
-	case version > envelopeVersion:
-		return nil, fmt.Errorf("its format, %d, needs a newer facegate", version)
+	case body.Version > envelopeVersion:
+		return nil, fmt.Errorf("its format, %d, needs a newer facegate", body.Version)
+	case len(rest) > maxHeaderBytes || proto.Unmarshal(rest, &header) != nil || len(header.Signatures) > maxKeys:
+		return nil, errDamaged
 	}
-	digest := sha512.Sum512(ciphertext)
-	if !slices.ContainsFunc(signatures, func(signature []byte) bool {
+	digest := sha512.Sum512(body.Ciphertext)
+	if !slices.ContainsFunc(header.Signatures, func(signature []byte) bool {
 		return ed25519.VerifyWithOptions(key.verifier, digest[:], signature, k.options()) == nil
 	}) {
 		return nil, errUnsigned
 	}
-	decrypter, err := age.Decrypt(bytes.NewReader(ciphertext), key.identity)
+	decrypter, err := age.Decrypt(bytes.NewReader(body.Ciphertext), key.identity)
 	if err != nil {
 		return nil, fmt.Errorf("it cannot be decrypted: %w", err)
 	}

@@ -14,28 +14,28 @@ import (
 	"facegate/models"
 )
 
-// A heldModel is the model in use, with the parts whose memory it shares. It may be empty.
-type heldModel struct {
+// An activeModel is the model in use, with the parts whose memory it shares. It may be empty.
+type activeModel struct {
 	manifest
 	parts map[digest]*models.Model
 	model *models.Model
 }
 
-func assemble(names manifest, parts map[digest]*models.Model) (*heldModel, error) {
+func assemble(names manifest, parts map[digest]*models.Model) (*activeModel, error) {
 	model := join(names, parts)
 	if err := model.Check(); err != nil {
 		return nil, err
 	}
-	return &heldModel{names, parts, model}, nil
+	return &activeModel{manifest: names, parts: parts, model: model}, nil
 }
 
-func (d *Follower) restoreModel() *heldModel {
-	names, err := d.cache.loadManifest()
+func (f *Follower) restoreModel() *activeModel {
+	names, err := f.cache.loadManifest()
 	parts := map[digest]*models.Model{}
 	for i := 0; i < len(names.parts) && err == nil; i++ {
-		parts[names.parts[i]], err = d.cache.loadPart(names.parts[i])
+		parts[names.parts[i]], err = f.cache.loadPart(names.parts[i])
 	}
-	var held *heldModel
+	var held *activeModel
 	if err == nil {
 		held, err = assemble(names, parts)
 	}
@@ -43,69 +43,69 @@ func (d *Follower) restoreModel() *heldModel {
 		if !errors.Is(err, fs.ErrNotExist) {
 			slog.Warn("the stored fleet model is not used", "error", err)
 		}
-		return &heldModel{}
+		return &activeModel{}
 	}
 	return held
 }
 
 // followModels fetches the model that the access list names, whenever that is not the one in use.
-func (d *Follower) followModels(ctx context.Context) {
-	if model := d.Model(); model != nil {
-		d.onModel(model)
+func (f *Follower) followModels(ctx context.Context) {
+	if model := f.Model(); model != nil {
+		f.onModel(model)
 	}
 	for {
-		list := d.held.Load()
+		list := f.list.Load()
 		var err error
 		switch {
-		case list.sequence == 0 || list.model.equal(d.model.Load().manifest):
-		case list.model.fingerprint != d.fingerprint:
+		case list.sequence == 0 || list.model.equal(f.model.Load().manifest):
+		case list.model.fingerprint != f.fingerprint:
 			err = errors.New("the fleet's model is for another release of facegate: only the access list is applied")
 		default:
-			if err = d.fetch(ctx, list); errors.Is(err, errSuperseded) {
+			if err = f.fetch(ctx, list); errors.Is(err, errSuperseded) {
 				continue
 			}
 		}
 		if ctx.Err() != nil {
 			return
 		}
-		d.modelProblem.set(err)
-		d.reportWanted.wake()
+		f.modelProblem.set(err)
+		f.reportWanted.Send()
 		select {
 		case <-ctx.Done():
 			return
-		case <-d.modelWanted:
+		case <-f.modelWanted:
 		}
 	}
 }
 
-// headStart lets the broker pass the list to other doors, and the publisher upload a changed part,
+// fetchDelay lets the broker pass the list to other doors, and the publisher upload a changed part,
 // before this door asks for that part.
-const headStart = 300 * time.Millisecond
+const fetchDelay = 300 * time.Millisecond
 
 var errSuperseded = errors.New("a newer list names another model")
 
 // fetch switches to the list's model once it has every part. A disk that fails does not stop it.
-func (d *Follower) fetch(ctx context.Context, list *heldList) error {
+func (f *Follower) fetch(ctx context.Context, list *activeList) error {
 	select {
-	case <-time.After(headStart):
+	case <-time.After(fetchDelay):
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	known := d.model.Load().parts
+	known := f.model.Load().parts
 	parts := map[digest]*models.Model{}
 	var unsaved error
 	for i, name := range list.model.parts {
 		part := cmp.Or(parts[name], known[name])
 		if part == nil {
-			part, _ = d.cache.loadPart(name) // from a download that was interrupted
+			part, _ = f.cache.loadPart(name) // from a download that was interrupted
 		}
 		if part == nil {
 			var data []byte
 			var err error
-			if part, data, err = d.download(ctx, list, i); err != nil {
+			if part, data, err = f.download(ctx, list, i); err != nil {
 				return err
 			}
-			unsaved = cmp.Or(privatefile.Write(d.cache.path(partFile(name)), data), unsaved)
+			unsaved = cmp.Or(privatefile.Write(f.cache.path(partFile(name)), data), unsaved)
 		}
 		parts[name] = part
 	}
@@ -113,25 +113,25 @@ func (d *Follower) fetch(ctx context.Context, list *heldList) error {
 	if err != nil {
 		return fmt.Errorf("refused the model: %w", err)
 	}
-	unsaved = cmp.Or(d.cache.saveManifest(list.model), unsaved)
-	d.onModel(next.model)
-	d.model.Store(next)
+	unsaved = cmp.Or(f.cache.saveManifest(list.model), unsaved)
+	f.onModel(next.model)
+	f.model.Store(next)
 	slog.Info("fleet model in use", "people", len(next.model.People), "photos", next.model.PhotoCount())
 	return unsaved
 }
 
 // download waits for one part. The list is published first, so the broker may still hold the
 // part's predecessor. Parts come one at a time, as brokers drop what queues up for one client.
-func (d *Follower) download(ctx context.Context, list *heldList, index int) (*models.Model, []byte, error) {
-	envelopes, cancel := receive(ctx, d.client.SubscribeBulk, partTopic(index))
+func (f *Follower) download(ctx context.Context, list *activeList, index int) (*models.Model, []byte, error) {
+	envelopes, cancel := receive(ctx, f.client.SubscribeBulk, partTopic(index))
 	defer cancel()
 	for {
 		var message broker.Message
 		select {
 		case <-ctx.Done():
 			return nil, nil, ctx.Err()
-		case <-d.modelWanted:
-			if now := d.held.Load(); !now.model.equal(list.model) || now.key.id() != list.key.id() {
+		case <-f.modelWanted:
+			if now := f.list.Load(); !now.model.equal(list.model) || now.key.id() != list.key.id() {
 				return nil, nil, errSuperseded
 			}
 			continue
@@ -141,11 +141,11 @@ func (d *Follower) download(ctx context.Context, list *heldList, index int) (*mo
 		if err == nil {
 			var part *models.Model
 			if part, err = decodePart(list.model.parts[index], data); err == nil {
-				d.modelProblem.set(nil)
+				f.modelProblem.set(nil)
 				return part, data, nil
 			}
 		}
-		d.modelProblem.set(fmt.Errorf("refused part %d of the model: %w", index, err))
-		d.reportWanted.wake()
+		f.modelProblem.set(fmt.Errorf("refused part %d of the model: %w", index, err))
+		f.reportWanted.Send()
 	}
 }

@@ -53,15 +53,3 @@ func (c Config) Validate() error {
 	}
 	return nil
 }
-
-// A signal wakes one goroutine. Wakings that it has not yet taken count as one.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) wake() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}

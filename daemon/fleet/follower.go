@@ -17,6 +17,7 @@ import (
 	"facegate/internal/event"
 	"facegate/internal/people/access"
 	"facegate/internal/privatefile"
+	"facegate/internal/wake"
 	"facegate/models"
 	"facegate/models/builtin"
 )
@@ -36,15 +37,15 @@ type Follower struct {
 	clockSet    func() bool
 	keyPoll     time.Duration
 
-	held  atomic.Pointer[heldList]
-	model atomic.Pointer[heldModel]
+	list  atomic.Pointer[activeList]
+	model atomic.Pointer[activeModel]
 
 	listProblem, modelProblem problem
-	modelWanted, reportWanted signal
+	modelWanted, reportWanted wake.Signal
 }
 
-// A heldList is the access list in force, with the key in force. Without a list, its sequence is 0.
-type heldList struct {
+// An activeList is the access list in force, with the key in force. Without a list, its sequence is 0.
+type activeList struct {
 	accessList
 	key doorKey
 	// arrived is on the monotonic clock. It is zero for a list that came before the last boot.
@@ -54,7 +55,9 @@ type heldList struct {
 // NewFollower reads the door's key, and the access list and model that it stored under stateDir.
 // While Run runs, it calls onModel with the stored model, if any, and then with each new one.
 // The people of those models carry no rules: ask Refusal.
-func NewFollower(config Config, client *broker.Client, id, stateDir string, onModel func(*models.Model)) (*Follower, error) {
+func NewFollower(
+	config Config, client *broker.Client, id, stateDir string, onModel func(*models.Model),
+) (*Follower, error) {
 	if client == nil {
 		return nil, errors.New("a fleet needs a broker")
 	}
@@ -65,25 +68,25 @@ func NewFollower(config Config, client *broker.Client, id, stateDir string, onMo
 	if err != nil {
 		return nil, err
 	}
-	d := &Follower{
+	f := &Follower{
 		config: config, client: client, id: id, cache: cache(filepath.Join(stateDir, "fleet")), onModel: onModel,
 		fingerprint: builtin.Fingerprint(), clockSet: access.ClockSet, keyPoll: 10 * time.Second,
-		modelWanted: newSignal(), reportWanted: newSignal(),
+		modelWanted: wake.New(), reportWanted: wake.New(),
 	}
-	if err := privatefile.MkdirAll(string(d.cache)); err != nil {
+	if err := privatefile.MkdirAll(string(f.cache)); err != nil {
 		return nil, fmt.Errorf("fleet: %w", err)
 	}
-	d.useKey(key)
-	d.model.Store(d.restoreModel())
-	return d, nil
+	f.useKey(key)
+	f.model.Store(f.restoreModel())
+	return f, nil
 }
 
 // Model returns the fleet's model, or nil until the door has one that it can use.
-func (d *Follower) Model() *models.Model { return d.model.Load().model }
+func (f *Follower) Model() *models.Model { return f.model.Load().model }
 
 // Refusal returns why the access list refuses a person, or "" if it lets them pass.
-func (d *Follower) Refusal(personID string, now time.Time, clockSet bool) string {
-	list := d.held.Load()
+func (f *Follower) Refusal(personID string, now time.Time, clockSet bool) string {
+	list := f.list.Load()
 	rules, listed := list.people[tagOf(personID)]
 	age := now.Sub(list.issued)
 	switch {
@@ -92,52 +95,54 @@ func (d *Follower) Refusal(personID string, now time.Time, clockSet bool) string
 	case !listed:
 		return ReasonRevoked
 	// Both clocks count, so setting the wall clock back does not make a list young again.
-	case age > d.config.MaxListAge, !list.arrived.IsZero() && time.Since(list.arrived) > d.config.MaxListAge:
+	case age > f.config.MaxListAge, !list.arrived.IsZero() && time.Since(list.arrived) > f.config.MaxListAge:
 		return ReasonListStale
 	// Nothing tells for how long the door was switched off.
 	case list.arrived.IsZero() && (!clockSet || age < -clockTolerance):
-		return access.ClockUnset
+		return event.ReasonClockUnset
 	}
-	return rules.Refusal(now, clockSet, d.id)
+	return rules.Refusal(now, clockSet, f.id)
 }
 
 // Run follows the fleet until ctx ends.
-func (d *Follower) Run(ctx context.Context) {
+func (f *Follower) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	running.Go(func() { d.followModels(ctx) })
-	running.Go(func() { d.report(ctx) })
+	running.Go(func() { f.followModels(ctx) })
+	running.Go(func() { f.sendReports(ctx) })
 	for ctx.Err() == nil {
-		d.followLists(ctx)
+		f.followLists(ctx)
 	}
 	running.Wait()
 }
 
 // followLists returns when another key is installed, since a new subscription brings the list again.
-func (d *Follower) followLists(ctx context.Context) {
-	envelopes, cancel := receive(ctx, d.client.Subscribe, listTopic)
+func (f *Follower) followLists(ctx context.Context) {
+	envelopes, cancel := receive(ctx, f.client.Subscribe, listTopic)
 	defer cancel()
-	poll := time.NewTicker(d.keyPoll)
+	poll := time.NewTicker(f.keyPoll)
 	defer poll.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case message := <-envelopes:
-			d.listProblem.set(d.accept(message.Payload))
+			f.listProblem.set(f.accept(message.Payload))
 		case <-poll.C:
 			// A key file that cannot be read is being replaced, or will fail the next start.
-			if key, err := readDoorKey(d.config.KeyFile); err == nil && key.id() != d.held.Load().key.id() {
+			if key, err := readDoorKey(f.config.KeyFile); err == nil && key.id() != f.list.Load().key.id() {
 				slog.Info("fleet key replaced", "key", key.id())
-				d.useKey(key)
+				f.useKey(key)
 				return
 			}
 		}
-		d.reportWanted.wake()
+		f.reportWanted.Send()
 	}
 }
 
+type subscribeFunc = func(filter string, handler func(broker.Message)) (cancel func())
+
 // receive turns a subscription into a channel, without the empty messages that clear a topic.
-func receive(ctx context.Context, subscribe func(string, func(broker.Message)) func(), filter string) (<-chan broker.Message, func()) {
+func receive(ctx context.Context, subscribe subscribeFunc, filter string) (<-chan broker.Message, func()) {
 	ctx, stop := context.WithCancel(ctx)
 	messages := make(chan broker.Message)
 	unsubscribe := subscribe(filter, func(message broker.Message) {
@@ -154,28 +159,28 @@ func receive(ctx context.Context, subscribe func(string, func(broker.Message)) f
 	}
 }
 
-// useKey starts over from the stored list, if the key vouches for it. Otherwise whoever stole an
+// useKey starts over from the stored list, if this key signed it. Otherwise whoever stole an
 // old signing key could block the door for good with one very high sequence number.
-func (d *Follower) useKey(key doorKey) {
-	next := &heldList{key: key}
-	envelope, err := os.ReadFile(d.cache.path(listFile))
+func (f *Follower) useKey(key doorKey) {
+	next := &activeList{key: key}
+	envelope, err := os.ReadFile(f.cache.path(listFile))
 	if err == nil {
 		next.accessList, err = key.openList(envelope)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		slog.Warn("the stored access list is not used", "error", err)
 	}
-	next.arrived = d.cache.loadArrival(next.sequence)
-	d.hold(next)
+	next.arrived = f.cache.loadArrival(next.sequence)
+	f.hold(next)
 }
 
-func (d *Follower) hold(list *heldList) {
-	d.held.Store(list)
-	d.modelWanted.wake()
+func (f *Follower) hold(list *activeList) {
+	f.list.Store(list)
+	f.modelWanted.Send()
 }
 
-func (d *Follower) accept(envelope []byte) error {
-	held := d.held.Load()
+func (f *Follower) accept(envelope []byte) error {
+	held := f.list.Load()
 	list, err := held.key.openList(envelope)
 	switch {
 	case err != nil:
@@ -185,7 +190,7 @@ func (d *Follower) accept(envelope []byte) error {
 	case list.sequence == held.sequence:
 		return nil
 	}
-	d.hold(&heldList{list, held.key, time.Now()})
+	f.hold(&activeList{accessList: list, key: held.key, arrived: time.Now()})
 	slog.Info("access list accepted", "sequence", list.sequence, "people", len(list.people))
-	return cmp.Or(d.cache.saveList(envelope), d.cache.saveArrival(list.sequence))
+	return cmp.Or(f.cache.saveList(envelope), f.cache.saveArrival(list.sequence))
 }

@@ -13,9 +13,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"google.golang.org/protobuf/proto"
+
+	"facegate/daemon/fleet/fleetpb"
 	"facegate/internal/people/access"
 	"facegate/internal/testkit/check"
-	"facegate/internal/wire"
 	"facegate/models"
 )
 
@@ -24,7 +26,8 @@ func init() { _ = flag.Set("rapid.seed", "1") }
 
 func sampleList() accessList {
 	return accessList{
-		sequence: 7, issued: time.Unix(1_800_000_000, 0), model: manifest{"synthetic", []digest{{1}, {2}}},
+		sequence: 7, issued: time.Unix(1_800_000_000, 0),
+		model:  manifest{fingerprint: "synthetic", parts: []digest{{1}, {2}}},
 		people: map[tag]access.Rules{tagOf("a"): {}, tagOf("b"): {Hours: []string{"sat"}}},
 	}
 }
@@ -33,19 +36,19 @@ var listFields = cmp.AllowUnexported(accessList{}, manifest{})
 
 // The key in testdata was made for this test, and guards nothing.
 func sampleKey(t testing.TB) (doorKey, []byte) {
-	key, err := readDoorKey("testdata/door.key")
-	check.OK(t, err)
-	envelope, err := os.ReadFile("testdata/version1.list")
-	check.OK(t, err)
+	key := check.Value(readDoorKey("testdata/door.key"))
+	envelope := check.Value(os.ReadFile("testdata/version1.list"))
 	return key, envelope
 }
 
 func TestAVersion1KeyAndListStillOpen(t *testing.T) {
 	key, envelope := sampleKey(t)
-	got, err := key.openList(envelope)
-	check.OK(t, err)
+	got := check.Value(key.openList(envelope))
 	if diff := cmp.Diff(sampleList(), got, listFields); diff != "" {
 		t.Error(diff)
+	}
+	if !bytes.Equal(sampleList().encode(), check.Value(key.open(kindList, envelope))) {
+		t.Error("the list is no longer encoded to the same bytes")
 	}
 	for i := 0; i < len(envelope); i += 1 + i/100 {
 		flipped := bytes.Clone(envelope)
@@ -56,18 +59,19 @@ func TestAVersion1KeyAndListStillOpen(t *testing.T) {
 	}
 }
 
-func TestAListFromALaterReleaseAppliesAndFailsShut(t *testing.T) {
+func TestAListFromALaterReleaseAppliesAndFailsClosed(t *testing.T) {
 	escorted := tagOf("c")
-	got, err := decodeList(wire.Message(sampleList().encode()).Text(99, "later").
-		Bytes(listPerson, append(escorted[:], `{"escort":true}`...)))
-	if check.OK(t, err); !got.people[escorted].Disabled || got.people[tagOf("a")].Disabled {
+	later := &fleetpb.AccessList{People: [][]byte{append(escorted[:], `{"escort":true}`...)}}
+	later.ProtoReflect().SetUnknown([]byte{15 << 3, 1}) // field 15
+	got := check.Value(decodeList(append(sampleList().encode(), check.Value(proto.Marshal(later))...)))
+	if !got.people[escorted].Disabled || got.people[tagOf("a")].Disabled {
 		t.Errorf("got %+v", got.people)
 	}
 }
 
 func TestPartsHoldEverybodyOnceAndNothingPrivateBeyondTemplates(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		model := crowd(rapid.IntRange(0, 30).Draw(t, "people"), rapid.IntRange(0, 5).Draw(t, "photos"))
+		model := modelOf(rapid.IntRange(0, 30).Draw(t, "people"), rapid.IntRange(0, 5).Draw(t, "photos"))
 		for i := range model.People {
 			model.People[i].Folder, model.People[i].Rules.ValidFrom = "private", "private"
 		}
@@ -96,15 +100,12 @@ func TestKeyFiles(t *testing.T) {
 	if _, err := RotateKeys(ctx, dir); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("rotating no keys gave %v", err)
 	}
-	created, err := CreateKeys(ctx, dir)
-	check.OK(t, err)
+	created := check.Value(CreateKeys(ctx, dir))
 	if _, err := CreateKeys(ctx, dir); err == nil {
 		t.Error("creating keys again replaced them")
 	}
-	text, err := os.ReadFile(filepath.Join(dir, DoorKeyFile))
-	check.OK(t, err)
-	signing, err := os.ReadFile(filepath.Join(dir, signingKeyFile))
-	check.OK(t, err)
+	text := check.Value(os.ReadFile(filepath.Join(dir, DoorKeyFile)))
+	signing := check.Value(os.ReadFile(filepath.Join(dir, signingKeyFile)))
 	install := func(content string) (string, error) {
 		from := filepath.Join(t.TempDir(), "copy")
 		check.OK(t, os.WriteFile(from, []byte(content), 0o644))
@@ -115,7 +116,8 @@ func TestKeyFiles(t *testing.T) {
 		"cut off":                      string(text[:len(text)-5]),
 		"not a key":                    "hello",
 	} {
-		if _, err := install(content); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "AGE-SECRET") {
+		_, err := install(content)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "AGE-SECRET") {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -158,7 +160,7 @@ func FuzzReport(f *testing.F) {
 		report, _ := decodeReport(data)
 		l := ledger{Doors: map[string]Report{"door": report}}
 		var table strings.Builder
-		check.OK(t, Status{Doors: []DoorStatus{l.judge("door", true, time.Now())}}.WriteTable(&table))
+		check.OK(t, Status{Doors: []DoorStatus{l.doorStatus("door", true, time.Now())}}.WriteTable(&table))
 		if strings.Count(table.String(), "\n") != 4 || strings.Contains(table.String(), "\x1b") {
 			t.Fatalf("the report broke the table: %q", &table)
 		}

@@ -61,7 +61,7 @@ func formatKey(label string, signature []byte, identity *age.HybridIdentity) str
 func parseKey(label, text string) (signature []byte, identity *age.HybridIdentity, err error) {
 	fields := strings.Split(strings.TrimSpace(text), ":")
 	if fields[0] == signingLabel && label == doorLabel {
-		return nil, nil, fmt.Errorf("this is the signing key, which must stay with the publisher: doors get %s", DoorKeyFile)
+		return nil, nil, errors.New("this is the signing key, which must stay with the publisher: doors get door.key")
 	}
 	if len(fields) != 3 || fields[0] != label {
 		return nil, nil, fmt.Errorf("not a key of the form %s:…", label)
@@ -83,7 +83,7 @@ func readDoorKey(path string) (doorKey, error) {
 	if err != nil {
 		return doorKey{}, fmt.Errorf("fleet key %s: %w", path, err)
 	}
-	return doorKey{verifier, identity}, nil
+	return doorKey{verifier: verifier, identity: identity}, nil
 }
 
 func (k doorKey) write(path string) error {
@@ -91,7 +91,8 @@ func (k doorKey) write(path string) error {
 }
 
 func newSigningKey(signer ed25519.PrivateKey, identity *age.HybridIdentity) signingKey {
-	return signingKey{signer, doorKey{signer.Public().(ed25519.PublicKey), identity}}
+	verifier := signer.Public().(ed25519.PublicKey)
+	return signingKey{signer: signer, doorKey: doorKey{verifier: verifier, identity: identity}}
 }
 
 // A keyring is a publisher's keys, oldest first. It has several only during a rotation.
@@ -101,7 +102,8 @@ func readKeyring(dir string) (keyring, error) {
 	path := filepath.Join(dir, signingKeyFile)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there are no fleet keys in %s (%w): `facegate fleet keys create` makes them", dir, fs.ErrNotExist)
+		return nil, fmt.Errorf("there are no fleet keys in %s (%w): `facegate fleet keys create` makes them",
+			dir, fs.ErrNotExist)
 	} else if err != nil {
 		return nil, err
 	}
@@ -129,7 +131,7 @@ func (r keyring) ids() []string {
 	return ids
 }
 
-func (r keyring) grown() (keyring, error) {
+func (r keyring) withNewKey() (keyring, error) {
 	_, signer, err := ed25519.GenerateKey(nil)
 	if err != nil {
 		return nil, err
@@ -139,7 +141,7 @@ func (r keyring) grown() (keyring, error) {
 }
 
 // changeKeyring stores what change makes of the keys in dir, and returns the newest one's id.
-func changeKeyring(ctx context.Context, dir string, change func(keyring, error) (keyring, error)) (id string, err error) {
+func changeKeyring(ctx context.Context, dir string, change func(keyring, error) (keyring, error)) (string, error) {
 	if _, err := os.Stat(dir); err == nil {
 		unlock, err := privatefile.Lock(ctx, dir)
 		if err != nil {
@@ -172,7 +174,7 @@ func CreateKeys(ctx context.Context, dir string) (id string, err error) {
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		return keyring{}.grown()
+		return keyring{}.withNewKey()
 	})
 }
 
@@ -184,7 +186,7 @@ func RotateKeys(ctx context.Context, dir string) (id string, err error) {
 		} else if len(ring) == maxKeys {
 			return nil, fmt.Errorf("%d keys are in use already: retire the old ones first", maxKeys)
 		}
-		return ring.grown()
+		return ring.withNewKey()
 	})
 }
 

@@ -81,7 +81,8 @@ func orEmpty[V any](m map[string]V) map[string]V {
 // issue numbers a new list, and notes whom it revokes. The time is a floor for the number, so
 // that a publisher restored from a backup still counts upwards.
 func (l *ledger) issue(model *models.Model, now time.Time) {
-	l.Sequence, l.Issued = max(l.Sequence+1, now.Unix()), now.Truncate(time.Second)
+	l.Sequence = max(l.Sequence+1, now.Unix())
+	l.Issued = now.Truncate(time.Second)
 	allowed := map[string]string{}
 	for _, person := range model.People {
 		if !person.Rules.Disabled {
@@ -91,7 +92,7 @@ func (l *ledger) issue(model *models.Model, now time.Time) {
 	}
 	for id, name := range l.Allowed {
 		if _, still := allowed[id]; !still {
-			l.Revoked[id] = revocation{name, l.Sequence, now}
+			l.Revoked[id] = revocation{Name: name, Sequence: l.Sequence, Time: now}
 		}
 	}
 	l.Allowed = allowed

@@ -3,12 +3,13 @@ package fleet
 import (
 	"bytes"
 	"crypto/sha256"
-	"maps"
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
+	"facegate/daemon/fleet/fleetpb"
 	"facegate/internal/people/access"
-	"facegate/internal/wire"
 	"facegate/models"
 )
 
@@ -41,15 +42,6 @@ func (m manifest) equal(other manifest) bool {
 	return m.fingerprint == other.fingerprint && slices.Equal(m.parts, other.parts)
 }
 
-// Field numbers are part of the format: add to them, never reuse one.
-const (
-	listSequence    = 1
-	listIssued      = 2
-	listPerson      = 3 // a tag, then the person's rules
-	listFingerprint = 4
-	listPart        = 5
-)
-
 func rulesOf(model *models.Model) map[tag]access.Rules {
 	people := make(map[tag]access.Rules, len(model.People))
 	for _, person := range model.People {
@@ -59,42 +51,42 @@ func rulesOf(model *models.Model) map[tag]access.Rules {
 }
 
 func (l accessList) encode() []byte {
-	message := wire.Message(nil).Int(listSequence, l.sequence).Int(listIssued, l.issued.Unix()).
-		Text(listFingerprint, l.model.fingerprint)
+	header := &fleetpb.AccessList{Sequence: l.sequence, Issued: l.issued.Unix()}
+	header.Fingerprint = []byte(l.model.fingerprint)
 	for _, part := range l.model.parts {
-		message = message.Bytes(listPart, part[:])
+		header.Parts = append(header.Parts, part[:])
 	}
-	for _, person := range slices.SortedFunc(maps.Keys(l.people), func(a, b tag) int { return bytes.Compare(a[:], b[:]) }) {
-		message = message.Bytes(listPerson, append(person[:], l.people[person].Encode()...))
+	var people [][]byte
+	for person, rules := range l.people {
+		people = append(people, append(person[:], rules.Encode()...))
 	}
+	slices.SortFunc(people, bytes.Compare)
+	// Format 1 has the people last. Encoding numbers and bytes cannot fail.
+	message, _ := proto.Marshal(header)
+	message, _ = proto.MarshalOptions{}.MarshalAppend(message, &fleetpb.AccessList{People: people})
 	return message
 }
 
-func decodeList(message []byte) (accessList, error) {
-	list := accessList{issued: time.Unix(0, 0), people: map[tag]access.Rules{}}
-	err := wire.Each(message, func(field wire.Field) error {
-		switch field.Number {
-		case listSequence:
-			list.sequence = field.Int
-		case listIssued:
-			list.issued = time.Unix(field.Int, 0)
-		case listFingerprint:
-			list.model.fingerprint = string(field.Bytes)
-		case listPart:
-			if len(field.Bytes) != sha256.Size || len(list.model.parts) == maxParts {
-				return errDamaged
-			}
-			list.model.parts = append(list.model.parts, digest(field.Bytes))
-		case listPerson:
-			if len(field.Bytes) < len(tag{}) {
-				return errDamaged
-			}
-			list.people[tag(field.Bytes)] = access.Decode(field.Bytes[len(tag{}):])
-		}
-		return nil
-	})
-	if err != nil || list.sequence < 1 {
+func decodeList(data []byte) (accessList, error) {
+	var message fleetpb.AccessList
+	if proto.Unmarshal(data, &message) != nil || message.Sequence < 1 || len(message.Parts) > maxParts {
 		return accessList{}, errDamaged
+	}
+	list := accessList{
+		sequence: message.Sequence, issued: time.Unix(message.Issued, 0), people: map[tag]access.Rules{},
+		model: manifest{fingerprint: string(message.Fingerprint)},
+	}
+	for _, part := range message.Parts {
+		if len(part) != sha256.Size {
+			return accessList{}, errDamaged
+		}
+		list.model.parts = append(list.model.parts, digest(part))
+	}
+	for _, person := range message.People {
+		if len(person) < len(tag{}) {
+			return accessList{}, errDamaged
+		}
+		list.people[tag(person)] = access.Decode(person[len(tag{}):])
 	}
 	return list, nil
 }

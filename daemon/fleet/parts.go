@@ -15,7 +15,7 @@ const (
 	maxParts      = 4096
 )
 
-// split deals a model's people into small models by their ids, so that a change to one person
+// split divides a model's people among small models by their ids, so that a change to one person
 // changes one part. The number of parts changes only when the gallery doubles or halves.
 //
 // Doors get ids, names and templates, and nothing else. Rules travel in the access list alone.
@@ -34,7 +34,8 @@ func split(model *models.Model) (manifest, [][]byte) {
 		i := int(binary.BigEndian.Uint16(tag[:])) % count
 		groups[i] = append(groups[i], bare)
 	}
-	names, parts := manifest{fingerprint: model.Fingerprint}, make([][]byte, count)
+	names := manifest{fingerprint: model.Fingerprint}
+	parts := make([][]byte, count)
 	for i, people := range groups {
 		slices.SortFunc(people, func(a, b models.Person) int { return cmp.Compare(a.ID, b.ID) })
 		parts[i] = (&models.Model{Method: model.Method, Fingerprint: model.Fingerprint, People: people}).Encode()

@@ -61,12 +61,14 @@ func (p *Publisher) Publish(ctx context.Context, model *models.Model) (Publicati
 		}
 		l.issue(model, time.Now())
 		l.Parts = max(l.Parts, len(parts))
-		list.sequence, list.issued, topics = l.Sequence, l.Issued, l.Parts
+		list.sequence, list.issued = l.Sequence, l.Issued
+		topics = l.Parts
 		return nil
 	}); err != nil {
 		return Publication{}, err
 	}
-	p.sequence, p.keys = list.sequence, ring.ids()
+	p.sequence = list.sequence
+	p.keys = ring.ids()
 
 	envelope, err := ring.seal(kindList, list.encode())
 	if err == nil {
@@ -85,9 +87,11 @@ func (p *Publisher) Publish(ctx context.Context, model *models.Model) (Publicati
 		if held, known := p.sent[i]; known && held == name {
 			continue
 		}
-		if delete(p.sent, i); i < len(parts) {
+		delete(p.sent, i)
+		if i < len(parts) {
 			envelope, err = ring.seal(kindPart, parts[i])
-			done.PartsSent, done.ModelBytes = done.PartsSent+1, done.ModelBytes+len(envelope)
+			done.PartsSent++
+			done.ModelBytes += len(envelope)
 		}
 		if err == nil {
 			err = p.client.Publish(ctx, broker.Message{Topic: partTopic(i), Payload: envelope, Retain: true})
@@ -116,7 +120,8 @@ func (p *Publisher) sendList(ctx context.Context, envelope []byte) error {
 				return nil
 			}
 		case <-ctx.Done():
-			return fmt.Errorf("the broker did not pass it on; its ACL must let this user read and write facegate-fleet/#: %w", ctx.Err())
+			return fmt.Errorf("the broker did not pass it on; "+
+				"its ACL must let this user read and write facegate-fleet/#: %w", ctx.Err())
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"facegate/internal/retry"
+	"facegate/internal/wake"
 	"facegate/models"
 )
 
@@ -19,15 +21,16 @@ type Source interface {
 // Serve publishes the source's model until ctx ends: at each connection, at each change, and at
 // the given interval, so that the list stays young. A change interrupts the upload before it.
 func (p *Publisher) Serve(ctx context.Context, source Source, interval time.Duration) {
-	const retry = 10 * time.Second
+	backoff := retry.New(time.Second, 10*time.Second)
 	var watching, publishing sync.WaitGroup
 	var reconnected atomic.Bool
-	due, next := newSignal(), time.NewTimer(interval)
-	watching.Go(func() { source.Watch(ctx, func(*models.Model) { due.wake() }) })
+	due := wake.New()
+	next := time.NewTimer(interval)
+	watching.Go(func() { source.Watch(ctx, func(*models.Model) { due.Send() }) })
 	defer watching.Wait()
 	p.client.OnConnect(func() {
 		reconnected.Store(true)
-		due.wake()
+		due.Send()
 	})
 	for interrupt := func() {}; ; {
 		select {
@@ -36,7 +39,8 @@ func (p *Publisher) Serve(ctx context.Context, source Source, interval time.Dura
 		case <-ctx.Done():
 		}
 		interrupt()
-		if publishing.Wait(); ctx.Err() != nil {
+		publishing.Wait()
+		if ctx.Err() != nil {
 			return
 		}
 		if reconnected.Swap(false) { // the broker may have lost what it held
@@ -46,16 +50,18 @@ func (p *Publisher) Serve(ctx context.Context, source Source, interval time.Dura
 		interrupt = cancel
 		next.Reset(interval)
 		publishing.Go(func() {
-			if err := p.serveOnce(turn, source.Model()); err != nil && turn.Err() == nil {
+			if err := p.serveOnce(turn, source.Model()); err == nil {
+				backoff.Reset()
+			} else if turn.Err() == nil {
 				slog.Error("publishing failed, and will be tried again", "error", err)
-				next.Reset(retry)
+				next.Reset(backoff.NextBackOff())
 			}
 		})
 	}
 }
 
 func (p *Publisher) serveOnce(ctx context.Context, model *models.Model) error {
-	const patience = 5 * time.Second
+	const timeout = 5 * time.Second
 	if err := p.client.WaitConnected(ctx); err != nil {
 		return err
 	}
@@ -64,7 +70,7 @@ func (p *Publisher) serveOnce(ctx context.Context, model *models.Model) error {
 		return err
 	}
 	slog.Info("published", "sequence", done.Sequence, "people", len(model.People), "model_parts", done.PartsSent)
-	status, err := p.Status(ctx, patience)
+	status, err := p.Status(ctx, timeout)
 	if err != nil {
 		return err
 	}

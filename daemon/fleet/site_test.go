@@ -27,8 +27,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// crowd is a model of people with the ids p0, p1 and so on, and made-up templates.
-func crowd(people, photos int) *models.Model {
+// modelOf is a model of people with the ids p0, p1 and so on, and made-up templates.
+func modelOf(people, photos int) *models.Model {
 	model := &models.Model{Method: models.LSGM, Fingerprint: builtin.Fingerprint()}
 	for i := range people {
 		person := models.Person{ID: fmt.Sprint("p", i), Name: fmt.Sprint("person ", i)}
@@ -62,32 +62,29 @@ func newSite(t testing.TB, doors int) *site {
 		users = append(users, fmt.Sprint("d", i))
 	}
 	s := &site{t: t, dir: t.TempDir()}
-	s.broker = mosquitto.Start(t, mosquitto.Users(users...), mosquitto.ACL(fixture.Root(t, "contrib", "mosquitto", "facegate.acl")))
-	_, err := CreateKeys(t.Context(), s.dir)
-	check.OK(t, err)
+	acl := mosquitto.ACL(fixture.Root(t, "contrib", "mosquitto", "facegate.acl"))
+	s.broker = mosquitto.Start(t, mosquitto.Users(users...), acl)
+	check.Value(CreateKeys(t.Context(), s.dir))
 	s.publisher = s.newPublisher("fleet")
 	return s
 }
 
 func (s *site) connect(user, door string) *broker.Client {
 	config := broker.Config{URL: s.broker.URL, Username: user, PasswordFile: s.broker.PasswordFile(user)}
-	client, err := broker.Connect(context.Background(), config, door)
-	check.OK(s.t, err)
+	client := check.Value(broker.Connect(context.Background(), config, door))
 	s.t.Cleanup(client.Close)
 	check.OK(s.t, client.WaitConnected(s.t.Context()))
 	return client
 }
 
 func (s *site) newPublisher(user string) *Publisher {
-	publisher, err := NewPublisher(s.dir, s.connect(user, ""))
-	check.OK(s.t, err)
+	publisher := check.Value(NewPublisher(s.dir, s.connect(user, "")))
 	return publisher
 }
 
 func (s *site) publish(model *models.Model) Publication {
 	s.t.Helper()
-	done, err := s.publisher.Publish(s.t.Context(), model)
-	check.OK(s.t, err)
+	done := check.Value(s.publisher.Publish(s.t.Context(), model))
 	return done
 }
 
@@ -113,7 +110,7 @@ func (s *site) plant(topic string, payload []byte) {
 	s.broker.As("fleet").Publish(s.t, topic, payload, true)
 }
 
-// A testDoor is a door's disk, and the Door that runs on it.
+// A testDoor is a door's disk, and the Follower that runs on it.
 type testDoor struct {
 	*Follower
 	site        *site
@@ -131,8 +128,7 @@ func (s *site) door(number int, adjust func(*Follower)) *testDoor {
 }
 
 func (d *testDoor) installKey() {
-	_, err := InstallKey(filepath.Join(d.site.dir, DoorKeyFile), filepath.Join(d.state, DoorKeyFile))
-	check.OK(d.site.t, err)
+	check.Value(InstallKey(filepath.Join(d.site.dir, DoorKeyFile), filepath.Join(d.state, DoorKeyFile)))
 }
 
 func (d *testDoor) start() {
@@ -140,9 +136,9 @@ func (d *testDoor) start() {
 	config.KeyFile = filepath.Join(d.state, DoorKeyFile)
 	client := d.site.connect(d.name, d.name)
 	d.delivered.Store(&models.Model{})
-	door, err := NewFollower(config, client, d.name, d.state, d.delivered.Store)
-	check.OK(d.site.t, err)
-	if d.Follower = door; d.adjust != nil {
+	door := check.Value(NewFollower(config, client, d.name, d.state, d.delivered.Store))
+	d.Follower = door
+	if d.adjust != nil {
 		d.adjust(door)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -156,21 +152,22 @@ func (d *testDoor) start() {
 	d.site.t.Cleanup(d.stop)
 }
 
-func (d *testDoor) verdict(id string) string { return d.Refusal(id, time.Now(), true) }
+func (d *testDoor) refusal(id string) string { return d.Refusal(id, time.Now(), true) }
 
-func (d *testDoor) awaitVerdict(id, want string) {
+func (d *testDoor) awaitRefusal(id, want string) {
 	d.site.t.Helper()
-	fixture.Eventually(d.site.t, fmt.Sprintf("%s answers %q for %s", d.name, want, id), func() bool { return d.verdict(id) == want })
+	what := fmt.Sprintf("%s answers %q for %s", d.name, want, id)
+	fixture.Eventually(d.site.t, what, func() bool { return d.refusal(id) == want })
 }
 
 func (d *testDoor) awaitPeople(count int) {
 	d.site.t.Helper()
 	fixture.Eventually(d.site.t, fmt.Sprintf("%s has a model of %d", d.name, count), func() bool {
-		return len(d.delivered.Load().People) == count && d.standing().Model == ModelCurrent
+		return len(d.delivered.Load().People) == count && d.currentReport().Model == ModelCurrent
 	})
 }
 
 func (d *testDoor) awaitProblem(part string) {
 	d.site.t.Helper()
-	fixture.Eventually(d.site.t, "the problem "+part, func() bool { return strings.Contains(d.standing().Problem, part) })
+	fixture.Eventually(d.site.t, part, func() bool { return strings.Contains(d.currentReport().Problem, part) })
 }

@@ -61,13 +61,13 @@ const (
 	longestListing = 30 * time.Second
 )
 
-// Status collects the doors' reports. It gives doors that are behind up to patience to catch up.
-func (p *Publisher) Status(ctx context.Context, patience time.Duration) (Status, error) {
+// Status collects the doors' reports. It gives doors that are behind up to timeout to catch up.
+func (p *Publisher) Status(ctx context.Context, timeout time.Duration) (Status, error) {
 	ring, err := readKeyring(p.dir)
 	if err != nil {
 		return Status{}, err
 	}
-	reports, online, err := p.listen(ctx, patience)
+	reports, online, err := p.listen(ctx, timeout)
 	if err != nil {
 		return Status{}, err
 	}
@@ -78,19 +78,19 @@ func (p *Publisher) Status(ctx context.Context, patience time.Duration) (Status,
 		}
 		status.Sequence, status.Issued = l.Sequence, l.Issued
 		for _, door := range slices.Sorted(maps.Keys(l.Doors)) {
-			status.Doors = append(status.Doors, l.judge(door, online[door], time.Now()))
+			status.Doors = append(status.Doors, l.doorStatus(door, online[door], time.Now()))
 		}
 		return nil
 	})
 	return status, err
 }
 
-func (p *Publisher) listen(ctx context.Context, patience time.Duration) (reports map[string]Report, online map[string]bool, err error) {
+func (p *Publisher) listen(ctx context.Context, timeout time.Duration) (map[string]Report, map[string]bool, error) {
 	reported, stopReports := receive(ctx, p.client.Subscribe, reportTopic("+"))
 	defer stopReports()
 	announced, stopAnnouncements := receive(ctx, p.client.Subscribe, event.Topics("+").Status())
 	defer stopAnnouncements()
-	reports, online = map[string]Report{}, map[string]bool{}
+	reports, online := map[string]Report{}, map[string]bool{}
 	doorOf := func(topic string) string { return strings.Split(topic, "/")[1] }
 	settled := func() bool {
 		for door, report := range reports {
@@ -100,7 +100,8 @@ func (p *Publisher) listen(ctx context.Context, patience time.Duration) (reports
 		}
 		return true
 	}
-	start, limit := time.Now(), time.After(patience+longestListing)
+	start := time.Now()
+	limit := time.After(timeout + longestListing)
 	for {
 		select {
 		case <-ctx.Done():
@@ -114,7 +115,7 @@ func (p *Publisher) listen(ctx context.Context, patience time.Duration) (reports
 		case message := <-announced:
 			online[doorOf(message.Topic)] = string(message.Payload) == event.Online
 		case <-time.After(quietTime):
-			if settled() || time.Since(start) > patience {
+			if settled() || time.Since(start) > timeout {
 				return reports, online, p.client.WaitConnected(ctx)
 			}
 		case <-limit:
@@ -123,9 +124,10 @@ func (p *Publisher) listen(ctx context.Context, patience time.Duration) (reports
 	}
 }
 
-func (l *ledger) judge(door string, online bool, now time.Time) DoorStatus {
+func (l *ledger) doorStatus(door string, online bool, now time.Time) DoorStatus {
 	report := l.Doors[door]
-	status := DoorStatus{Door: door, Online: online, Report: report, Stale: report.staleAt(now), Honours: []event.Person{}}
+	status := DoorStatus{Door: door, Online: online, Report: report, Stale: report.staleAt(now)}
+	status.Honours = []event.Person{}
 	for id, revoked := range l.Revoked {
 		// A number above the ledger's comes from another publisher, whose list is unknown.
 		if !status.Stale && (report.Sequence < revoked.Sequence || report.Sequence > l.Sequence) {

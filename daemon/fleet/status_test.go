@@ -26,7 +26,7 @@ func startDoors(s *site, count, people int) []*testDoor {
 }
 
 func TestFiftyDoorsAcknowledgeARevocationAndAnOfflineOneCatchesUp(t *testing.T) {
-	s, model := newSite(t, 50), crowd(1000, 1)
+	s, model := newSite(t, 50), modelOf(1000, 1)
 	s.publish(model)
 	doors := startDoors(s, 50, 1000)
 	offline := doors[7]
@@ -53,15 +53,15 @@ func TestFiftyDoorsAcknowledgeARevocationAndAnOfflineOneCatchesUp(t *testing.T) 
 	offline.start()
 	s.awaitStatus("the last acknowledgement", func(s Status) bool { return s.Acknowledged() == 50 })
 	for _, door := range doors {
-		if door.verdict("p500") != ReasonRevoked || door.verdict("p501") != "" {
-			t.Errorf("%s: p500 %q, p501 %q", door.name, door.verdict("p500"), door.verdict("p501"))
+		if door.refusal("p500") != ReasonRevoked || door.refusal("p501") != "" {
+			t.Errorf("%s: p500 %q, p501 %q", door.name, door.refusal("p500"), door.refusal("p501"))
 		}
 		door.awaitPeople(999)
 	}
 }
 
 func TestAnOfflineDoorIsRememberedUntilItIsForgotten(t *testing.T) {
-	s, model := newSite(t, 1), crowd(2, 1)
+	s, model := newSite(t, 1), modelOf(2, 1)
 	s.publish(model)
 	door := s.door(0, nil)
 	s.awaitStatus("the report", func(s Status) bool { return s.Acknowledged() == 1 })
@@ -80,37 +80,41 @@ func TestAnOfflineDoorIsRememberedUntilItIsForgotten(t *testing.T) {
 func TestWhomADoorMayStillHonour(t *testing.T) {
 	now := time.Now()
 	l := ledger{Revoked: map[string]revocation{}}
-	l.issue(crowd(2, 0), now)
+	l.issue(modelOf(2, 0), now)
 	before := l.Sequence
-	l.issue(crowd(1, 0), now.Add(-time.Hour)) // the clock stepped back
+	l.issue(modelOf(1, 0), now.Add(-time.Hour)) // the clock stepped back
+	report := func(sequence int64, age time.Duration, clockSet bool) Report {
+		return Report{Version: 1, Sequence: sequence, Issued: now.Add(-age), MaxListAge: 60, ClockSet: clockSet}
+	}
 	for name, c := range map[string]struct {
 		report  Report
 		honours bool
 	}{
-		"current":          {Report{Version: 1, Sequence: l.Sequence, Issued: now, MaxListAge: 60, ClockSet: true}, false},
-		"behind":           {Report{Version: 1, Sequence: before, Issued: now, MaxListAge: 60, ClockSet: true}, true},
-		"stale":            {Report{Version: 1, Sequence: before, Issued: now.Add(-time.Hour), MaxListAge: 60, ClockSet: true}, false},
-		"without the time": {Report{Version: 1, Sequence: before, Issued: now.Add(-time.Hour), MaxListAge: 60}, true},
+		"current":          {report(l.Sequence, 0, true), false},
+		"behind":           {report(before, 0, true), true},
+		"stale":            {report(before, time.Hour, true), false},
+		"without the time": {report(before, time.Hour, false), true},
 		"without a list":   {Report{Version: 1}, false},
-		"foreign list":     {Report{Version: 1, Sequence: l.Sequence + 1, Issued: now, MaxListAge: 60, ClockSet: true}, true},
+		"foreign list":     {report(l.Sequence+1, 0, true), true},
 		"unreadable":       {Report{}, true},
 	} {
 		l.Doors = map[string]Report{"door": c.report}
-		if got := l.judge("door", true, now); (len(got.Honours) == 1) != c.honours {
+		if got := l.doorStatus("door", true, now); (len(got.Honours) == 1) != c.honours {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
-	if l.issue(crowd(2, 0), now); len(l.Revoked) != 0 {
+	l.issue(modelOf(2, 0), now)
+	if len(l.Revoked) != 0 {
 		t.Errorf("somebody allowed again is still revoked: %v", l.Revoked)
 	}
 }
 
 func TestALostLedgerDoesNotRestartTheCount(t *testing.T) {
 	s := newSite(t, 0)
-	first := s.publish(crowd(1, 1))
+	first := s.publish(modelOf(1, 1))
 	check.OK(t, os.Remove(filepath.Join(s.dir, ledgerFile)))
 	fixture.Eventually(t, "the next second", func() bool { return time.Now().Unix() > first.Sequence })
-	if second := s.publish(crowd(1, 1)); second.Sequence <= first.Sequence {
+	if second := s.publish(modelOf(1, 1)); second.Sequence <= first.Sequence {
 		t.Errorf("%d came after %d", second.Sequence, first.Sequence)
 	}
 }
@@ -119,7 +123,7 @@ func TestALostLedgerDoesNotRestartTheCount(t *testing.T) {
 // every door's acknowledgement. All doors, the publisher and the broker share the machine.
 func BenchmarkRevocation(b *testing.B) {
 	const count = 50
-	s, model := newSite(b, count), crowd(1000, 5)
+	s, model := newSite(b, count), modelOf(1000, 5)
 	first := s.publish(model)
 	doors := startDoors(s, count, 1000)
 	reports := s.broker.As("fleet").Subscribe(b, reportTopic("+"))
@@ -133,10 +137,13 @@ func BenchmarkRevocation(b *testing.B) {
 		for acknowledged := map[string]bool{}; len(acknowledged) < count; {
 			message := reports.Next(b)
 			if report, _ := decodeReport(message.Payload); report.Sequence == last.Sequence {
-				acknowledged[message.Topic], took = true, message.Received.Sub(start)
+				acknowledged[message.Topic] = true
+				took = message.Received.Sub(start)
 			}
 		}
-		total, slowest, cpu = total+took, max(slowest, took), cpu+fixture.CPUTime()-cpuBefore
+		total += took
+		slowest = max(slowest, took)
+		cpu += fixture.CPUTime() - cpuBefore
 		for _, door := range doors {
 			door.awaitPeople(len(model.People))
 		}

@@ -22,7 +22,8 @@ func (s Status) WriteTable(w io.Writer) error {
 	}
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	if len(s.Doors) == 0 {
-		fmt.Fprintln(table, "No door has reported. Each needs fleet.key_file, and this user must be allowed to read facegate/+/fleet.")
+		fmt.Fprintln(table, "No door has reported. Each needs fleet.key_file, "+
+			"and this user must be allowed to read facegate/+/fleet.")
 	} else {
 		fmt.Fprintln(table, "\nDOOR\tLINK\tLIST\tMODEL\tKEY\tNOTES")
 	}
@@ -32,7 +33,8 @@ func (s Status) WriteTable(w io.Writer) error {
 			link = "online"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", terminal.Escape(door.Door), link, s.listState(door),
-			terminal.Escape(string(door.Model)), terminal.Escape(door.Key), terminal.Escape(strings.Join(s.notes(door), "; ")))
+			terminal.Escape(string(door.Model)), terminal.Escape(door.Key),
+			terminal.Escape(strings.Join(s.notes(door), "; ")))
 	}
 	_ = table.Flush() // a builder cannot fail
 	_, err := io.WriteString(w, text.String())

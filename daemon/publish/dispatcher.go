@@ -1,4 +1,4 @@
-// Package publish is the daemon's one exit. It takes each event to the audit log
+// Package publish holds the daemon's outputs. It sends each event to the audit log
 // first, and then to standard output, the event topic and Home Assistant.
 package publish
 
@@ -16,9 +16,10 @@ import (
 	"facegate/daemon/broker"
 	"facegate/daemon/homeassistant"
 	"facegate/internal/event"
+	"facegate/internal/wake"
 )
 
-// Options are an outlet's settings and destinations. Any destination may be nil.
+// Options are a dispatcher's settings and destinations. Any destination may be nil.
 type Options struct {
 	Config        Config
 	Door          string
@@ -34,68 +35,72 @@ type Options struct {
 // Dispatcher is safe for concurrent use. Only Flush and Close ever block.
 type Dispatcher struct {
 	options Options
-	open    context.Context
+	group   *group
 	stop    context.CancelFunc
 	emitted atomic.Uint64
 
-	records, printing, snapshots *lane
+	records, printing, snapshots *queue
 	mqtt                         *publisher // nil without a broker
 }
 
-// New starts an outlet. To end it, call Flush and Close, and then close the
+// New starts a dispatcher. To end it, call Flush and Close, and then close the
 // broker and the audit log, which stay the caller's.
 func New(options Options) *Dispatcher {
 	options.Config = cmp.Or(options.Config, DefaultConfig())
 	ctx, stop := context.WithCancel(context.Background())
-	o := &Dispatcher{
-		options: options, open: ctx, stop: stop,
-		records: startLane(ctx, "audit log"), printing: startLane(ctx, "stdout"), snapshots: startLane(ctx, "snapshots"),
+	g := &group{ctx: ctx, progress: wake.New()}
+	d := &Dispatcher{
+		options: options, group: g, stop: stop,
+		records: g.startQueue("audit log"), printing: g.startQueue("stdout"), snapshots: g.startQueue("snapshots"),
 	}
 	if options.Broker != nil {
-		o.mqtt = startPublisher(ctx, options)
+		d.mqtt = startPublisher(g, options)
 	}
-	return o
+	return d
 }
 
 // WantsPicture reports whether Emit has any use for a picture of such an event.
-func (o *Dispatcher) WantsPicture(kind event.Type) bool {
-	return o.mqtt != nil && o.options.HomeAssistant.Picture || o.options.Audit != nil && o.options.Audit.WantsSnapshot(kind)
+func (d *Dispatcher) WantsPicture(kind event.Type) bool {
+	return d.mqtt != nil && d.options.HomeAssistant.Picture ||
+		d.options.Audit != nil && d.options.Audit.WantsSnapshot(kind)
 }
 
 // Emit sends an event on its way, and returns it as sent: with Door and Expires
 // set, and ID and Time too unless they were. It keeps jpeg, which may be nil.
-func (o *Dispatcher) Emit(e event.Event, jpeg []byte) event.Event {
+func (d *Dispatcher) Emit(e event.Event, jpeg []byte) event.Event {
 	now := time.Now()
-	e.ID, e.Time = cmp.Or(e.ID, event.NewID()), cmp.Or(e.Time, now)
-	e.Door, e.Expires = o.options.Door, now.Add(o.options.Config.ExpiresAfter)
-	e = failShut(e)
-	o.emitted.Add(1)
-	if !o.WantsPicture(e.Type) {
+	e.ID = cmp.Or(e.ID, event.NewID())
+	e.Time = cmp.Or(e.Time, now)
+	e.Door = d.options.Door
+	e.Expires = now.Add(d.options.Config.ExpiresAfter)
+	e = failClosed(e)
+	d.emitted.Add(1)
+	if !d.WantsPicture(e.Type) {
 		jpeg = nil
 	}
-	o.records.add(func() {
-		seq := o.record(audit.Record{Event: &e})
+	d.records.add(func() {
+		seq := d.record(audit.Record{Event: &e})
 		payload, err := json.Marshal(e)
 		if err != nil {
 			slog.Error("cannot encode an event", "error", err)
 			return
 		}
-		if o.mqtt != nil {
-			o.mqtt.event(e, payload, jpeg)
+		if d.mqtt != nil {
+			d.mqtt.event(e, payload, jpeg)
 		}
-		if o.options.Stdout != nil {
-			o.printing.add(func() { o.print(payload) })
+		if d.options.Stdout != nil {
+			d.printing.add(func() { d.print(payload) })
 		}
-		if o.options.Audit != nil {
-			o.snapshots.add(func() { o.keepSnapshot(seq, e, jpeg) })
+		if d.options.Audit != nil {
+			d.snapshots.add(func() { d.keepSnapshot(seq, e, jpeg) })
 		}
 	})
 	return e
 }
 
-// failShut holds every event to the contract, whatever built it: only a known
+// failClosed holds every event to the contract, whatever built it: only a known
 // event has a person, and only one with no reason against it is granted.
-func failShut(e event.Event) event.Event {
+func failClosed(e event.Event) event.Event {
 	if e.Type == event.Known && e.Person == nil {
 		e.Type = event.Unknown
 	}
@@ -115,45 +120,47 @@ func failShut(e event.Event) event.Event {
 
 // Alert sends an alert to the audit log, the alert topic and Home Assistant. It
 // sets Door, and ID, Time and Type unless they were.
-func (o *Dispatcher) Alert(a event.Alert) {
-	a.ID, a.Time = cmp.Or(a.ID, event.NewID()), cmp.Or(a.Time, time.Now())
-	a.Door, a.Type = o.options.Door, cmp.Or(a.Type, event.RepeatedRefusals)
-	o.records.add(func() {
-		o.record(audit.Record{Alert: &a})
-		if o.mqtt != nil {
-			o.mqtt.alert(a)
+func (d *Dispatcher) Alert(a event.Alert) {
+	a.ID = cmp.Or(a.ID, event.NewID())
+	a.Time = cmp.Or(a.Time, time.Now())
+	a.Door = d.options.Door
+	a.Type = cmp.Or(a.Type, event.RepeatedRefusals)
+	d.records.add(func() {
+		d.record(audit.Record{Alert: &a})
+		if d.mqtt != nil {
+			d.mqtt.alert(a)
 		}
 	})
 }
 
 // CameraHealth publishes a camera's state, now and on each new connection.
-func (o *Dispatcher) CameraHealth(camera string, online bool) {
-	if o.mqtt != nil {
-		o.mqtt.camera(camera, online)
+func (d *Dispatcher) CameraHealth(camera string, online bool) {
+	if d.mqtt != nil {
+		d.mqtt.camera(camera, online)
 	}
 }
 
 // record goes on if the disk is full: the log holds the record in memory, and says so.
-func (o *Dispatcher) record(record audit.Record) (seq uint64) {
-	if o.options.Audit == nil {
+func (d *Dispatcher) record(record audit.Record) (seq uint64) {
+	if d.options.Audit == nil {
 		return 0
 	}
-	seq, _ = o.options.Audit.Append(record)
-	if o.mqtt != nil {
-		o.mqtt.forwarding.request()
+	seq, _ = d.options.Audit.Append(record)
+	if d.mqtt != nil {
+		d.mqtt.forwarding.request()
 	}
 	return seq
 }
 
-func (o *Dispatcher) print(payload []byte) {
-	if _, err := fmt.Fprintf(o.options.Stdout, "%s\n", payload); err != nil {
-		o.printing.complain.Do(func() { slog.Error("cannot print events", "error", err) })
+func (d *Dispatcher) print(payload []byte) {
+	if _, err := fmt.Fprintf(d.options.Stdout, "%s\n", payload); err != nil {
+		d.printing.logLimit.Do(func() { slog.Error("cannot print events", "error", err) })
 	}
 }
 
-func (o *Dispatcher) keepSnapshot(seq uint64, e event.Event, jpeg []byte) {
-	if err := o.options.Audit.KeepSnapshot(seq, e, jpeg); err != nil {
-		o.snapshots.complain.Do(func() { slog.Error("cannot store snapshots", "error", err) })
+func (d *Dispatcher) keepSnapshot(seq uint64, e event.Event, jpeg []byte) {
+	if err := d.options.Audit.KeepSnapshot(seq, e, jpeg); err != nil {
+		d.snapshots.logLimit.Do(func() { slog.Error("cannot store snapshots", "error", err) })
 	}
 }
 
@@ -164,25 +171,27 @@ type Stats struct {
 }
 
 // Stats returns the counts so far.
-func (o *Dispatcher) Stats() Stats {
-	if o.mqtt == nil {
+func (d *Dispatcher) Stats() Stats {
+	if d.mqtt == nil {
 		return Stats{}
 	}
-	published := o.mqtt.published.Load()
-	if o.open.Err() != nil {
-		return Stats{published, o.emitted.Load() - published}
+	published := d.mqtt.published.Load()
+	if d.group.ctx.Err() != nil {
+		return Stats{Published: published, Undelivered: d.emitted.Load() - published}
 	}
-	return Stats{published, o.mqtt.undelivered.Load() + o.mqtt.events.dropped.Load() + o.records.dropped.Load()}
+	dropped := d.mqtt.events.dropped.Load() + d.records.dropped.Load()
+	return Stats{Published: published, Undelivered: d.mqtt.undelivered.Load() + dropped}
 }
 
 // Flush waits until each event so far is stored, printed, and published or
 // expired; and while the broker is connected, until it has all else too. Stats
 // tells whether any expired. The error is ctx's.
-func (o *Dispatcher) Flush(ctx context.Context) error {
-	// Each stage is asked after the one that feeds it.
-	for !o.records.idle() || !o.printing.idle() || !o.snapshots.idle() || o.mqtt != nil && !o.mqtt.idle() {
+func (d *Dispatcher) Flush(ctx context.Context) error {
+	defer d.group.progress.Send() // for a concurrent Flush
+	// Each stage is checked after the one that feeds it.
+	for !d.records.idle() || !d.printing.idle() || !d.snapshots.idle() || d.mqtt != nil && !d.mqtt.idle() {
 		select {
-		case <-time.After(2 * time.Millisecond):
+		case <-d.group.progress:
 		case <-ctx.Done():
 			return fmt.Errorf("flushing the last events: %w", ctx.Err())
 		}
@@ -190,10 +199,19 @@ func (o *Dispatcher) Flush(ctx context.Context) error {
 	return nil
 }
 
-// Close drops whatever is still on its way.
-func (o *Dispatcher) Close() {
-	o.stop()
-	if o.mqtt != nil {
-		<-o.mqtt.forwarding.ended // it notes how far it came, which the log must be open for
+// Close drops what is still queued, and waits for the dispatcher's goroutines. A write to a stalled
+// pipe, disk or broker cannot be interrupted, so it waits no longer than closeTimeout.
+func (d *Dispatcher) Close() {
+	const closeTimeout = 2 * time.Second
+	d.stop()
+	joined := make(chan struct{})
+	go func() {
+		d.group.Wait()
+		close(joined)
+	}()
+	select {
+	case <-joined:
+	case <-time.After(closeTimeout):
+		slog.Warn("stopping while a destination of events is stalled")
 	}
 }

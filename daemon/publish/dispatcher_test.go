@@ -27,7 +27,7 @@ const topics = event.Topics("front")
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m, mosquitto.IgnoreLastRequests()) }
 
-// door is an outlet with a broker and an audit log.
+// door is a dispatcher with a broker and an audit log.
 type door struct {
 	*Dispatcher
 	Options
@@ -35,21 +35,19 @@ type door struct {
 
 func openDoor(t testing.TB, server *mosquitto.Broker, dir string, edits ...func(*Options)) door {
 	t.Helper()
-	options := Options{Config: Config{time.Minute}, Door: "front", Cameras: []string{"main"}, HomeAssistant: homeassistant.DefaultConfig()}
-	var err error
-	options.Audit, err = audit.Open(audit.Config{Dir: dir, MaxMB: 4, Snapshots: true, SnapshotsMaxMB: 1})
-	check.OK(t, err)
-	options.Broker, err = broker.Connect(context.Background(), broker.Config{URL: server.URL}, "front")
-	check.OK(t, err)
+	options := Options{Door: "front", Cameras: []string{"main"}, HomeAssistant: homeassistant.DefaultConfig()}
+	options.Config.ExpiresAfter = time.Minute
+	options.Audit = check.Value(audit.Open(audit.Config{Dir: dir, MaxMB: 4, Snapshots: true, SnapshotsMaxMB: 1}))
+	options.Broker = check.Value(broker.Connect(context.Background(), broker.Config{URL: server.URL}, "front"))
 	for _, edit := range edits {
 		edit(&options)
 	}
-	d := door{New(options), options}
-	t.Cleanup(d.shut)
+	d := door{Dispatcher: New(options), Options: options}
+	t.Cleanup(d.close)
 	return d
 }
 
-func (d door) shut() {
+func (d door) close() {
 	d.Close()
 	d.Broker.Close()
 	_ = d.Audit.Close()
@@ -58,7 +56,8 @@ func (d door) shut() {
 func shortLived(options *Options) { options.Config.ExpiresAfter = time.Second }
 
 func grant() event.Event {
-	return event.Event{Visit: event.NewID(), Camera: "main", Type: event.Known, Person: &event.Person{ID: "p", Name: "Zoë"}, Granted: true}
+	person := &event.Person{ID: "p", Name: "Zoë"}
+	return event.Event{Visit: event.NewID(), Camera: "main", Type: event.Known, Person: person, Granted: true}
 }
 
 func decode[T any](t *testing.T, m mosquitto.Message) (value T) {
@@ -78,11 +77,10 @@ func TestFlushDeliversABurstEverywhereInOrder(t *testing.T) {
 		sent = append(sent, d.Emit(grant(), nil))
 	}
 	check.OK(t, d.Flush(t.Context()))
-	d.shut()
+	d.close()
 
 	lines := bytes.Split(printed.Bytes(), []byte("\n"))
-	stored, err := audit.Read(d.Audit.Dir(), audit.Filter{})
-	check.OK(t, err)
+	stored := check.Value(audit.Read(d.Audit.Dir(), audit.Filter{}))
 	for i, e := range sent {
 		m := events.Next(t)
 		if decode[event.Event](t, m).ID != e.ID || m.QoS != 1 || !bytes.Equal(m.Payload, lines[i]) ||
@@ -99,7 +97,8 @@ func TestFlushDeliversABurstEverywhereInOrder(t *testing.T) {
 		retained = append(retained, m.Topic)
 	}
 	slices.Sort(retained)
-	if want := []string{"facegate/front/camera/main", "facegate/front/status", "homeassistant/device/facegate_front/config"}; !slices.Equal(retained, want) {
+	want := []string{topics.Camera("main"), topics.Status(), "homeassistant/device/facegate_front/config"}
+	if !slices.Equal(retained, want) {
 		t.Errorf("the broker retains %q, want %q", retained, want)
 	}
 }
@@ -123,7 +122,7 @@ func TestAnOutageGivesNoLateEventAndLosesNoRecord(t *testing.T) {
 			if stats := d.Stats(); stats != (Stats{Undelivered: 1}) {
 				t.Errorf("%+v", stats)
 			}
-			d.shut() // the record must outlive the process too
+			d.close() // the record must outlive the process too
 			outage[1](server)
 
 			records := server.Subscribe(t, topics.Audit())
@@ -152,7 +151,8 @@ func TestAShortOutageDelaysButDeliversEventsAndAlerts(t *testing.T) {
 	fixture.Eventually(t, "the records", d.records.idle)
 	server.Thaw()
 
-	if got := decode[event.Alert](t, alerts.Next(t)); got.Visits != 5 || got.Door != "front" || got.Type != event.RepeatedRefusals {
+	got := decode[event.Alert](t, alerts.Next(t))
+	if got.Visits != 5 || got.Door != "front" || got.Type != event.RepeatedRefusals {
 		t.Errorf("alert %+v", got)
 	}
 	entity.Next(t)
@@ -176,7 +176,8 @@ func TestEventsGoOutThoughDiskAndStdoutFail(t *testing.T) {
 	check.OK(t, os.Symlink("nowhere", dir))
 	for range 3 {
 		sent := d.Emit(event.Event{Type: event.Unknown}, []byte("jpeg"))
-		if decode[event.Event](t, events.Next(t)).ID != sent.ID || decode[audit.Record](t, records.Next(t)).Event.ID != sent.ID {
+		if decode[event.Event](t, events.Next(t)).ID != sent.ID ||
+			decode[audit.Record](t, records.Next(t)).Event.ID != sent.ID {
 			t.Fatal("another event went out")
 		}
 	}
@@ -221,7 +222,7 @@ func TestPicturesGoOnlyWhereAsked(t *testing.T) {
 		d := openDoor(t, server, t.TempDir(), func(o *Options) { o.HomeAssistant.Picture = asked })
 		sent := d.Emit(event.Event{Type: event.Unknown}, []byte("jpeg"))
 		check.OK(t, d.Flush(t.Context()))
-		published := slices.ContainsFunc(everything.Settled(t), func(m mosquitto.Message) bool { return string(m.Payload) == "jpeg" })
+		published := slices.ContainsFunc(everything.Settled(t), mosquitto.HasPayload("jpeg"))
 		if published != asked || d.WantsPicture(event.Known) != asked {
 			t.Errorf("asked %t, published %t", asked, published)
 		}
@@ -235,32 +236,28 @@ func TestAnIdleHourWritesNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		config := audit.DefaultConfig()
 		config.Dir = t.TempDir()
-		log, err := audit.Open(config)
-		check.OK(t, err)
+		log := check.Value(audit.Open(config))
 		defer log.Close()
-		exit := New(Options{Door: "front", Audit: log})
-		defer exit.Close()
+		dispatcher := New(Options{Door: "front", Audit: log})
+		defer dispatcher.Close()
 		time.Sleep(time.Hour)
-		check.OK(t, exit.Flush(t.Context()))
+		check.OK(t, dispatcher.Flush(t.Context()))
 		if entries, err := os.ReadDir(config.Dir); err != nil || len(entries) > 0 {
 			t.Errorf("wrote %v: %v", entries, err)
 		}
-		if e := exit.Emit(grant(), nil); !e.Time.Equal(time.Now()) || e.Expires.Sub(e.Time) != 5*time.Second {
+		if e := dispatcher.Emit(grant(), nil); !e.Time.Equal(time.Now()) || e.Expires.Sub(e.Time) != 5*time.Second {
 			t.Errorf("an event of %s expires at %s", e.Time, e.Expires)
 		}
-		check.OK(t, exit.Flush(t.Context()))
+		check.OK(t, dispatcher.Flush(t.Context()))
 	})
 }
 
-// BenchmarkEmitToAck times an event from the decision, through the audit log, to
-// the broker's acknowledgement.
-func BenchmarkEmitToAck(b *testing.B) {
+// BenchmarkEmit times an event from the decision until every destination has it.
+func BenchmarkEmit(b *testing.B) {
 	d := openDoor(b, mosquitto.Start(b), b.TempDir())
 	check.OK(b, d.Broker.WaitConnected(b.Context()))
-	for sent := uint64(1); b.Loop(); sent++ {
+	for b.Loop() {
 		d.Emit(grant(), nil)
-		for d.Stats().Published < sent {
-			time.Sleep(20 * time.Microsecond)
-		}
+		check.OK(b, d.Flush(b.Context()))
 	}
 }

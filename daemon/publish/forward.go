@@ -16,12 +16,12 @@ type forwarder struct {
 	log      *audit.Log
 	client   *broker.Client
 	topic    string
-	complain rate.Sometimes
+	logLimit rate.Sometimes
 }
 
-func startForwarder(ctx context.Context, log *audit.Log, client *broker.Client, topic string) *chore {
-	f := &forwarder{log: log, client: client, topic: topic, complain: rate.Sometimes{Interval: time.Hour}}
-	return startChore(ctx, func() error { return f.catchUp(ctx) })
+func startForwarder(g *group, log *audit.Log, client *broker.Client, topic string) *retryWorker {
+	f := &forwarder{log: log, client: client, topic: topic, logLimit: rate.Sometimes{Interval: time.Hour}}
+	return g.startRetryWorker(f.catchUp)
 }
 
 func (f *forwarder) catchUp(ctx context.Context) error {
@@ -31,7 +31,7 @@ func (f *forwarder) catchUp(ctx context.Context) error {
 		}
 		lines, err := f.log.Unforwarded()
 		if err != nil {
-			f.complain.Do(func() { slog.Error("cannot read the audit log to forward it", "error", err) })
+			f.logLimit.Do(func() { slog.Error("cannot read the audit log to forward it", "error", err) })
 		}
 		if len(lines) == 0 {
 			return err
@@ -54,7 +54,7 @@ func (f *forwarder) send(ctx context.Context, lines []audit.Line) (err error) {
 	}
 	if last > 0 {
 		if err := f.log.MarkForwarded(last); err != nil {
-			f.complain.Do(func() { slog.Warn("audit records may be forwarded again after a restart", "error", err) })
+			f.logLimit.Do(func() { slog.Warn("audit records may be forwarded again after a restart", "error", err) })
 		}
 	}
 	return err

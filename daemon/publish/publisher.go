@@ -16,46 +16,53 @@ import (
 // An alert opens nothing, so it is still worth having long after an outage began.
 const alertLifetime = time.Hour
 
-// publisher is the broker's side of an outlet.
+// publisher is the broker's side of a dispatcher.
 type publisher struct {
-	ctx    context.Context
+	*group
 	client *broker.Client
 	topics event.Topics
 	device *homeassistant.Device // nil without discovery
 
-	events, alerts, notices *lane
+	events, alerts, notices *queue
 	state                   *state
-	forwarding              *chore
+	forwarding              *retryWorker
 
 	published, undelivered atomic.Uint64
 }
 
-func startPublisher(ctx context.Context, options Options) *publisher {
+func startPublisher(g *group, options Options) *publisher {
 	p := &publisher{
-		ctx: ctx, client: options.Broker, topics: event.Topics(options.Door),
-		events: startLane(ctx, "event topic"), alerts: startLane(ctx, "alert topic"), notices: startLane(ctx, "Home Assistant"),
+		group: g, client: options.Broker, topics: event.Topics(options.Door), state: startState(g, options.Broker),
+		events: g.startQueue("event topic"), alerts: g.startQueue("alert topic"),
+		notices: g.startQueue("Home Assistant"),
 	}
-	p.state = startState(ctx, p.client)
 	for _, camera := range options.Cameras {
 		p.camera(camera, false)
 	}
-	p.forwarding = startForwarder(ctx, options.Audit, p.client, p.topics.Audit())
+	p.forwarding = startForwarder(g, options.Audit, p.client, p.topics.Audit())
 	if options.HomeAssistant.Discovery {
-		p.device = &homeassistant.Device{Config: options.HomeAssistant, Door: options.Door, Cameras: options.Cameras, Version: options.Version}
+		p.device = &homeassistant.Device{
+			Config: options.HomeAssistant, Door: options.Door, Cameras: options.Cameras, Version: options.Version,
+		}
 		p.state.set(p.device.Discovery())
-		go func() { // subscribing waits for the broker
-			context.AfterFunc(ctx, p.client.Subscribe(p.device.BirthTopic(), func(m broker.Message) {
-				if string(m.Payload) == event.Online {
-					p.state.repeat()
-				}
-			}))
-		}()
+		g.Go(p.watchHomeAssistant)
 	}
-	context.AfterFunc(ctx, p.client.OnConnect(func() {
+	context.AfterFunc(g.ctx, p.client.OnConnect(func() {
 		p.state.repeat()
 		p.forwarding.request()
 	}))
 	return p
+}
+
+// watchHomeAssistant sends the state again whenever Home Assistant starts.
+func (p *publisher) watchHomeAssistant() {
+	unsubscribe := p.client.Subscribe(p.device.BirthTopic(), func(m broker.Message) {
+		if string(m.Payload) == event.Online {
+			p.state.repeat()
+		}
+	})
+	<-p.ctx.Done()
+	unsubscribe()
 }
 
 func (p *publisher) camera(name string, online bool) {
@@ -123,6 +130,7 @@ func (p *publisher) deliver(m broker.Message) error {
 		if !errors.Is(err, broker.ErrNotConnected) || ctx.Err() != nil {
 			return err
 		}
+		p.progress.Send() // Flush does not wait for alerts while the broker is away
 		if err := p.client.WaitConnected(ctx); err != nil {
 			return err
 		}
@@ -130,5 +138,6 @@ func (p *publisher) deliver(m broker.Message) error {
 }
 
 func (p *publisher) idle() bool {
-	return p.events.idle() && (!p.client.Connected() || p.alerts.idle() && p.notices.idle() && p.state.sending.idle() && p.forwarding.idle())
+	return p.events.idle() && (!p.client.Connected() ||
+		p.alerts.idle() && p.notices.idle() && p.state.sending.idle() && p.forwarding.idle())
 }

@@ -13,16 +13,16 @@ import (
 // them again whenever the broker or Home Assistant may have lost them.
 type state struct {
 	client  *broker.Client
-	sending *chore
+	sending *retryWorker
 
 	mutex    sync.Mutex
 	messages []broker.Message // in the order of their first setting
 	unsent   map[string]bool  // by topic
 }
 
-func startState(ctx context.Context, client *broker.Client) *state {
+func startState(g *group, client *broker.Client) *state {
 	s := &state{client: client, unsent: map[string]bool{}}
-	s.sending = startChore(ctx, func() error { return s.send(ctx) })
+	s.sending = g.startRetryWorker(s.send)
 	return s
 }
 

@@ -21,7 +21,7 @@ var (
 	outage = flag.Duration("outage", 0, "how much longer the broker stays away in every second round")
 )
 
-// trial inflicts failures on a site, and notes how long each recovery took.
+// trial causes failures at a site, and notes how long each recovery took.
 type trial struct {
 	*site
 	random  *rand.Rand
@@ -58,7 +58,7 @@ func TestNoFailureGivesALateOrDoubledUnlock(t *testing.T) {
 
 func (c *trial) killBroker(aimed bool) {
 	c.broker.Kill()
-	c.sitOutAVisit(aimed)
+	c.awaitVisitInOutage(aimed)
 	// The daemon is held until the test's subscribers are back, or they would miss its first messages.
 	c.signalDaemon(syscall.SIGSTOP)
 	c.broker.Restart()
@@ -67,13 +67,13 @@ func (c *trial) killBroker(aimed bool) {
 
 func (c *trial) freezeBroker(aimed bool) {
 	c.broker.Freeze()
-	c.sitOutAVisit(aimed)
+	c.awaitVisitInOutage(aimed)
 	c.broker.Thaw()
 }
 
-// sitOutAVisit waits for the daemon to decide on a visit with no broker, and then
+// awaitVisitInOutage waits for the daemon to decide on a visit with no broker, and then
 // until that event has only just expired, or for any shorter or longer time.
-func (c *trial) sitOutAVisit(aimed bool) {
+func (c *trial) awaitVisitInOutage(aimed bool) {
 	before := len(c.printed())
 	fixture.Eventually(c.t, "an event during the outage", func() bool { return len(c.printed()) > before })
 	e := c.printed()[before]
@@ -96,9 +96,8 @@ func (c *trial) stallCamera(aimed bool) {
 
 func (c *trial) crashDaemon(aimed bool) {
 	if aimed { // an event has just been published
-		for seen, start := len(c.events.Messages()), time.Now(); len(c.events.Messages()) == seen && time.Since(start) < time.Minute; {
-			time.Sleep(200 * time.Microsecond)
-		}
+		seen := len(c.events.Messages())
+		c.events.Until(c.t, "an event", func() bool { return len(c.events.Messages()) > seen })
 	} else {
 		c.pause(4 * time.Second)
 	}
@@ -112,8 +111,8 @@ func (c *trial) pause(upTo time.Duration) { time.Sleep(time.Duration(c.random.In
 func (c *trial) expect(what string, topic *mosquitto.Subscriber, payload string, action func()) {
 	seen, start := len(topic.Messages()), time.Now()
 	action()
-	fixture.Eventually(c.t, what, func() bool {
-		return slices.ContainsFunc(topic.Messages()[seen:], func(m mosquitto.Message) bool { return string(m.Payload) == payload })
+	topic.Until(c.t, what, func() bool {
+		return slices.ContainsFunc(topic.Messages()[seen:], mosquitto.HasPayload(payload))
 	})
 	c.longest[what] = max(c.longest[what], time.Since(start).Round(time.Millisecond))
 }
@@ -155,11 +154,12 @@ func (c *trial) checkUnlocks() {
 		if m.Retained || received[e.ID] {
 			c.t.Errorf("retained or repeated on the event topic: %s", m.Payload)
 		}
-		if received[e.ID] = true; m.Received.After(e.Expires) {
+		received[e.ID] = true
+		if m.Received.After(e.Expires) {
 			late++
 		}
 	}
-	// A broker that freezes with an event in its hands delivers it late, whatever the daemon does.
+	// A broker that freezes while it holds an event delivers it late, whatever the daemon does.
 	c.t.Logf("%d events reached the subscriber after their expiry", late)
 }
 

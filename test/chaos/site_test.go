@@ -48,13 +48,15 @@ func startSite(t *testing.T) *site {
 	check.OK(t, os.MkdirAll(photos, 0o700))
 	fixture.FFmpeg(t, "-i", filepath.Join(clips, "again.mkv"), "-vf", "fps=2", filepath.Join(photos, "%d.jpg"))
 	visit := fixture.ClipFrames(t, filepath.Join(clips, "yes.mkv"), framesPerSecond)
-	nobody := slices.Repeat([][]byte{fixture.PlainFrame(t, 640, 480, color.Gray{Y: 128})}, framesPerSecond*5/2)
-	s.camera = fixture.StartCamera(t, framesPerSecond, slices.Concat(visit, nobody)...)
+	empty := slices.Repeat([][]byte{fixture.PlainFrame(t, 640, 480, color.Gray{Y: 128})}, framesPerSecond*5/2)
+	s.camera = fixture.StartCamera(t, framesPerSecond, slices.Concat(visit, empty)...)
 
 	s.broker = mosquitto.Start(t, mosquitto.Users("front", "homeassistant", "audit"),
 		mosquitto.ACL(fixture.Root(t, "contrib", "mosquitto", "facegate.acl")))
 	home := s.broker.As("homeassistant")
-	s.events, s.status, s.health = home.Subscribe(t, s.lock.Topic), home.Subscribe(t, topics.Status()), home.Subscribe(t, topics.Camera("main"))
+	s.events = home.Subscribe(t, s.lock.Topic)
+	s.status = home.Subscribe(t, topics.Status())
+	s.health = home.Subscribe(t, topics.Camera("main"))
 	s.records = s.broker.As("audit").Subscribe(t, topics.Audit())
 
 	check.OK(t, os.WriteFile(s.path("facegate.yaml"), fmt.Appendf(nil, `
@@ -79,16 +81,11 @@ metrics: {listen: ""}
 
 func (s *site) path(name string) string { return filepath.Join(s.dir, name) }
 
-func (s *site) read(name string) []byte {
-	content, err := os.ReadFile(s.path(name))
-	check.OK(s.t, err)
-	return content
-}
+func (s *site) read(name string) []byte { return check.Value(os.ReadFile(s.path(name))) }
 
 func (s *site) startDaemon() {
 	appendTo := func(name string) *os.File {
-		file, err := os.OpenFile(s.path(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-		check.OK(s.t, err)
+		file := check.Value(os.OpenFile(s.path(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
 		s.t.Cleanup(func() { _ = file.Close() })
 		return file
 	}
@@ -124,15 +121,15 @@ func (s *site) eventsIn(lines []byte) (events []event.Event) {
 func (s *site) printed() []event.Event { return s.eventsIn(s.read("stdout")) }
 
 func (s *site) audited() []event.Event {
-	output, err := exec.Command(fixture.Binary(s.t), "events", "--config", s.path("facegate.yaml"), "--json").Output()
-	check.OK(s.t, err)
-	return s.eventsIn(output)
+	command := exec.Command(fixture.Binary(s.t), "events", "--config", s.path("facegate.yaml"), "--json")
+	return s.eventsIn(check.Value(command.Output()))
 }
 
 // runLock gives the automation each new message, as of the moment it arrived.
 func (s *site) runLock() {
 	for _, m := range s.events.Messages()[s.handled:] {
-		if s.handled++; s.lock.Opens(m.Payload, m.Received) {
+		s.handled++
+		if s.lock.Opens(m.Payload, m.Received) {
 			s.unlocks = append(s.unlocks, m)
 		}
 	}

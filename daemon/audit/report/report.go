@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -37,14 +38,16 @@ func Table(to io.Writer, dir string, filter audit.Filter, zone *time.Location) (
 		rows++
 		at := r.Time().In(zone).Format(time.DateTime)
 		if a := r.Alert; a != nil {
-			_, err := fmt.Fprintf(table, "%s\t%s\t%s\t%d refused in %ds\t-\t-\n", at, terminal.Escape(a.Camera), audit.TypeAlert, a.Visits, a.Seconds)
+			_, err := fmt.Fprintf(table, "%s\t%s\t%s\t%d refused in %ds\t-\t-\n",
+				at, terminal.Escape(a.Camera), audit.TypeAlert, a.Visits, a.Seconds)
 			return err
 		}
 		e, name := r.Event, "-"
 		if e.Person != nil {
 			name = e.Person.Name
 		}
-		_, err := fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.1f\t%s\n", at, terminal.Escape(e.Camera), e.Type, cmp.Or(e.Reason, "granted"), e.Score, terminal.Escape(name))
+		_, err := fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.1f\t%s\n",
+			at, terminal.Escape(e.Camera), e.Type, cmp.Or(e.Reason, "granted"), e.Score, terminal.Escape(name))
 		return err
 	})
 	if err != nil {
@@ -53,7 +56,7 @@ func Table(to io.Writer, dir string, filter audit.Filter, zone *time.Location) (
 	return rows, cmp.Or(table.Flush(), out.Flush())
 }
 
-var columns = []string{"seq", "time", "door", "camera", "type", "name", "granted", "reason", "score", "frames", "liveness", "person_id", "visit", "id"}
+var columns = strings.Fields("seq time door camera type name granted reason score frames liveness person_id visit id")
 
 // CSV writes a header and a row for each record.
 func CSV(to io.Writer, dir string, filter audit.Filter) error {
@@ -71,13 +74,14 @@ func CSV(to io.Writer, dir string, filter audit.Filter) error {
 func row(r audit.Record) []string {
 	seq, at := strconv.FormatUint(r.Seq, 10), event.FormatTime(r.Time())
 	if a := r.Alert; a != nil {
-		return []string{seq, at, forSpreadsheet(a.Door), forSpreadsheet(a.Camera), audit.TypeAlert, "", "", a.Type, "", "", "", "", "", a.ID}
+		door, camera := forSpreadsheet(a.Door), forSpreadsheet(a.Camera)
+		return []string{seq, at, door, camera, audit.TypeAlert, "", "", a.Type, "", "", "", "", "", a.ID}
 	}
 	e := r.Event
 	person := cmp.Or(e.Person, &event.Person{})
 	return []string{
 		seq, at, forSpreadsheet(e.Door), forSpreadsheet(e.Camera), string(e.Type), forSpreadsheet(person.Name),
-		strconv.FormatBool(e.Granted), e.Reason, strconv.FormatFloat(e.Score, 'f', -1, 64), strconv.Itoa(e.Frames), e.Liveness,
-		forSpreadsheet(person.ID), e.Visit, e.ID,
+		strconv.FormatBool(e.Granted), e.Reason, strconv.FormatFloat(e.Score, 'f', -1, 64), strconv.Itoa(e.Frames),
+		e.Liveness, forSpreadsheet(person.ID), e.Visit, e.ID,
 	}
 }

@@ -25,11 +25,9 @@ var (
 func logOf(t *testing.T, records ...audit.Record) string {
 	config := audit.DefaultConfig()
 	config.Dir = t.TempDir()
-	log, err := audit.Open(config)
-	check.OK(t, err)
+	log := check.Value(audit.Open(config))
 	for _, record := range records {
-		_, err := log.Append(record)
-		check.OK(t, err)
+		check.Value(log.Append(record))
 	}
 	check.OK(t, log.Close())
 	return config.Dir
@@ -38,19 +36,25 @@ func logOf(t *testing.T, records ...audit.Record) string {
 func grantTo(name string) audit.Record {
 	return audit.Record{Event: &event.Event{
 		ID: "e1", Visit: "v1", Time: noon, Expires: noon, Door: "front", Camera: "main", Type: event.Known,
-		Person: &event.Person{ID: "p1", Name: name}, Granted: true, Score: 14.2, Frames: 3, Liveness: event.LivenessLive,
+		Person: &event.Person{ID: "p1", Name: name}, Granted: true, Score: 14.2, Frames: 3,
+		Liveness: event.LivenessLive,
 	}}
 }
 
 func TestEachFormat(t *testing.T) {
-	stranger := event.Event{ID: "e2", Visit: "v2", Time: noon, Expires: noon, Door: "front", Camera: "porch", Type: event.Unknown, Reason: "no_match", Score: -3.5, Frames: 9, Liveness: "unchecked"}
-	alert := event.Alert{ID: "a1", Time: noon, Door: "front", Camera: "porch", Type: event.RepeatedRefusals, Visits: 5, Seconds: 120}
+	stranger := event.Event{
+		ID: "e2", Visit: "v2", Time: noon, Expires: noon, Door: "front", Camera: "porch", Type: event.Unknown,
+		Reason: "no_match", Score: -3.5, Frames: 9, Liveness: "unchecked",
+	}
+	alert := event.Alert{
+		ID: "a1", Time: noon, Door: "front", Camera: "porch", Type: event.RepeatedRefusals, Visits: 5, Seconds: 120,
+	}
 	dir := logOf(t, grantTo("Zoë"), audit.Record{Event: &stranger}, audit.Record{Alert: &alert})
-	check.OK(t, os.WriteFile(filepath.Join(dir, "0.jsonl"), []byte("{}\n7}\n"+`{"seq":0,"version":1,"event":{"i}`+"\n"), 0o600))
+	damaged := "{}\n7}\n" + `{"seq":0,"version":1,"event":{"i}` + "\n"
+	check.OK(t, os.WriteFile(filepath.Join(dir, "0.jsonl"), []byte(damaged), 0o600))
 
 	var got bytes.Buffer
-	_, err := Table(&got, dir, audit.Filter{}, berlin)
-	check.OK(t, err)
+	check.Value(Table(&got, dir, audit.Filter{}, berlin))
 	check.OK(t, CSV(&got, dir, audit.Filter{}))
 	check.OK(t, JSON(&got, dir, audit.Filter{}))
 	want := `TIME                 CAMERA  TYPE     RESULT             SCORE  PERSON
@@ -63,8 +67,7 @@ func TestEachFormat(t *testing.T) {
 3,2027-01-02T12:00:00.000Z,front,porch,alert,,,repeated_refusals,,,,,,a1
 `
 	for _, published := range []any{grantTo("Zoë").Event, stranger, alert} {
-		line, err := json.Marshal(published)
-		check.OK(t, err)
+		line := check.Value(json.Marshal(published))
 		want += string(line) + "\n"
 	}
 	if diff := cmp.Diff(want, got.String()); diff != "" {
@@ -74,8 +77,8 @@ func TestEachFormat(t *testing.T) {
 
 func TestNamesAreIntactAndInert(t *testing.T) {
 	for _, c := range []struct{ name, inTable, inCSV string }{
-		{name: "C.G.B. Doe"}, {name: "Zoé"}, {name: "李明"}, {name: "a/b"}, {name: "#"}, {name: ".."}, {name: "unknown"},
-		{name: "<b>x</b>"}, {name: "Anne-Marie"}, {name: `Doe, "Jo"`}, {name: "علی\u200cرضا"},
+		{name: "C.G.B. Doe"}, {name: "Zoé"}, {name: "李明"}, {name: "a/b"}, {name: "#"}, {name: ".."},
+		{name: "unknown"}, {name: "<b>x</b>"}, {name: "Anne-Marie"}, {name: `Doe, "Jo"`}, {name: "علی\u200cرضا"},
 		{name: "=1+1", inCSV: "'=1+1"},
 		{name: "+", inCSV: "'+"},
 		{name: "-2", inCSV: "'-2"},
@@ -92,8 +95,7 @@ func TestNamesAreIntactAndInert(t *testing.T) {
 		}
 		dir := logOf(t, grantTo(c.name))
 		var table, sheet, line bytes.Buffer
-		_, err := Table(&table, dir, audit.Filter{}, berlin)
-		check.OK(t, err)
+		check.Value(Table(&table, dir, audit.Filter{}, berlin))
 		if !strings.HasSuffix(table.String(), "  "+c.inTable+"\n") {
 			t.Errorf("%q in a table: %q", c.name, &table)
 		}
@@ -103,7 +105,8 @@ func TestNamesAreIntactAndInert(t *testing.T) {
 		}
 		check.OK(t, JSON(&line, dir, audit.Filter{}))
 		var e event.Event
-		if err := json.Unmarshal(line.Bytes(), &e); err != nil || e.Person.Name != c.name || strings.ContainsAny(line.String(), "\x1b\u009b\u202e\x7f") {
+		err := json.Unmarshal(line.Bytes(), &e)
+		if err != nil || e.Person.Name != c.name || strings.ContainsAny(line.String(), "\x1b\u009b\u202e\x7f") {
 			t.Errorf("%q in JSON: %q, %v", c.name, &line, err)
 		}
 	}

@@ -31,5 +31,6 @@ func ParsePeriod(text string, now time.Time) (start, end time.Time, err error) {
 			return at, at, nil
 		}
 	}
-	return start, end, fmt.Errorf(`%q is not a time; write 2027-01-31, "2027-01-31 08:00", or an age such as 90m, 12h or 7d`, text)
+	return start, end, fmt.Errorf(
+		`%q is not a time; write 2027-01-31, "2027-01-31 08:00", or an age such as 90m, 12h or 7d`, text)
 }

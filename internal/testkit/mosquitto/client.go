@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"facegate/internal/wake"
+
 	mqtt "github.com/eclipse/paho.mqtt.golang"
 	"go.uber.org/goleak"
 )
@@ -23,6 +25,11 @@ type Message struct {
 	Received time.Time
 }
 
+// HasPayload returns a test for messages with this payload.
+func HasPayload(payload string) func(Message) bool {
+	return func(m Message) bool { return string(m.Payload) == payload }
+}
+
 // User acts on the broker under one name.
 type User struct {
 	broker *Broker
@@ -30,7 +37,7 @@ type User struct {
 }
 
 // As returns a user: one of Users, or with MutualTLS anyone.
-func (b *Broker) As(name string) User { return User{b, name} }
+func (b *Broker) As(name string) User { return User{broker: b, name: name} }
 
 // Subscribe listens to a topic filter until the test ends.
 func (b *Broker) Subscribe(t testing.TB, filter string) *Subscriber {
@@ -47,11 +54,11 @@ func (b *Broker) Publish(t testing.TB, topic string, payload []byte, retain bool
 // Subscribe listens to a topic filter until the test ends.
 func (u User) Subscribe(t testing.TB, filter string) *Subscriber {
 	t.Helper()
-	s := &Subscriber{user: u, filter: filter}
+	s := &Subscriber{user: u, filter: filter, changed: wake.New()}
 	s.connect(t)
-	u.broker.subscribers = append(u.broker.subscribers, s)
+	u.broker.subscribers[s] = true
 	t.Cleanup(func() {
-		u.broker.subscribers = slices.DeleteFunc(u.broker.subscribers, func(other *Subscriber) bool { return other == s })
+		delete(u.broker.subscribers, s)
 		s.client.Disconnect(100)
 	})
 	return s
@@ -68,7 +75,7 @@ func (u User) Publish(t testing.TB, topic string, payload []byte, retain bool) {
 func (u User) connect(t testing.TB, store mqtt.Store) mqtt.Client {
 	t.Helper()
 	options := mqtt.NewClientOptions().AddBroker(u.broker.URL).SetClientID("test-" + rand.Text()).
-		SetStore(store).SetAutoReconnect(false).SetKeepAlive(time.Hour) // sits out any freeze
+		SetStore(store).SetAutoReconnect(false).SetKeepAlive(time.Hour) // outlasts any freeze
 	if u.broker.passwords {
 		options.SetUsername(u.name).SetPassword(Password(u.name))
 	}
@@ -88,7 +95,7 @@ func IgnoreLastRequests() goleak.Option {
 
 func await(t testing.TB, what string, token mqtt.Token) {
 	t.Helper()
-	if !token.WaitTimeout(patience) {
+	if !token.WaitTimeout(timeout) {
 		t.Fatalf("%s: no answer", what)
 	}
 	if err := token.Error(); err != nil {
@@ -102,21 +109,48 @@ type Subscriber struct {
 	filter string
 	client mqtt.Client
 	store  mqtt.Store
+	// changed is sent when a message has been received, or has left the store.
+	changed wake.Signal
 
 	mutex    sync.Mutex
 	messages []Message
 	taken    int
 }
 
+type watchedStore struct {
+	mqtt.Store
+	deleted wake.Signal
+}
+
+func (s watchedStore) Del(key string) {
+	s.Store.Del(key)
+	s.deleted.Send()
+}
+
 func (s *Subscriber) connect(t testing.TB) {
 	t.Helper()
-	s.store = mqtt.NewMemoryStore()
+	s.store = watchedStore{Store: mqtt.NewMemoryStore(), deleted: s.changed}
 	s.client = s.user.connect(t, s.store)
 	await(t, "subscribing to "+s.filter, s.client.Subscribe(s.filter, 1, func(_ mqtt.Client, m mqtt.Message) {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
-		s.messages = append(s.messages, Message{m.Topic(), m.Payload(), m.Qos(), m.Retained(), time.Now()})
+		s.messages = append(s.messages, Message{
+			Topic: m.Topic(), Payload: m.Payload(), QoS: m.Qos(), Retained: m.Retained(), Received: time.Now(),
+		})
+		s.changed.Send()
 	}))
+}
+
+// Until waits for done, which it calls again after each message.
+func (s *Subscriber) Until(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.After(timeout); !done(); {
+		select {
+		case <-s.changed:
+		case <-deadline:
+			t.Fatalf("gave up waiting for %s on %s", what, s.filter)
+		}
+	}
 }
 
 // Messages returns everything received so far.
@@ -133,23 +167,16 @@ func (s *Subscriber) Settled(t testing.TB) []Message {
 	await(t, "asking the broker", s.client.Unsubscribe("nothing"))
 	// Inside paho the answer overtakes messages on their way to the handler. Its
 	// store holds each until the handler has returned.
-	for deadline := time.Now().Add(patience); len(s.store.All()) > 0 && time.Now().Before(deadline); {
-		time.Sleep(time.Millisecond)
-	}
+	s.Until(t, "messages in flight", func() bool { return len(s.store.All()) == 0 })
 	return s.Messages()
 }
 
 // Next waits for the first message that Next has not yet returned.
 func (s *Subscriber) Next(t testing.TB) Message {
 	t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
-		if messages := s.Messages(); s.taken < len(messages) {
-			s.taken++
-			return messages[s.taken-1]
-		}
-	}
-	t.Fatalf("no further message on %s after %d", s.filter, s.taken)
-	return Message{}
+	s.Until(t, "a further message", func() bool { return s.taken < len(s.Messages()) })
+	s.taken++
+	return s.Messages()[s.taken-1]
 }
 
 // Await calls Next until a message has the given payload.

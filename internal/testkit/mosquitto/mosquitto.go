@@ -15,10 +15,13 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"facegate/internal/retry"
+	"facegate/internal/testkit/check"
 )
 
-// patience bounds every wait. It is long because test machines are busy.
-const patience = 60 * time.Second
+// timeout bounds every wait. It is long because test machines are busy.
+const timeout = 60 * time.Second
 
 // Broker is a Mosquitto process that ends with its test. Its methods must be
 // called from the test's goroutine.
@@ -34,7 +37,7 @@ type Broker struct {
 	passwords   bool
 	process     *os.Process
 	exited      chan struct{}
-	subscribers []*Subscriber
+	subscribers map[*Subscriber]bool
 }
 
 // Option changes how the broker is set up.
@@ -48,8 +51,7 @@ func Setting(line string) Option {
 // ACL enforces the given access control file. Subscribe and Publish then need a user: see As.
 func ACL(path string) Option {
 	return func(b *Broker) {
-		rules, err := os.ReadFile(path)
-		b.check(err)
+		rules := check.Value(os.ReadFile(path))
 		Setting("acl_file " + b.write("acl", rules))(b)
 	}
 }
@@ -81,14 +83,13 @@ func (b *Broker) PasswordFile(name string) string {
 // Start runs a broker, and returns once it accepts connections.
 func Start(t testing.TB, options ...Option) *Broker {
 	t.Helper()
-	b := &Broker{t: t, dir: t.TempDir(), Address: freeAddress(t)}
+	b := &Broker{t: t, dir: t.TempDir(), Address: freeAddress(t), subscribers: map[*Subscriber]bool{}}
 	b.URL = "mqtt://" + b.Address
 	for _, option := range options {
 		option(b)
 	}
 	host, port, _ := net.SplitHostPort(b.Address)
-	self, err := user.Current()
-	b.check(err)
+	self := check.Value(user.Current())
 	b.write("mosquitto.conf", []byte(strings.Join(append([]string{
 		"user " + self.Username, // root would otherwise become a user who cannot read the files
 		fmt.Sprintf("allow_anonymous %t", !b.passwords),
@@ -120,7 +121,8 @@ func (b *Broker) Restart() {
 	b.t.Helper()
 	b.Kill()
 	b.launch()
-	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
+	backoff := retry.New(5*time.Millisecond, 100*time.Millisecond)
+	for deadline := time.After(timeout); ; {
 		if conn, err := net.Dial("tcp", b.Address); err == nil {
 			_ = conn.Close()
 			break
@@ -128,13 +130,12 @@ func (b *Broker) Restart() {
 		select {
 		case <-b.exited:
 			b.t.Fatalf("Mosquitto exited:\n%s", b.Log())
-		default:
-		}
-		if time.Now().After(deadline) {
+		case <-deadline:
 			b.t.Fatalf("Mosquitto does not listen:\n%s", b.Log())
+		case <-backoff.After():
 		}
 	}
-	for _, subscriber := range b.subscribers {
+	for subscriber := range b.subscribers {
 		subscriber.connect(b.t)
 	}
 }
@@ -144,8 +145,7 @@ func (b *Broker) launch() {
 	if err != nil {
 		program = "/usr/sbin/mosquitto" // where Debian puts it, outside a user's PATH
 	}
-	log, err := os.OpenFile(filepath.Join(b.dir, "log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
-	b.check(err)
+	log := check.Value(os.OpenFile(filepath.Join(b.dir, "log"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600))
 	defer func() { _ = log.Close() }()
 	command := exec.Command(program, "-c", filepath.Join(b.dir, "mosquitto.conf"))
 	command.Stdout, command.Stderr = log, log
@@ -162,7 +162,8 @@ func (b *Broker) launch() {
 	if err := <-started; err != nil {
 		b.t.Fatalf("starting Mosquitto (Debian package mosquitto): %v", err)
 	}
-	b.process, b.exited = command.Process, exited
+	b.process = command.Process
+	b.exited = exited
 }
 
 // Kill ends the broker as a crash would.
@@ -175,27 +176,19 @@ func (b *Broker) Kill() {
 }
 
 // Freeze stops the broker while its connections stay open.
-func (b *Broker) Freeze() { b.check(b.process.Signal(syscall.SIGSTOP)) }
+func (b *Broker) Freeze() { check.OK(b.t, b.process.Signal(syscall.SIGSTOP)) }
 
 // Thaw lets a frozen broker go on.
-func (b *Broker) Thaw() { b.check(b.process.Signal(syscall.SIGCONT)) }
+func (b *Broker) Thaw() { check.OK(b.t, b.process.Signal(syscall.SIGCONT)) }
 
 // Log returns what the broker has logged.
 func (b *Broker) Log() string {
-	log, err := os.ReadFile(filepath.Join(b.dir, "log"))
-	b.check(err)
+	log := check.Value(os.ReadFile(filepath.Join(b.dir, "log")))
 	return string(log)
 }
 
 func (b *Broker) write(name string, content []byte) string {
 	path := filepath.Join(b.dir, name)
-	b.check(os.WriteFile(path, content, 0o600))
+	check.OK(b.t, os.WriteFile(path, content, 0o600))
 	return path
-}
-
-func (b *Broker) check(err error) {
-	b.t.Helper()
-	if err != nil {
-		b.t.Fatal(err)
-	}
 }

@@ -10,6 +10,8 @@ import (
 	"encoding/pem"
 	"net"
 	"time"
+
+	"facegate/internal/testkit/check"
 )
 
 // authority is a broker's private CA.
@@ -21,7 +23,8 @@ type authority struct {
 // TLS serves TLS with a certificate from a new private CA, found at CAFile.
 func TLS() Option {
 	return func(b *Broker) {
-		b.CAFile, _ = b.issue("ca", &x509.Certificate{IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign})
+		root := &x509.Certificate{IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}
+		b.CAFile, _ = b.issue("ca", root)
 		certFile, keyFile := b.issue("server", &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}})
 		b.URL = "mqtts://" + b.Address
 		b.settings = append(b.settings, "cafile "+b.CAFile, "certfile "+certFile, "keyfile "+keyFile)
@@ -43,28 +46,24 @@ func (b *Broker) ClientCertificate(name string) (certFile, keyFile string) {
 
 // issue signs a certificate. A CA signs itself, and becomes the authority.
 func (b *Broker) issue(name string, certificate *x509.Certificate) (certFile, keyFile string) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	b.check(err)
+	key := check.Value(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	certificate.Subject = pkix.Name{CommonName: name}
 	certificate.NotBefore, certificate.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
 	if certificate.IsCA {
-		b.authority = &authority{certificate, key}
+		b.authority = &authority{certificate: certificate, key: key}
 	}
-	signed, err := x509.CreateCertificate(rand.Reader, certificate, b.authority.certificate, &key.PublicKey, b.authority.key)
-	b.check(err)
+	ca := b.authority
+	signed := check.Value(x509.CreateCertificate(rand.Reader, certificate, ca.certificate, &key.PublicKey, ca.key))
 	if certificate.IsCA {
-		b.authority.certificate, err = x509.ParseCertificate(signed)
-		b.check(err)
+		ca.certificate = check.Value(x509.ParseCertificate(signed))
 	}
-	private, err := x509.MarshalPKCS8PrivateKey(key)
-	b.check(err)
+	private := check.Value(x509.MarshalPKCS8PrivateKey(key))
 	return b.write(name+".crt", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})),
 		b.write(name+".key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}))
 }
 
 func (b *Broker) clientTLS(name string) *tls.Config {
-	own, err := tls.LoadX509KeyPair(b.ClientCertificate(name))
-	b.check(err)
+	own := check.Value(tls.LoadX509KeyPair(b.ClientCertificate(name)))
 	config := &tls.Config{RootCAs: x509.NewCertPool(), Certificates: []tls.Certificate{own}}
 	config.RootCAs.AddCert(b.authority.certificate)
 	return config

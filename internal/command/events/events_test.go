@@ -1,4 +1,4 @@
-package main
+package events_test
 
 import (
 	"os"
@@ -10,37 +10,28 @@ import (
 
 	"facegate/daemon/audit"
 	"facegate/internal/event"
+	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 )
 
 // logOfSixtyHours has an event an hour up to now: grants to Zoë and strangers in turn.
 func logOfSixtyHours(t *testing.T, dir string) {
-	log, err := audit.Open(audit.Config{Dir: dir, MaxMB: 1, Snapshots: true, SnapshotsMaxMB: 1})
-	if err != nil {
-		t.Fatal(err)
-	}
+	log := check.Value(audit.Open(audit.Config{Dir: dir, MaxMB: 1, Snapshots: true, SnapshotsMaxMB: 1}))
 	t.Cleanup(func() { _ = log.Close() }) // it stays open, as under a running daemon
 	for age := 59; age >= 0; age-- {
-		e := event.Event{ID: "stranger", Time: time.Now().Add(-time.Duration(age) * time.Hour), Type: event.Unknown, Reason: event.ReasonNoMatch}
+		e := event.Event{ID: "stranger", Type: event.Unknown, Reason: event.ReasonNoMatch}
 		if age%2 == 1 {
-			e = event.Event{Visit: "v", Time: e.Time, Type: event.Known, Granted: true, Person: &event.Person{ID: "p", Name: "Zoë"}}
+			e = event.Event{Visit: "v", Type: event.Known, Granted: true, Person: &event.Person{ID: "p", Name: "Zoë"}}
 		}
-		seq, err := log.Append(audit.Record{Event: &e})
-		if err == nil {
-			err = log.KeepSnapshot(seq, e, []byte("jpeg"))
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		e.Time = time.Now().Add(-time.Duration(age) * time.Hour)
+		check.OK(t, log.KeepSnapshot(check.Value(log.Append(audit.Record{Event: &e})), e, []byte("jpeg")))
 	}
 }
 
 func TestEventsCommand(t *testing.T) {
 	dir := t.TempDir()
 	logOfSixtyHours(t, filepath.Join(dir, "audit"))
-	if err := os.WriteFile(filepath.Join(dir, "door.yaml"), []byte("data_dir: .\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check.OK(t, os.WriteFile(filepath.Join(dir, "door.yaml"), []byte("data_dir: .\n"), 0o600))
 	for _, c := range []struct {
 		flags, want string
 		lines       int
@@ -57,7 +48,8 @@ func TestEventsCommand(t *testing.T) {
 		command := exec.Command(fixture.Binary(t), strings.Fields("events "+c.flags)...)
 		command.Dir = dir
 		output, err := command.CombinedOutput()
-		if text := string(output); !strings.Contains(text, c.want) || strings.Count(text, "\n") != c.lines || (err != nil) != strings.HasPrefix(c.want, "error") {
+		text, wantError := string(output), strings.HasPrefix(c.want, "error")
+		if !strings.Contains(text, c.want) || strings.Count(text, "\n") != c.lines || (err != nil) != wantError {
 			t.Errorf("%s: want %d lines with %q, got %v:\n%s", c.flags, c.lines, c.want, err, text)
 		}
 	}
