@@ -159,8 +159,8 @@ func TestTextKeepsNamesInert(t *testing.T) {
 		{Decision: event.Unknown, Nearest: "\x1b[2J", Score: -1, Reason: "no_match"},
 	}}.WriteText(&output))
 	check.OK(t, Result{File: "b.jpg"}.WriteText(&output))
-	want := `"a\n.jpg": known "李明", score 14.20, liveness live, face 30x40 at 1,2
-"a\n.jpg": unknown (no_match), nearest "\x1b[2J", score -1.00, face 0x0 at 0,0
+	want := `a\u000a.jpg: known "李明", score 14.20, liveness live, face 30x40 at 1,2
+a\u000a.jpg: unknown (no_match), nearest "\x1b[2J", score -1.00, face 0x0 at 0,0
 b.jpg: no face
 `
 	if diff := cmp.Diff(want, output.String()); diff != "" {
