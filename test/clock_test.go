@@ -33,7 +33,8 @@ func TestWallClockJumpsChangeNothingButDates(t *testing.T) {
 	t.Parallel()
 	const year = 365 * 24 * time.Hour
 	var jump atomic.Int64
-	camera, d := startCamera(t), newDoor(t)
+	camera := startCamera(t)
+	d := newDoor(t)
 	flags := config.Flags{File: d.configure("cool_down: 30m\ncameras: [{source: %q}]", camera.URL), Model: residents(t)}
 	stop := d.runInside(flags, func() time.Time { return time.Now().Round(0).Add(time.Duration(jump.Load())) })
 
@@ -54,9 +55,11 @@ func TestWallClockJumpsChangeNothingButDates(t *testing.T) {
 	}
 	stop()
 
-	ids, grants := map[string]bool{}, 0
+	ids := map[string]bool{}
+	grants := 0
 	for _, e := range d.audited() {
-		if ids[e.ID] = true; e.Granted {
+		ids[e.ID] = true
+		if e.Granted {
 			grants++
 		}
 	}

@@ -21,14 +21,18 @@ func TestDisabledPersonIsKnownAndNotGranted(t *testing.T) {
 
 func TestFleetDoorTakesItsPeopleAndRevocationsFromTheBroker(t *testing.T) {
 	t.Parallel()
-	camera, broker, publisher, d := startCamera(t), mosquitto.Start(t), newDoor(t), newDoor(t)
+	camera := startCamera(t)
+	broker := mosquitto.Start(t)
+	publisher := newDoor(t)
+	d := newDoor(t)
 	settings := fmt.Sprintf("broker: {url: %q}\n", broker.URL)
 	office := publisher.configure("%s", settings)
 	check.OK(t, os.MkdirAll(publisher.path("data/gallery"), 0o700))
 	addPhotos(t, publisher.path("data/gallery"), "a")
 	addPhotos(t, publisher.path("data/gallery"), "c")
 	facegate(t, "fleet", "keys", "create", "--config", office)
-	d.start("--config", d.configure("%scameras: [{source: %q}]\nfleet: {key_file: %s}", settings, camera.URL, publisher.path("data/publisher/door.key")))
+	d.start("--config", d.configure("%scameras: [{source: %q}]\nfleet: {key_file: %s}", settings, camera.URL,
+		publisher.path("data/publisher/door.key")))
 	d.awaitHealth(`"broker":true,"people":0`)
 
 	facegate(t, "fleet", "publish", "--config", office, "--wait", "2m")

@@ -21,7 +21,8 @@ func (c *trainCmd) Run(ctx context.Context) error {
 	if _, err := os.Stat(filepath.Dir(c.Out)); err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
-	model, notes, err := enrol.Train(ctx, c.Gallery, enrol.Options{Method: c.Method, Cropped: c.Cropped, Models: c.Models})
+	model, notes, err := enrol.Train(ctx, c.Gallery,
+		enrol.Options{Method: c.Method, Cropped: c.Cropped, Models: c.Models})
 	for _, note := range notes {
 		fmt.Fprintln(os.Stderr, note)
 	}

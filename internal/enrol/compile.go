@@ -12,8 +12,8 @@ import (
 	"facegate/models"
 )
 
-// A memory holds what was made of photos before, so that only new and changed ones are read.
-type memory map[photoKey]models.Photo
+// A templateCache holds what was made of photos before, so that only new and changed ones are read.
+type templateCache map[photoKey]models.Photo
 
 type photoKey struct {
 	person string
@@ -24,40 +24,45 @@ type photoKey struct {
 type compilation struct {
 	model  *models.Model
 	crops  [][]face.Crop // per person, where the engine makes no templates
-	unread int           // photos that the pace left for another round
+	unread int           // photos that the budget left for another syncOptions
 }
 
-// remember adds a model's photos, unless the engine would make other templates of them now.
-func (e engine) remember(known memory, model *models.Model) {
+// cacheTemplates adds a model's photos, unless the engine would make other templates of them now.
+func (e engine) cacheTemplates(cache templateCache, model *models.Model) {
 	if !e.canReuse(model) {
 		return
 	}
 	for _, person := range model.People {
 		for _, photo := range person.Photos {
-			known[photoKey{person.ID, photo.File}] = photo
+			cache[photoKey{person.ID, photo.File}] = photo
 		}
 		for _, photo := range person.Skipped {
 			if photo.File.Modified != 0 {
-				known[photoKey{person.ID, photo.File}] = photo
+				cache[photoKey{person.ID, photo.File}] = photo
 			}
 		}
 	}
 }
 
 func (e engine) canReuse(model *models.Model) bool {
-	return model != nil && model.Method == models.LSGM && model.Fingerprint == e.fingerprint && model.Framing == e.framing
+	return model != nil && model.Method == models.LSGM && model.Fingerprint == e.fingerprint &&
+		model.Framing == e.framing
 }
 
 // compile returns a model even with an error. That one lacks the photos which it did not get to.
-func (e engine) compile(ctx context.Context, source models.Source, people []gallery.Person, known memory, p pace) (compilation, error) {
+func (e engine) compile(
+	ctx context.Context, source models.Source, people []gallery.Person, cache templateCache, p budget,
+) (compilation, error) {
 	jobs := make([][]job, len(people))
 	var unknown []*job
 	for i, person := range people {
 		jobs[i] = make([]job, len(person.Files))
 		for n, file := range person.Files {
 			j := &jobs[i][n]
-			if j.photo, j.done = known[photoKey{person.ID, file}]; !j.done {
-				j.path, j.photo.File = filepath.Join(source.Path, person.Folder, file.Name), file
+			j.photo, j.done = cache[photoKey{person: person.ID, file: file}]
+			if !j.done {
+				j.path = filepath.Join(source.Path, person.Folder, file.Name)
+				j.photo.File = file
 				unknown = append(unknown, j)
 			}
 		}
@@ -69,7 +74,8 @@ func (e engine) compile(ctx context.Context, source models.Source, people []gall
 		crops: make([][]face.Crop, len(people)),
 	}
 	for i, person := range people {
-		entry := models.Person{ID: person.ID, Name: person.Name, Folder: person.Folder, Rules: person.Rules, Problem: person.Problem}
+		entry := models.Person{ID: person.ID, Name: person.Name, Folder: person.Folder, Rules: person.Rules,
+			Problem: person.Problem}
 		for _, j := range jobs[i] {
 			switch {
 			case !j.done:

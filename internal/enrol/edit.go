@@ -28,111 +28,116 @@ type Result struct {
 // Add enrols a new person, with rules that hold from the first moment. Pictures without one clear
 // face are skipped, and not stored. If all are, the error is ErrNoFaces, nobody is added, and the
 // results still say why. With no pictures at all, the person is added without photos.
-func (l *Store) Add(ctx context.Context, name string, rules access.Rules, pictures ...Picture) (models.Person, []Result, error) {
+func (s *Store) Add(
+	ctx context.Context, name string, rules access.Rules, pictures ...Picture,
+) (models.Person, []Result, error) {
 	name, err := gallery.CleanName(name)
 	if err = errors.Join(err, rules.Validate()); err != nil {
 		return models.Person{}, nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	batch, err := l.prepare(ctx, pictures, nil)
+	batch, err := s.prepare(ctx, pictures, nil)
 	if err != nil {
 		return models.Person{}, batch.results, err
 	}
 	var id string
-	err = l.edit(ctx, func(people []gallery.Person, known memory) error {
+	err = s.edit(ctx, func(people []gallery.Person, cache templateCache) error {
 		if err := checkFree(people, name, ""); err != nil {
 			return err
 		}
-		person, err := l.editor().Create(name, rules, batch.pictures)
+		person, err := s.editor().Create(name, rules, batch.pictures)
 		id = person.ID
-		batch.stored(known, id, person.Files)
+		batch.stored(cache, id, person.Files)
 		return err
 	})
-	person, _ := l.Model().Person(id)
+	person, _ := s.Model().Person(id)
 	return person, batch.results, err
 }
 
 // AddPhotos gives a person more photos. It skips pictures as Add does.
-func (l *Store) AddPhotos(ctx context.Context, id string, pictures ...Picture) ([]Result, error) {
-	enrolled, _ := l.Model().Person(id)
-	batch, err := l.prepare(ctx, pictures, enrolled.Photos)
+func (s *Store) AddPhotos(ctx context.Context, id string, pictures ...Picture) ([]Result, error) {
+	enrolled, _ := s.Model().Person(id)
+	batch, err := s.prepare(ctx, pictures, enrolled.Photos)
 	if err != nil {
 		return batch.results, err
 	}
-	return batch.results, l.editPerson(ctx, id, func(person gallery.Person, _ []gallery.Person, known memory) error {
-		files, err := l.editor().Store(person, batch.pictures)
-		batch.stored(known, id, files)
-		return err
-	})
+	return batch.results, s.editPerson(ctx, id,
+		func(person gallery.Person, _ []gallery.Person, cache templateCache) error {
+			files, err := s.editor().Store(person, batch.pictures)
+			batch.stored(cache, id, files)
+			return err
+		})
 }
 
 // Rename changes a person's display name. Their id stays.
-func (l *Store) Rename(ctx context.Context, id, name string) error {
+func (s *Store) Rename(ctx context.Context, id, name string) error {
 	name, err := gallery.CleanName(name)
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	return l.editPerson(ctx, id, func(person gallery.Person, people []gallery.Person, _ memory) error {
-		if err := errors.Join(checkSound(person), checkFree(people, name, id)); err != nil {
+	return s.editPerson(ctx, id, func(person gallery.Person, people []gallery.Person, _ templateCache) error {
+		if err := errors.Join(checkReadable(person), checkFree(people, name, id)); err != nil {
 			return err
 		}
-		return l.editor().Rename(person, name)
+		return s.editor().Rename(person, name)
 	})
 }
 
 // SetRules replaces a person's access rules.
-func (l *Store) SetRules(ctx context.Context, id string, rules access.Rules) error {
-	return l.ChangeRules(ctx, id, func(old *access.Rules) { *old = rules })
+func (s *Store) SetRules(ctx context.Context, id string, rules access.Rules) error {
+	return s.ChangeRules(ctx, id, func(old *access.Rules) { *old = rules })
 }
 
 // ChangeRules changes some of a person's rules, and keeps what others changed meanwhile.
-func (l *Store) ChangeRules(ctx context.Context, id string, change func(*access.Rules)) error {
-	return l.editPerson(ctx, id, func(person gallery.Person, _ []gallery.Person, _ memory) error {
-		if err := checkSound(person); err != nil {
+func (s *Store) ChangeRules(ctx context.Context, id string, change func(*access.Rules)) error {
+	return s.editPerson(ctx, id, func(person gallery.Person, _ []gallery.Person, _ templateCache) error {
+		if err := checkReadable(person); err != nil {
 			return err
 		}
 		change(&person.Rules)
 		if err := person.Rules.Validate(); err != nil {
 			return fmt.Errorf("%w: %w", ErrInvalid, err)
 		}
-		return l.editor().SetRules(person, person.Rules)
+		return s.editor().SetRules(person, person.Rules)
 	})
 }
 
 // Remove erases a person's folder, and their templates from the model file.
-func (l *Store) Remove(ctx context.Context, id string) error {
-	return l.editPerson(ctx, id, func(person gallery.Person, _ []gallery.Person, _ memory) error {
-		return l.editor().Remove(person)
+func (s *Store) Remove(ctx context.Context, id string) error {
+	return s.editPerson(ctx, id, func(person gallery.Person, _ []gallery.Person, _ templateCache) error {
+		return s.editor().Remove(person)
 	})
 }
 
 // RemovePhoto erases one of a person's files, used or skipped, and its template.
-func (l *Store) RemovePhoto(ctx context.Context, id, file string) error {
-	return l.editPerson(ctx, id, func(person gallery.Person, _ []gallery.Person, _ memory) error {
+func (s *Store) RemovePhoto(ctx context.Context, id, file string) error {
+	return s.editPerson(ctx, id, func(person gallery.Person, _ []gallery.Person, _ templateCache) error {
 		if !slices.ContainsFunc(person.Files, func(f gallery.File) bool { return f.Name == file }) {
 			return fmt.Errorf("photo %q: %w", file, ErrNotFound)
 		}
-		return l.editor().RemoveFile(person, file)
+		return s.editor().RemoveFile(person, file)
 	})
 }
 
-func (l *Store) editor() gallery.Editor { return gallery.Editor{Dir: l.config.Gallery} }
+func (s *Store) editor() gallery.Editor { return gallery.Editor{Dir: s.config.Gallery} }
 
-func (l *Store) edit(ctx context.Context, change func([]gallery.Person, memory) error) error {
-	return l.sync(ctx, round{pace: briefPace(), edit: change, sweep: true})
+func (s *Store) edit(ctx context.Context, change func([]gallery.Person, templateCache) error) error {
+	return s.sync(ctx, syncOptions{budget: briefBudget(), edit: change, sweep: true})
 }
 
-func (l *Store) editPerson(ctx context.Context, id string, change func(gallery.Person, []gallery.Person, memory) error) error {
-	return l.edit(ctx, func(people []gallery.Person, known memory) error {
+func (s *Store) editPerson(
+	ctx context.Context, id string, change func(gallery.Person, []gallery.Person, templateCache) error,
+) error {
+	return s.edit(ctx, func(people []gallery.Person, cache templateCache) error {
 		i := slices.IndexFunc(people, func(p gallery.Person) bool { return p.ID == id })
 		if i < 0 {
 			return fmt.Errorf("person %q: %w", id, ErrNotFound)
 		}
-		return change(people[i], people, known)
+		return change(people[i], people, cache)
 	})
 }
 
-// checkSound protects a person file that could not be understood from being overwritten.
-func checkSound(person gallery.Person) error {
+// checkReadable protects a person file that could not be understood from being overwritten.
+func checkReadable(person gallery.Person) error {
 	if person.Problem != "" {
 		return fmt.Errorf("%w: %s", ErrProblem, person.Problem)
 	}
@@ -155,16 +160,17 @@ type batch struct {
 }
 
 // prepare does the slow part of adding pictures, before any lock is taken.
-func (l *Store) prepare(ctx context.Context, pictures []Picture, enrolled []models.Photo) (batch, error) {
+func (s *Store) prepare(ctx context.Context, pictures []Picture, enrolled []models.Photo) (batch, error) {
 	var b batch
-	if len(pictures) > 0 && l.Model().Framing == models.Cropped {
-		return b, fmt.Errorf("%w: the model was trained with --cropped, so cropped faces must be put into the gallery by hand", ErrReadOnly)
+	if len(pictures) > 0 && s.Model().Framing == models.Cropped {
+		return b, fmt.Errorf("%w: the model was trained with --cropped, so cropped faces "+
+			"must be put into the gallery by hand", ErrReadOnly)
 	}
 	jobs := make([]*job, len(pictures))
 	for i, p := range pictures {
 		jobs[i] = &job{data: p.Data}
 	}
-	if err := l.engine.read(ctx, jobs, pace{workers: briefPace().workers}); err != nil {
+	if err := s.engine.read(ctx, jobs, budget{workers: briefBudget().workers}); err != nil {
 		return b, err
 	}
 	for i, j := range jobs {
@@ -188,9 +194,9 @@ func (l *Store) prepare(ctx context.Context, pictures []Picture, enrolled []mode
 }
 
 // stored notes the files that the batch's pictures became.
-func (b batch) stored(known memory, person string, files []gallery.File) {
+func (b batch) stored(cache templateCache, person string, files []gallery.File) {
 	for i, file := range files {
-		known[photoKey{person, file}] = models.Photo{File: file, Template: b.templates[i]}
+		cache[photoKey{person, file}] = models.Photo{File: file, Template: b.templates[i]}
 		b.results[b.places[i]].File = file.Name
 	}
 }

@@ -22,73 +22,83 @@ import (
 )
 
 func TestAPersonFromEnrolmentToRemoval(t *testing.T) {
-	s, ctx := newSite(t), t.Context()
-	library := s.open()
-	s.add(library, "bystander")
+	s := newSite(t)
+	ctx := t.Context()
+	store := s.open()
+	s.add(store, "bystander")
 	guest := access.Rules{ValidUntil: "2027-03-31"}
-	person, results, err := library.Add(ctx, " a/b ", guest, portrait("one"), Picture{Name: "wall.jpg", Data: []byte("wall")}, portrait("one"))
+	person, results, err := store.Add(ctx, " a/b ", guest, portrait("one"),
+		Picture{Name: "wall.jpg", Data: []byte("wall")}, portrait("one"))
 	check.OK(t, err)
-	want := []Result{{"one.jpg", "one.pgm", ""}, {"wall.jpg", "", "no face found"}, {"one.jpg", "", "this photo is enrolled already"}}
+	want := []Result{
+		{Name: "one.jpg", File: "one.pgm"},
+		{Name: "wall.jpg", Reason: "no face found"},
+		{Name: "one.jpg", Reason: "this photo is enrolled already"},
+	}
 	if diff := cmp.Diff(want, results); diff != "" || person.Name != "a/b" || !person.Rules.Equal(guest) {
 		t.Fatalf("got %+v\n%s", person, diff)
 	}
 	id := person.ID
-	_, err = library.AddPhotos(ctx, id, portrait("two"), portrait("three"))
+	_, err = store.AddPhotos(ctx, id, portrait("two"), portrait("three"))
 	check.OK(t, err)
-	check.OK(t, library.RemovePhoto(ctx, id, "three.pgm"))
-	check.OK(t, library.Rename(ctx, id, "李明"))
-	check.OK(t, library.ChangeRules(ctx, id, func(r *access.Rules) { r.Disabled = true }))
+	check.OK(t, store.RemovePhoto(ctx, id, "three.pgm"))
+	check.OK(t, store.Rename(ctx, id, "李明"))
+	check.OK(t, store.ChangeRules(ctx, id, func(r *access.Rules) { r.Disabled = true }))
 
 	person, _ = s.stored().Person(id)
-	if person.Name != "李明" || len(person.Photos) != 2 || !person.Rules.Equal(access.Rules{Disabled: true, ValidUntil: "2027-03-31"}) {
+	if person.Name != "李明" || len(person.Photos) != 2 ||
+		!person.Rules.Equal(access.Rules{Disabled: true, ValidUntil: "2027-03-31"}) {
 		t.Errorf("the model file holds %+v", person)
 	}
-	if data, err := library.Photo(id, "two.pgm"); err != nil || !bytes.Equal(data, portrait("two").Data) {
+	if data, err := store.Photo(id, "two.pgm"); err != nil || !bytes.Equal(data, portrait("two").Data) {
 		t.Errorf("the photo is %q, %v", data, err)
 	}
-	if s.open(); s.reads.Load() != 6 {
+	s.open()
+	if s.reads.Load() != 6 {
 		t.Errorf("6 pictures were given, and %d read", s.reads.Load())
 	}
 
 	// What a crash during an earlier save would have left.
 	check.OK(t, os.WriteFile(filepath.Join(filepath.Dir(s.Model), ".model1234567890"), s.stored().Encode(), 0o600))
-	check.OK(t, library.Remove(ctx, id))
+	check.OK(t, store.Remove(ctx, id))
 	check.OK(t, filepath.WalkDir(filepath.Dir(s.Model), func(path string, entry fs.DirEntry, err error) error {
-		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte("<one>")) || bytes.Contains(content, []byte(id)) {
+		if content, _ := os.ReadFile(path); bytes.Contains(content, []byte("<one>")) ||
+			bytes.Contains(content, []byte(id)) {
 			t.Errorf("%s still holds the removed person", path)
 		}
 		return err
 	}))
-	if !named("bystander")(library.Model()) {
-		t.Errorf("left: %v", library.Model().Names())
+	if !named("bystander")(store.Model()) {
+		t.Errorf("left: %v", store.Model().Names())
 	}
 }
 
 func TestRefusedChangesChangeNothing(t *testing.T) {
-	s, ctx := newSite(t), t.Context()
+	s := newSite(t)
+	ctx := t.Context()
 	s.put("broken/"+gallery.PersonFile, []byte("valid_until: soon"))
-	library := s.open()
-	broken, a, b := library.People()[0].ID, s.add(library, "a"), s.add(library, "b")
-	before := library.Model()
+	store := s.open()
+	broken, a, b := store.People()[0].ID, s.add(store, "a"), s.add(store, "b")
+	before := store.Model()
 	add := func(name string, pictures ...Picture) error {
-		_, _, err := library.Add(ctx, name, access.Rules{}, pictures...)
+		_, _, err := store.Add(ctx, name, access.Rules{}, pictures...)
 		return err
 	}
 	photo := func(file string) error {
-		_, err := library.Photo(a, file)
+		_, err := store.Photo(a, file)
 		return err
 	}
 	for i, c := range [][2]error{
 		{add("a", portrait("other")), ErrNameTaken},
 		{add("c", Picture{Name: "wall.jpg"}), ErrNoFaces},
 		{add("\n", portrait("c")), ErrInvalid},
-		{library.Rename(ctx, b, "a"), ErrNameTaken},
-		{library.Rename(ctx, broken, "c"), ErrProblem},
-		{library.SetRules(ctx, broken, access.Rules{}), ErrProblem},
-		{library.SetRules(ctx, a, access.Rules{Hours: []string{"never"}}), ErrInvalid},
-		{library.Remove(ctx, ".."), ErrNotFound},
-		{library.RemovePhoto(ctx, a, "../b/b.pgm"), ErrNotFound},
-		{library.RemovePhoto(ctx, a, gallery.PersonFile), ErrNotFound},
+		{store.Rename(ctx, b, "a"), ErrNameTaken},
+		{store.Rename(ctx, broken, "c"), ErrProblem},
+		{store.SetRules(ctx, broken, access.Rules{}), ErrProblem},
+		{store.SetRules(ctx, a, access.Rules{Hours: []string{"never"}}), ErrInvalid},
+		{store.Remove(ctx, ".."), ErrNotFound},
+		{store.RemovePhoto(ctx, a, "../b/b.pgm"), ErrNotFound},
+		{store.RemovePhoto(ctx, a, gallery.PersonFile), ErrNotFound},
 		{photo("../b/b.pgm"), ErrNotFound},
 		{photo(gallery.PersonFile), ErrNotFound},
 	} {
@@ -96,23 +106,24 @@ func TestRefusedChangesChangeNothing(t *testing.T) {
 			t.Errorf("case %d: got %v, want %v", i, c[0], c[1])
 		}
 	}
-	if library.Model() != before {
-		t.Errorf("the model became %+v", library.Model())
+	if store.Model() != before {
+		t.Errorf("the model became %+v", store.Model())
 	}
 }
 
 func TestConcurrentChangesAreAllKept(t *testing.T) {
 	const writers = 8
 	s := newSite(t)
-	libraries := []*Store{s.open(), s.open(), s.open()}
-	shared := s.add(libraries[0], "shared")
+	stores := []*Store{s.open(), s.open(), s.open()}
+	shared := s.add(stores[0], "shared")
 	var running sync.WaitGroup
 	for i := range writers {
 		running.Go(func() {
-			library, name := libraries[i%len(libraries)], fmt.Sprint("writer", i)
-			_, _, added := library.Add(t.Context(), name, access.Rules{}, portrait(name))
-			_, photographed := library.AddPhotos(t.Context(), shared, Picture{Name: "same name.jpg", Data: portrait(name).Data})
-			ruled := library.ChangeRules(t.Context(), shared, func(r *access.Rules) { r.Doors = append(r.Doors, name) })
+			store, name := stores[i%len(stores)], fmt.Sprint("writer", i)
+			_, _, added := store.Add(t.Context(), name, access.Rules{}, portrait(name))
+			_, photographed := store.AddPhotos(t.Context(), shared,
+				Picture{Name: "same name.jpg", Data: portrait(name).Data})
+			ruled := store.ChangeRules(t.Context(), shared, func(r *access.Rules) { r.Doors = append(r.Doors, name) })
 			if err := errors.Join(added, photographed, ruled); err != nil {
 				t.Error(err)
 			}
@@ -120,8 +131,10 @@ func TestConcurrentChangesAreAllKept(t *testing.T) {
 	}
 	running.Wait()
 	model := s.stored()
-	if person, _ := model.Person(shared); len(model.People) != writers+1 || len(person.Photos) != writers+1 || len(person.Rules.Doors) != writers {
-		t.Errorf("%d people; the shared one has %d photos and the doors %v", len(model.People), len(person.Photos), person.Rules.Doors)
+	if person, _ := model.Person(shared); len(model.People) != writers+1 || len(person.Photos) != writers+1 ||
+		len(person.Rules.Doors) != writers {
+		t.Errorf("%d people; the shared one has %d photos and the doors %v", len(model.People), len(person.Photos),
+			person.Rules.Doors)
 	}
 }
 
@@ -130,13 +143,14 @@ const crashFolder = "FACEGATE_TEST_CRASH_FOLDER"
 // editUntilKilled enrols and renames people, and prints the id of each once it is enrolled.
 func editUntilKilled(t *testing.T, dir string) {
 	s := siteIn(t, dir)
-	library := s.open()
+	store := s.open()
 	for i := range 1000 {
 		name := fmt.Sprint(os.Getpid(), "-", i)
-		person, _, err := library.Add(t.Context(), name, access.Rules{Doors: []string{"front"}}, portrait(name), portrait(name+"b"))
+		person, _, err := store.Add(t.Context(), name, access.Rules{Doors: []string{"front"}}, portrait(name),
+			portrait(name+"b"))
 		check.OK(t, err)
 		fmt.Println(person.ID)
-		check.OK(t, library.Rename(t.Context(), person.ID, name+" renamed"))
+		check.OK(t, store.Rename(t.Context(), person.ID, name+" renamed"))
 	}
 }
 

@@ -47,7 +47,8 @@ func portrait(of string) Picture { return Picture{Name: of + ".jpg", Data: []byt
 func newSite(t testing.TB) *site { return siteIn(t, t.TempDir()) }
 
 func siteIn(t testing.TB, dir string) *site {
-	s := &site{Config: Config{Gallery: filepath.Join(dir, "gallery"), Model: filepath.Join(dir, "model")}, t: t, reads: new(atomic.Int64)}
+	s := &site{Config: Config{Gallery: filepath.Join(dir, "gallery"), Model: filepath.Join(dir, "model")}, t: t,
+		reads: new(atomic.Int64)}
 	s.engine = engine{
 		fingerprint: builtin.Fingerprint(),
 		framing:     framedByYuNet,
@@ -61,9 +62,9 @@ func siteIn(t testing.TB, dir string) *site {
 
 func (s *site) open() *Store {
 	s.t.Helper()
-	library, err := open(s.t.Context(), s.Config, s.engine)
+	store, err := open(s.t.Context(), s.Config, s.engine)
 	check.OK(s.t, err)
-	return library
+	return store
 }
 
 // put writes a file into the gallery by hand.
@@ -74,9 +75,9 @@ func (s *site) put(path string, content []byte) {
 	check.OK(s.t, os.WriteFile(path, content, 0o600))
 }
 
-func (s *site) add(library *Store, name string) string {
+func (s *site) add(store *Store, name string) string {
 	s.t.Helper()
-	person, _, err := library.Add(s.t.Context(), name, access.Rules{}, portrait(name))
+	person, _, err := store.Add(s.t.Context(), name, access.Rules{}, portrait(name))
 	check.OK(s.t, err)
 	return person.ID
 }
@@ -89,12 +90,12 @@ func (s *site) stored() *models.Model {
 }
 
 // watch runs Watch until the test ends, and returns a way to wait for the model that it delivers.
-func (s *site) watch(library *Store) (await func(what string, done func(*models.Model) bool)) {
+func (s *site) watch(store *Store) (await func(what string, done func(*models.Model) bool)) {
 	var latest atomic.Pointer[models.Model]
-	latest.Store(library.Model())
+	latest.Store(store.Model())
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { library.Watch(ctx, latest.Store) })
+	running.Go(func() { store.Watch(ctx, latest.Store) })
 	s.t.Cleanup(func() {
 		stop()
 		running.Wait()

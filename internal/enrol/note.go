@@ -33,10 +33,11 @@ func notesOf(model *models.Model) []Note {
 	var notes []Note
 	for _, person := range model.People {
 		for _, photo := range person.Skipped {
-			notes = append(notes, Note{Skipped, filepath.Join(person.Folder, photo.File.Name), photo.Reason})
+			notes = append(notes, Note{Kind: Skipped, Path: filepath.Join(person.Folder, photo.File.Name),
+				Reason: photo.Reason})
 		}
 		if person.Problem != "" {
-			notes = append(notes, Note{Disabled, person.Folder, person.Problem})
+			notes = append(notes, Note{Kind: Disabled, Path: person.Folder, Reason: person.Problem})
 		}
 	}
 	return notes
@@ -53,10 +54,12 @@ func Review(model *models.Model) []Note {
 	folders := map[string]string{}
 	for _, person := range model.People {
 		if len(person.Photos) == 0 {
-			notes = append(notes, Note{Doubtful, person.Folder, "no usable photo, so this person is never recognised"})
+			notes = append(notes, Note{Kind: Doubtful, Path: person.Folder,
+				Reason: "no usable photo, so this person is never recognised"})
 		}
 		if other, taken := folders[person.Name]; taken {
-			notes = append(notes, Note{Doubtful, person.Folder, fmt.Sprintf("the folder %q has the same display name", other)})
+			notes = append(notes, Note{Kind: Doubtful, Path: person.Folder,
+				Reason: fmt.Sprintf("the folder %q has the same display name", other)})
 		}
 		folders[person.Name] = person.Folder
 	}
@@ -89,9 +92,11 @@ func describe(model *models.Model, finding recognize.Finding) Note {
 			note.Reason += fmt.Sprintf(", and is more like %q", model.People[finding.Other].Name)
 		}
 	case recognize.SamePerson:
-		note.Reason = fmt.Sprintf("%q and %q seem to be the same person; removing or limiting one leaves the other", person.Name, model.People[finding.Other].Name)
+		note.Reason = fmt.Sprintf("%q and %q seem to be the same person; removing or limiting one leaves the other",
+			person.Name, model.People[finding.Other].Name)
 	case recognize.LookAlike:
-		note.Reason = fmt.Sprintf("%q and %q look alike; more photos of both will help to tell them apart", person.Name, model.People[finding.Other].Name)
+		note.Reason = fmt.Sprintf("%q and %q look alike; more photos of both will help to tell them apart", person.Name,
+			model.People[finding.Other].Name)
 	}
 	return note
 }

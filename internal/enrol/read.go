@@ -27,15 +27,15 @@ type job struct {
 	crop  face.Crop // kept only where there is no template
 }
 
-// A pace bounds one round of reading.
-type pace struct {
+// A budget bounds one round of reading.
+type budget struct {
 	workers int
-	// enough, unless nil, ends the round early. Each worker still reads one picture.
-	enough func() bool
-	bar    bool
+	// exhausted, unless nil, ends the round early. Each worker still reads one picture.
+	exhausted func() bool
+	bar       bool
 }
 
-func (e engine) read(ctx context.Context, jobs []*job, p pace) error {
+func (e engine) read(ctx context.Context, jobs []*job, p budget) error {
 	var bar *progress.Bar
 	if p.bar {
 		bar = progress.New("Reading photos", len(jobs))
@@ -53,7 +53,7 @@ func (e engine) read(ctx context.Context, jobs []*job, p pace) error {
 				}
 				bar.Add(1)
 				// Files that cannot be opened come first in every round, and must not use it up.
-				if w.finder != nil && p.enough != nil && p.enough() {
+				if w.finder != nil && p.exhausted != nil && p.exhausted() {
 					break
 				}
 			}
@@ -73,7 +73,7 @@ func (w *worker) do(j *job) (err error) {
 	data := j.data
 	if j.path != "" {
 		if data, err = load(j.path); err != nil {
-			// Mending permissions changes neither size nor time, so without them the file is tried again.
+			// Correcting permissions changes neither size nor time, so without them the file is tried again.
 			j.done, j.photo = true, models.Photo{File: gallery.File{Name: j.photo.File.Name}, Reason: err.Error()}
 			return nil
 		}

@@ -44,15 +44,15 @@ func TestWatchSeesEveryKindOfChange(t *testing.T) {
 	await("a gallery replaced by an empty one", named())
 }
 
-func TestAnIdleLibraryWritesNothing(t *testing.T) {
+func TestAnIdleStoreWritesNothing(t *testing.T) {
 	s := newSite(t)
 	s.put("a/1.jpg", portrait("a").Data)
 	s.put("a/wall.jpg", []byte("wall"))
 	s.put("a/notes.txt", nil)
-	library := s.open()
+	store := s.open()
 	before, err := os.Stat(s.Model)
 	check.OK(t, err)
-	check.OK(t, library.Reload(t.Context()))
+	check.OK(t, store.Reload(t.Context()))
 	s.open()
 	if after, err := os.Stat(s.Model); err != nil || !os.SameFile(before, after) || s.reads.Load() != 2 {
 		t.Errorf("the model was written again, or 2 photos were read %d times (%v)", s.reads.Load(), err)
@@ -61,18 +61,20 @@ func TestAnIdleLibraryWritesNothing(t *testing.T) {
 
 func TestARevocationDoesNotWaitForAnImport(t *testing.T) {
 	s := newSite(t)
-	library := s.open()
-	s.add(library, "revoked")
+	store := s.open()
+	s.add(store, "revoked")
 	for i := range 5 {
 		s.put(fmt.Sprintf("imported/%d.jpg", i), portrait(fmt.Sprint(i)).Data)
 	}
 	s.put("imported/00 notes.txt", nil)
 	check.OK(t, os.RemoveAll(filepath.Join(s.Gallery, "revoked")))
-	check.OK(t, library.sync(t.Context(), round{pace: pace{workers: 1, enough: func() bool { return true }}}))
-	if model := library.Model(); !named("imported")(model) || model.PhotoCount() != 1 {
+	check.OK(t, store.sync(t.Context(), syncOptions{budget: budget{workers: 1, exhausted: func() bool {
+		return true
+	}}}))
+	if model := store.Model(); !named("imported")(model) || model.PhotoCount() != 1 {
 		t.Errorf("after one round: %v with %d photos", model.Names(), model.PhotoCount())
 	}
-	s.watch(library)("the rest", func(m *models.Model) bool { return m.PhotoCount() == 5 })
+	s.watch(store)("the rest", func(m *models.Model) bool { return m.PhotoCount() == 5 })
 }
 
 func TestOutdatedTemplatesAreMadeAgain(t *testing.T) {
@@ -86,7 +88,8 @@ func TestOutdatedTemplatesAreMadeAgain(t *testing.T) {
 		id := s.add(s.open(), "a")
 		s.engine = current
 		s.open()
-		if model := s.stored(); s.reads.Load() != 2 || model.Check() != nil || model.Framing != framedByYuNet || model.People[0].ID != id {
+		if model := s.stored(); s.reads.Load() != 2 || model.Check() != nil || model.Framing != framedByYuNet ||
+			model.People[0].ID != id {
 			t.Errorf("%s: %d reads gave %+v", name, s.reads.Load(), model.People[0].ID)
 		}
 	}
@@ -100,24 +103,25 @@ func TestAModelFromElsewhereIsNeverOverwritten(t *testing.T) {
 		"another gallery":   func(s *site) { s.put("a/a.pgm", portrait("a namesake").Data) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			origin, s := newSite(t), newSite(t)
+			origin := newSite(t)
+			s := newSite(t)
 			origin.put("a/a.pgm", portrait("a").Data)
 			source := origin.open()
 			s.Model = origin.Model
 			prepare(s)
-			library := s.open()
-			if _, _, err := library.Add(t.Context(), "b", access.Rules{}, portrait("b")); !errors.Is(err, ErrReadOnly) {
+			store := s.open()
+			if _, _, err := store.Add(t.Context(), "b", access.Rules{}, portrait("b")); !errors.Is(err, ErrReadOnly) {
 				t.Errorf("adding gave %v", err)
 			}
-			if !library.Model().Equal(source.Model()) || !s.stored().Equal(source.Model()) {
-				t.Errorf("the model became %v", library.Model().Names())
+			if !store.Model().Equal(source.Model()) || !s.stored().Equal(source.Model()) {
+				t.Errorf("the model became %v", store.Model().Names())
 			}
 			origin.add(source, "c")
-			s.watch(library)("the file's new content", named("a", "c"))
+			s.watch(store)("the file's new content", named("a", "c"))
 
 			check.OK(t, os.WriteFile(s.Model, []byte("facegate"), 0o600))
-			if err := library.Reload(t.Context()); !errors.Is(err, models.ErrDamaged) || !named("a", "c")(library.Model()) {
-				t.Errorf("a bad reload gave %v, and left %v", err, library.Model().Names())
+			if err := store.Reload(t.Context()); !errors.Is(err, models.ErrDamaged) || !named("a", "c")(store.Model()) {
+				t.Errorf("a bad reload gave %v, and left %v", err, store.Model().Names())
 			}
 		})
 	}
@@ -130,8 +134,8 @@ func TestAMovedGalleryIsStillFollowed(t *testing.T) {
 	check.OK(t, os.CopyFS(moved, os.DirFS(s.Gallery)))
 	s.Gallery = moved
 	s.put("b/1.jpg", portrait("b").Data)
-	if library := s.open(); library.ReadOnly() != nil || !named("a", "b")(s.stored()) {
-		t.Errorf("got %v, %v", s.stored().Names(), library.ReadOnly())
+	if store := s.open(); store.ReadOnly() != nil || !named("a", "b")(s.stored()) {
+		t.Errorf("got %v, %v", s.stored().Names(), store.ReadOnly())
 	}
 }
 
@@ -162,7 +166,8 @@ func TestADamagedModelBesideItsGalleryIsRebuilt(t *testing.T) {
 	s := newSite(t)
 	s.add(s.open(), "a")
 	check.OK(t, os.Truncate(s.Model, 100))
-	if s.open(); !named("a")(s.stored()) {
+	s.open()
+	if !named("a")(s.stored()) {
 		t.Errorf("got %v", s.stored().Names())
 	}
 }
@@ -170,22 +175,22 @@ func TestADamagedModelBesideItsGalleryIsRebuilt(t *testing.T) {
 func TestARemovalHoldsThoughTheModelCannotBeSaved(t *testing.T) {
 	s := newSite(t)
 	s.Model = filepath.Join(t.TempDir(), "disk", "model")
-	library := s.open()
-	id := s.add(library, "a")
+	store := s.open()
+	id := s.add(store, "a")
 	check.OK(t, os.RemoveAll(filepath.Dir(s.Model)))
-	if err := library.Remove(t.Context(), id); !errors.Is(err, errUnsaved) || len(library.People()) != 0 {
-		t.Errorf("got %v, and %v are left", err, library.Model().Names())
+	if err := store.Remove(t.Context(), id); !errors.Is(err, errUnsaved) || len(store.People()) != 0 {
+		t.Errorf("got %v, and %v are left", err, store.Model().Names())
 	}
 }
 
 func TestARemovalHoldsThoughTheDetectorFails(t *testing.T) {
 	s := newSite(t)
-	library := s.open()
-	s.add(library, "a")
-	library.engine.openFinder = func(bool) (finder, error) { return nil, os.ErrInvalid }
+	store := s.open()
+	s.add(store, "a")
+	store.engine.openFinder = func(bool) (finder, error) { return nil, os.ErrInvalid }
 	check.OK(t, os.RemoveAll(filepath.Join(s.Gallery, "a")))
 	s.put("b/1.jpg", portrait("b").Data)
-	if err := library.Reload(t.Context()); !errors.Is(err, os.ErrInvalid) || !named("b")(library.Model()) {
-		t.Errorf("got %v, and %v are left", err, library.Model().Names())
+	if err := store.Reload(t.Context()); !errors.Is(err, os.ErrInvalid) || !named("b")(store.Model()) {
+		t.Errorf("got %v, and %v are left", err, store.Model().Names())
 	}
 }

@@ -19,71 +19,74 @@ import (
 
 var errUnsaved = errors.New("the gallery's state is in use, but the model file could not be updated")
 
-// fullPace reads everything. Each worker may hold a 48 MP picture, so there are few.
-func fullPace() pace { return pace{workers: min(runtime.GOMAXPROCS(0), 4), bar: true} }
+// fullBudget reads everything. Each worker may hold a 48 MP picture, so there are few.
+func fullBudget() budget { return budget{workers: min(runtime.GOMAXPROCS(0), 4), bar: true} }
 
-// briefPace leaves cores to the cameras, and ends after a second, so that a revocation never
+// briefBudget leaves cores to the cameras, and ends after a second, so that a revocation never
 // waits for a thousand photos that somebody has just copied in.
-func briefPace() pace {
+func briefBudget() budget {
 	start := time.Now()
-	return pace{
-		workers: min(max(runtime.GOMAXPROCS(0)/2, 1), 2),
-		enough:  func() bool { return time.Since(start) > time.Second },
+	return budget{
+		workers:   min(max(runtime.GOMAXPROCS(0)/2, 1), 2),
+		exhausted: func() bool { return time.Since(start) > time.Second },
 	}
 }
 
-// A round is one pass that brings the model in step with the gallery.
-type round struct {
-	pace pace
-	// edit, unless nil, changes the gallery first. It adds the templates that it has to known.
-	edit func(people []gallery.Person, known memory) error
+// syncOptions describe one pass that brings the model in step with the gallery.
+type syncOptions struct {
+	budget budget
+	// edit, unless nil, changes the gallery first. It adds the templates that it has to cache.
+	edit func(people []gallery.Person, cache templateCache) error
 	// sweep erases what crashes left half written.
 	sweep bool
 }
 
-func (l *Store) sync(ctx context.Context, r round) error {
-	source, unlock, err := l.lockGallery(ctx)
+func (s *Store) sync(ctx context.Context, r syncOptions) error {
+	source, unlock, err := s.lockGallery(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 
 	var listing gallery.Listing
 	if source.Inode != 0 {
-		if listing, err = l.scanner.Scan(source.Path); err != nil {
+		if listing, err = s.scanner.Scan(source.Path); err != nil {
 			return err
 		}
 	}
-	stored, err := l.loadStored()
-	if err != nil && !l.mayRebuild(err, source, listing) {
+	stored, err := s.loadStored()
+	if err != nil && !s.mayRebuild(err, source, listing) {
 		return err
 	}
 	// Once in step, a model follows the folder even if that is replaced by an empty one.
-	if stored != nil && (!l.following() || stored.Source != l.Model().Source) && !compiledFrom(stored, source, listing) {
-		if err := l.useAlone(stored); err != nil || r.edit == nil {
+	if stored != nil && (!s.following() || stored.Source != s.Model().Source) &&
+		!compiledFrom(stored, source, listing) {
+		if err := s.useWithoutGallery(stored); err != nil || r.edit == nil {
 			return err
 		}
-		return l.ReadOnly()
+		return s.ReadOnly()
 	}
-	return l.follow(ctx, r, source, listing)
+	return s.follow(ctx, r, source, listing)
 }
 
-func (l *Store) following() bool { return l.Model() != nil && l.ReadOnly() == nil }
+func (s *Store) following() bool { return s.Model() != nil && s.ReadOnly() == nil }
 
 // lockGallery keeps other editors out. The source has no inode if there is no gallery.
-func (l *Store) lockGallery(ctx context.Context) (source models.Source, unlock func(), err error) {
-	if l.config.Gallery == "" {
+func (s *Store) lockGallery(ctx context.Context) (source models.Source, unlock func(), err error) {
+	if s.config.Gallery == "" {
 		return source, func() {}, nil
 	}
-	if _, err := os.Stat(l.config.Model); errors.Is(err, fs.ErrNotExist) && l.Model() == nil { // a fresh install
-		if err := errors.Join(privatefile.MkdirAll(l.config.Gallery), privatefile.MkdirAll(filepath.Dir(l.config.Model))); err != nil {
-			return source, nil, fmt.Errorf("there is no model at %s, and no gallery to make one from: %w", l.config.Model, err)
+	if _, err := os.Stat(s.config.Model); errors.Is(err, fs.ErrNotExist) && s.Model() == nil { // a fresh install
+		if err := errors.Join(privatefile.MkdirAll(s.config.Gallery),
+			privatefile.MkdirAll(filepath.Dir(s.config.Model))); err != nil {
+			return source, nil, fmt.Errorf("there is no model at %s, and no gallery to make one from: %w",
+				s.config.Model, err)
 		}
 	}
-	source, err = sourceOf(l.config.Gallery)
-	if errors.Is(err, fs.ErrNotExist) && !l.following() {
+	source, err = sourceOf(s.config.Gallery)
+	if errors.Is(err, fs.ErrNotExist) && !s.following() {
 		return source, func() {}, nil
 	} else if err != nil {
 		return source, nil, fmt.Errorf("gallery: %w", err)
@@ -93,33 +96,36 @@ func (l *Store) lockGallery(ctx context.Context) (source models.Source, unlock f
 }
 
 // loadStored returns the model file's content, and reads it only if it has changed.
-func (l *Store) loadStored() (*models.Model, error) {
-	info, err := os.Stat(l.config.Model)
-	if err == nil && l.file != nil && os.SameFile(info, l.file) && info.ModTime().Equal(l.file.ModTime()) && info.Size() == l.file.Size() {
-		return l.saved, nil
+func (s *Store) loadStored() (*models.Model, error) {
+	info, err := os.Stat(s.config.Model)
+	if err == nil && s.file != nil && os.SameFile(info, s.file) && info.ModTime().Equal(s.file.ModTime()) &&
+		info.Size() == s.file.Size() {
+		return s.saved, nil
 	}
-	l.file, l.saved = nil, nil
+	s.file = nil
+	s.saved = nil
 	if err != nil {
 		return nil, fmt.Errorf("model: %w", err)
 	}
-	model, err := models.Load(l.config.Model)
+	model, err := models.Load(s.config.Model)
 	if err == nil {
-		l.file, l.saved = info, model
+		s.file = info
+		s.saved = model
 	}
 	return model, err
 }
 
 // mayRebuild decides whether a model file that cannot be loaded is the gallery's to replace.
 // What a damaged file came from is unknown, so it must lie beside the gallery or have been in step with it.
-func (l *Store) mayRebuild(cause error, source models.Source, listing gallery.Listing) bool {
+func (s *Store) mayRebuild(cause error, source models.Source, listing gallery.Listing) bool {
 	if source.Inode == 0 || errors.Is(cause, fs.ErrNotExist) {
 		return source.Inode != 0
 	}
-	path, _ := filepath.Abs(l.config.Model)
+	path, _ := filepath.Abs(s.config.Model)
 	beside := filepath.Dir(path) == filepath.Dir(source.Path) && len(listing.People) > 0
 	unusable := errors.Is(cause, models.ErrDamaged) || errors.Is(cause, models.ErrNewer)
-	// A model that was in step keeps following the gallery whatever befell its file, or revocations would stop.
-	if l.following() || l.Model() == nil && beside && unusable {
+	// A model that was in step keeps following the gallery whatever happened to its file, or revocations would stop.
+	if s.following() || s.Model() == nil && beside && unusable {
 		slog.Warn("rebuilding the model from the gallery", "cause", cause)
 		return true
 	}
@@ -150,56 +156,61 @@ func compiledFrom(model *models.Model, source models.Source, listing gallery.Lis
 		}
 	}
 	return slices.ContainsFunc(model.People, func(person models.Person) bool {
-		return slices.ContainsFunc(person.Photos, func(p models.Photo) bool { return present[photo{person.ID, p.File.Name, p.File.Size}] })
+		return slices.ContainsFunc(person.Photos, func(p models.Photo) bool {
+			return present[photo{person.ID, p.File.Name, p.File.Size}]
+		})
 	})
 }
 
-func (l *Store) useAlone(model *models.Model) error {
+func (s *Store) useWithoutGallery(model *models.Model) error {
 	if err := model.Check(); err != nil {
-		return fmt.Errorf("%s: %w", l.config.Model, err)
+		return fmt.Errorf("%s: %w", s.config.Model, err)
 	}
-	why := fmt.Errorf("%w: the model %s is used without a gallery", ErrReadOnly, l.config.Model)
-	if l.config.Gallery != "" {
-		why = fmt.Errorf("%w: the model %s was made from %s, so the gallery %s is not used; to use it, delete the model",
-			ErrReadOnly, l.config.Model, model.Source.Path, l.config.Gallery)
-		if l.ReadOnly() == nil {
+	why := fmt.Errorf("%w: the model %s is used without a gallery", ErrReadOnly, s.config.Model)
+	if s.config.Gallery != "" {
+		why = fmt.Errorf("%w: the model %s was made from %s, so the gallery %s is not used; "+
+			"to use it, delete the model",
+			ErrReadOnly, s.config.Model, model.Source.Path, s.config.Gallery)
+		if s.ReadOnly() == nil {
 			slog.Warn(why.Error())
 		}
 	}
-	l.publish(&state{model: model, readOnly: why})
+	s.publish(&state{model: model, readOnly: why})
 	return nil
 }
 
-func (l *Store) follow(ctx context.Context, r round, source models.Source, listing gallery.Listing) error {
+func (s *Store) follow(ctx context.Context, r syncOptions, source models.Source, listing gallery.Listing) error {
 	var previous *models.Model
-	if l.following() {
-		previous = l.Model()
+	if s.following() {
+		previous = s.Model()
 	}
-	e, known := l.engine, memory{}
-	e.framing = keptFraming(e.framing, l.saved, previous)
-	e.remember(known, l.saved)
-	if previous != l.saved {
-		e.remember(known, previous)
+	e := s.engine
+	cache := templateCache{}
+	e.framing = keptFraming(e.framing, s.saved, previous)
+	e.cacheTemplates(cache, s.saved)
+	if previous != s.saved {
+		e.cacheTemplates(cache, previous)
 	}
-	if l.saved != nil && !e.canReuse(l.saved) && previous == nil {
-		slog.Info("rebuilding the model from the gallery, as it was made by another release or detector", "gallery", source.Path)
+	if s.saved != nil && !e.canReuse(s.saved) && previous == nil {
+		slog.Info("rebuilding the model from the gallery, as it was made by another release or detector", "gallery",
+			source.Path)
 	}
 
 	var editErr, err error
 	if r.edit != nil {
 		// Even an edit that fails may have changed something.
-		editErr = r.edit(listing.People, known)
+		editErr = r.edit(listing.People, cache)
 		ctx = context.WithoutCancel(ctx)
-		if listing, err = l.scanner.Scan(source.Path); err != nil {
+		if listing, err = s.scanner.Scan(source.Path); err != nil {
 			return errors.Join(editErr, err)
 		}
 	}
 	if r.sweep {
-		if err := errors.Join(gallery.Editor{Dir: source.Path}.Sweep(), privatefile.Sweep(l.config.Model)); err != nil {
+		if err := errors.Join(gallery.Editor{Dir: source.Path}.Sweep(), privatefile.Sweep(s.config.Model)); err != nil {
 			slog.Warn("what an interrupted change left behind cannot be erased", "error", err)
 		}
 	}
-	result, failure := e.compile(ctx, source, listing.People, known, r.pace)
+	result, failure := e.compile(ctx, source, listing.People, cache, r.budget)
 	// A detector that fails keeps new photos out, but must not keep removed people in.
 	if failure != nil && !e.canReuse(previous) {
 		return errors.Join(editErr, failure)
@@ -208,12 +219,12 @@ func (l *Store) follow(ctx context.Context, r round, source models.Source, listi
 	if previous.Equal(model) {
 		model = previous
 	} else {
-		logNews(previous, l.saved, model)
+		logNewNotes(previous, s.saved, model)
 	}
-	l.publish(&state{model: model, unfinished: result.unread > 0 && failure == nil})
+	s.publish(&state{model: model, unfinished: result.unread > 0 && failure == nil})
 	// Saving after every round of a long import would wear the SD card.
 	if result.unread == 0 || r.edit != nil {
-		err = l.save(model)
+		err = s.save(model)
 	}
 	return errors.Join(editErr, failure, err)
 }
@@ -228,28 +239,25 @@ func keptFraming(available string, candidates ...*models.Model) string {
 	return available
 }
 
-func (l *Store) save(model *models.Model) error {
-	if !l.saved.Equal(model) {
-		if err := model.Save(l.config.Model); err != nil {
+func (s *Store) save(model *models.Model) error {
+	if !s.saved.Equal(model) {
+		if err := model.Save(s.config.Model); err != nil {
 			return fmt.Errorf("%w: %w", errUnsaved, err)
 		}
-		l.file, _ = os.Stat(l.config.Model) // without it, the file is merely read again
+		s.file, _ = os.Stat(s.config.Model) // without it, the file is merely read again
 	}
-	l.saved = model
+	s.saved = model
 	return nil
 }
 
-func (l *Store) publish(next *state) {
-	if last := l.current.Swap(next); last.model != next.model || next.unfinished {
-		select {
-		case l.changed <- struct{}{}:
-		default:
-		}
+func (s *Store) publish(next *state) {
+	if last := s.current.Swap(next); last.model != next.model || next.unfinished {
+		s.changed.Send()
 	}
 }
 
-// logNews logs the problems and skipped photos that are new. Problems are also logged at each start.
-func logNews(previous, saved, next *models.Model) {
+// logNewNotes logs the problems and skipped photos that are new. Problems are also logged at each start.
+func logNewNotes(previous, saved, next *models.Model) {
 	logged := map[Note]bool{}
 	for _, note := range notesOf(previous) {
 		logged[note] = true

@@ -29,7 +29,8 @@ func Methods() []string { return append([]string{models.LSGM}, baseline.Names...
 // A gallery with no files gives a model that knows nobody; one with no usable photo is an error.
 func Train(ctx context.Context, dir string, options Options) (*models.Model, []Note, error) {
 	if !slices.Contains(Methods(), options.Method) {
-		return nil, nil, fmt.Errorf("there is no method %q: choose from %s", options.Method, strings.Join(Methods(), ", "))
+		return nil, nil, fmt.Errorf("there is no method %q: choose from %s", options.Method,
+			strings.Join(Methods(), ", "))
 	}
 	source, err := sourceOf(dir)
 	if err != nil {
@@ -44,20 +45,23 @@ func Train(ctx context.Context, dir string, options Options) (*models.Model, []N
 		e.framing = models.Cropped
 	}
 	if options.Method != models.LSGM {
-		e.fingerprint, e.template = "", nil
+		e.fingerprint = ""
+		e.template = nil
 	}
-	result, err := e.compile(ctx, source, listing.People, nil, fullPace())
+	result, err := e.compile(ctx, source, listing.People, nil, fullBudget())
 	if err != nil {
 		return nil, nil, err
 	}
-	model, notes := result.model, notesOf(result.model)
+	model := result.model
+	notes := notesOf(model)
 	for _, name := range listing.Loose {
 		if picture.IsPicture(name) {
-			notes = append(notes, Note{Skipped, name, "not in a person's folder"})
+			notes = append(notes, Note{Kind: Skipped, Path: name, Reason: "not in a person's folder"})
 		}
 	}
 	if model.PhotoCount() == 0 && slices.ContainsFunc(notes, func(n Note) bool { return n.Kind == Skipped }) {
-		return nil, notes, errors.New("no photo can be used: a gallery is one folder per person, each with photos of their face")
+		return nil, notes, errors.New("no photo can be used: " +
+			"a gallery is one folder per person, each with photos of their face")
 	}
 	if options.Method != models.LSGM {
 		model.Method = options.Method

@@ -68,10 +68,14 @@ func TestTrainNamesWhatIsWrongAndLeavesTheGalleryAlone(t *testing.T) {
 	}
 	want := []string{
 		"skipped c/cut.jpg: damaged or cut-off JPEG", "skipped c/phone.jpg: HEIC", "skipped c/wall.pgm: no face",
-		"skipped d/notes.txt: not a picture", "disabled d: ", "skipped loose.jpg: not in a person's folder", "check d: no usable photo",
-		`check a: "a" and "a again" seem to be the same person`, `check c/mixed up.JPG: seems not to be "c", and is more like "b"`,
+		"skipped d/notes.txt: not a picture", "disabled d: ",
+		"skipped loose.jpg: not in a person's folder", "check d: no usable photo",
+		`check a: "a" and "a again" seem to be the same person`,
+		`check c/mixed up.JPG: seems not to be "c", and is more like "b"`,
 	}
-	if !slices.EqualFunc(notes, want, func(note Note, start string) bool { return strings.HasPrefix(note.String(), start) }) {
+	if !slices.EqualFunc(notes, want, func(note Note, start string) bool {
+		return strings.HasPrefix(note.String(), start)
+	}) {
 		t.Errorf("got %q\nwant %q", notes, want)
 	}
 	if diff := cmp.Diff(before, s.files()); diff != "" {
@@ -97,21 +101,21 @@ func TestTrainTakesAnEmptyGalleryButNotAUselessOne(t *testing.T) {
 	}
 }
 
-func TestALibraryAndTrainMakeTheSameModel(t *testing.T) {
+func TestAStoreAndTrainMakeTheSameModel(t *testing.T) {
 	s := newSite(t)
 	s.Models = fixture.Data(t, "models")
 	s.putPerson("by hand", 1, 1)
-	library, err := OpenStore(t.Context(), s.Config)
+	store, err := OpenStore(t.Context(), s.Config)
 	check.OK(t, err)
-	_, _, err = library.Add(t.Context(), "uploaded", access.Rules{Hours: []string{"sat"}}, realPhoto(t, 2, 1))
+	_, _, err = store.Add(t.Context(), "uploaded", access.Rules{Hours: []string{"sat"}}, realPhoto(t, 2, 1))
 	check.OK(t, err)
 	if trained, _, err := s.train(models.LSGM); err != nil || !trained.Equal(s.stored()) {
 		t.Errorf("they differ (%v)", err)
 	}
 }
 
-// BenchmarkAddToAThousand is the time from another library's Add of five real photos until a
-// daemon's library has a gallery that is ready to match them.
+// BenchmarkAddToAThousand is the time from another store's Add of five real photos until a
+// daemon's store has a gallery that is ready to match them.
 func BenchmarkAddToAThousand(b *testing.B) {
 	s := newSite(b)
 	s.Models = fixture.Data(b, "models")
@@ -127,9 +131,9 @@ func BenchmarkAddToAThousand(b *testing.B) {
 		photos = append(photos, realPhoto(b, 1, n+1))
 	}
 	open := func() *Store {
-		library, err := OpenStore(b.Context(), s.Config)
+		store, err := OpenStore(b.Context(), s.Config)
 		check.OK(b, err)
-		return library
+		return store
 	}
 	b.Run("open", func(b *testing.B) {
 		defer fixture.ReportCPU(b)()
@@ -144,7 +148,9 @@ func BenchmarkAddToAThousand(b *testing.B) {
 			added++
 			_, _, err := open().Add(b.Context(), fmt.Sprint("new ", added), access.Rules{}, photos...)
 			check.OK(b, err)
-			await("the new person", func(m *models.Model) bool { return len(m.People) == 1000+added && m.Gallery() != nil })
+			await("the new person", func(m *models.Model) bool {
+				return len(m.People) == 1000+added && m.Gallery() != nil
+			})
 		}
 	})
 }

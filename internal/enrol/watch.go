@@ -24,12 +24,12 @@ const (
 )
 
 // Watch follows the files until ctx ends, and calls onChange with each model after the one that
-// the library was opened with: from this library, another process, or a change by hand. Errors
+// the store was opened with: from this store, another process, or a change by hand. Errors
 // are logged, and leave the old model in use. Only one Watch may run.
-func (l *Store) Watch(ctx context.Context, onChange func(*models.Model)) {
-	files := newNotifier(l.config)
+func (s *Store) Watch(ctx context.Context, onChange func(*models.Model)) {
+	files := newNotifier(s.config)
 	defer files.close()
-	// The first look catches what happened before the notifications began.
+	// The first scan catches what happened before the notifications began.
 	timer, due := time.NewTimer(0), true
 	defer timer.Stop()
 	soon := func() {
@@ -38,22 +38,22 @@ func (l *Store) Watch(ctx context.Context, onChange func(*models.Model)) {
 			due = true
 		}
 	}
-	delivered, lastFailure := l.opened, ""
+	delivered, lastFailure := s.opened, ""
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case event := <-files.events:
-			if files.matters(event) {
+			if files.isRelevant(event) {
 				soon()
 			}
 		case err := <-files.errors:
 			slog.Debug("notifications of changes were lost", "error", err)
 			soon()
 		case <-timer.C:
-			complete := files.cover()
+			complete := files.watchFolders()
 			failure := ""
-			if err := l.Reload(ctx); err != nil && ctx.Err() == nil {
+			if err := s.Reload(ctx); err != nil && ctx.Err() == nil {
 				if failure = err.Error(); failure != lastFailure {
 					slog.Error("the people could not be reloaded in full", "error", err)
 				}
@@ -62,8 +62,8 @@ func (l *Store) Watch(ctx context.Context, onChange func(*models.Model)) {
 			if timer.Reset(slowPoll); !complete {
 				timer.Reset(quickPoll)
 			}
-		case <-l.changed:
-			now := l.current.Load()
+		case <-s.changed:
+			now := s.current.Load()
 			if now.model != delivered {
 				delivered = now.model
 				onChange(delivered)
@@ -75,7 +75,7 @@ func (l *Store) Watch(ctx context.Context, onChange func(*models.Model)) {
 	}
 }
 
-// A notifier tells of changes to a library's files. Without inotify its channels are nil.
+// A notifier tells of changes to a store's files. Without inotify its channels are nil.
 type notifier struct {
 	watcher        *fsnotify.Watcher
 	events         <-chan fsnotify.Event
@@ -95,8 +95,8 @@ func newNotifier(config Config) *notifier {
 	return n
 }
 
-// cover watches every folder that exists now, and reports whether it could.
-func (n *notifier) cover() (complete bool) {
+// watchFolders watches every folder that exists now, and reports whether it could.
+func (n *notifier) watchFolders() (complete bool) {
 	if n.watcher == nil {
 		return false
 	}
@@ -114,7 +114,7 @@ func (n *notifier) cover() (complete bool) {
 	return complete
 }
 
-func (n *notifier) matters(event fsnotify.Event) bool {
+func (n *notifier) isRelevant(event fsnotify.Event) bool {
 	inGallery := n.gallery != "" && strings.HasPrefix(event.Name+"/", n.gallery+"/")
 	return event.Name == n.model || inGallery && !gallery.IsClutter(filepath.Base(event.Name))
 }

@@ -52,7 +52,7 @@ func replace(path string, fill func(io.Writer) error) error {
 	if err := fill(buffered); err != nil {
 		return err
 	}
-	if err := errors.Join(buffered.Flush(), handOver(file.Name())); err != nil {
+	if err := errors.Join(buffered.Flush(), chownToParent(file.Name())); err != nil {
 		return err
 	}
 	if err := file.CloseAtomicallyReplace(); err != nil {
@@ -86,7 +86,7 @@ func MkdirAll(dir string) error {
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return errors.Join(handOver(dir), SyncDir(filepath.Dir(dir)))
+	return errors.Join(chownToParent(dir), SyncDir(filepath.Dir(dir)))
 }
 
 // SyncDir makes the creations, renames and removals in a folder survive a power cut.
@@ -95,7 +95,8 @@ func SyncDir(dir string) error {
 	if err != nil {
 		return err
 	}
-	if err = folder.Sync(); errors.Is(err, syscall.EINVAL) {
+	err = folder.Sync()
+	if errors.Is(err, syscall.EINVAL) {
 		err = nil // some network file systems cannot
 	}
 	return errors.Join(err, folder.Close())
@@ -105,13 +106,13 @@ func SyncDir(dir string) error {
 // at path. It writes nothing, and the lock ends with its process.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	}
 	return func() { _ = lock.Unlock() }, nil
 }
 
-func handOver(path string) error {
+func chownToParent(path string) error {
 	if os.Geteuid() != 0 {
 		return nil
 	}

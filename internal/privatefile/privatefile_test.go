@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"facegate/internal/testkit/check"
@@ -43,7 +44,8 @@ func TestSweepErasesOnlyWhatAnInterruptedWriteLeft(t *testing.T) {
 }
 
 func TestWhatRootCreatesGoesToTheFoldersOwner(t *testing.T) {
-	dir, owner := t.TempDir(), os.Geteuid()
+	dir := t.TempDir()
+	owner := os.Geteuid()
 	if owner == 0 {
 		owner = 4242
 		check.OK(t, os.Chown(dir, owner, owner))
@@ -63,11 +65,13 @@ func TestALockKeepsOthersWaiting(t *testing.T) {
 	dir := t.TempDir()
 	unlock, err := Lock(t.Context(), dir)
 	check.OK(t, err)
-	brief, cancel := context.WithTimeout(t.Context(), 30*time.Millisecond)
-	defer cancel()
-	if _, err := Lock(brief, dir); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("a second lock gave %v", err)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		if _, err := Lock(ctx, dir); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("a second lock gave %v", err)
+		}
+	})
 	unlock()
 	unlock, err = Lock(t.Context(), dir)
 	check.OK(t, err)

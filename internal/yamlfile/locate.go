@@ -21,19 +21,24 @@ func locate(body ast.Node, into any, cause error) error {
 		}
 		return err != nil
 	}
-	path, at := "", body
+	path := ""
+	at := body
 	for node := body; node != nil; {
 		switch parent := node.(type) {
 		case *ast.MappingNode:
 			node = nil
 			if prune(&parent.Values, fails) >= 0 {
 				entry := parent.Values[0]
-				path, at, node = path+"."+entry.Key.GetToken().Value, entry.Key, entry.Value
+				path += "." + entry.Key.GetToken().Value
+				at = entry.Key
+				node = entry.Value
 			}
 		case *ast.SequenceNode:
 			node = nil
 			if i := prune(&parent.Values, fails); i >= 0 {
-				path, at, node = fmt.Sprintf("%s[%d]", path, i), parent.Values[0], parent.Values[0]
+				path += fmt.Sprintf("[%d]", i)
+				at = parent.Values[0]
+				node = at
 			}
 		default:
 			node = nil
@@ -49,11 +54,13 @@ func locate(body ast.Node, into any, cause error) error {
 // It returns -1 if the fault is the parent's own.
 func prune[T any](children *[]T, fails func() bool) int {
 	all := *children
-	if *children = nil; fails() {
+	*children = nil
+	if fails() {
 		return -1
 	}
 	for i := range all {
-		if *children = all[i : i+1]; fails() {
+		*children = all[i : i+1]
+		if fails() {
 			return i
 		}
 	}

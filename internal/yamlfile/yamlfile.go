@@ -111,7 +111,8 @@ func checkLimits(tokens token.Tokens) error {
 		case token.SequenceEndType, token.MappingEndType:
 			brackets--
 		case token.SequenceEntryType, token.MappingKeyType:
-			if dashes++; t.Prev == nil || t.Prev.Position.Line != t.Position.Line {
+			dashes++
+			if t.Prev == nil || t.Prev.Position.Line != t.Position.Line {
 				dashes = 1
 			}
 		case token.AliasType:

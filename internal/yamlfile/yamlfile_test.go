@@ -28,7 +28,7 @@ type settings struct {
 	Tags    []string      `yaml:"tags"`
 }
 
-var defaults = settings{Door: "front", Wait: time.Second, Main: camera{"main", 640}}
+var defaults = settings{Door: "front", Wait: time.Second, Main: camera{Name: "main", Width: 640}}
 
 func TestFilesAsPeopleSaveThemReadAlike(t *testing.T) {
 	const clean = "door: Zoë\nopen: true\nrate: 0.001\nmain:\n  width: 320\ntags: ['007', '1.10']\n"
@@ -36,8 +36,10 @@ func TestFilesAsPeopleSaveThemReadAlike(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := defaults
-	want.Door, want.Open, want.Rate, want.Main.Width, want.Tags = "Zoë", true, 0.001, 320, []string{"007", "1.10"}
+	want := settings{
+		Door: "Zoë", Open: true, Rate: 0.001, Wait: defaults.Wait,
+		Main: camera{Name: "main", Width: 320}, Tags: []string{"007", "1.10"},
+	}
 	for name, text := range map[string]string{
 		"clean":    clean,
 		"BOM":      "\uFEFF" + clean,

@@ -27,7 +27,8 @@ type shell struct {
 
 func newShell(t *testing.T, settings string) shell {
 	s := shell{t: t, dir: t.TempDir()}
-	s.place = []string{"--config", s.write("facegate.yaml", fmt.Sprintf("data_dir: data\nmodels: %q\n%s", fixture.Data(t, "models"), settings))}
+	settings = fmt.Sprintf("data_dir: data\nmodels: %q\n%s", fixture.Models(t), settings)
+	s.place = []string{"--config", s.write("facegate.yaml", settings)}
 	return s
 }
 
@@ -42,7 +43,8 @@ func (s shell) write(name, content string) string {
 func (s shell) expect(success bool, want string, args ...string) string {
 	s.t.Helper()
 	command := exec.Command(fixture.Binary(s.t), slices.Concat(args, s.place)...)
-	command.Dir, command.Stdin = s.dir, strings.NewReader("a long password\r\n")
+	command.Dir = s.dir
+	command.Stdin = strings.NewReader("a long password\r\n")
 	output, err := command.CombinedOutput()
 	if (err == nil) != success || !strings.Contains(string(output), want) {
 		s.t.Fatalf("%q ended with %v, and was to say %q:\n%s", args, err, want, output)
@@ -78,7 +80,8 @@ func TestOnePersonFromStartToEnd(t *testing.T) {
 	s := newShell(t, "")
 	s.write("notes.jpg", "no picture")
 	s.write("Thumbs.db", "clutter")
-	s.people("skipped notes.jpg", "add", "Zoë", s.photo("s01/01"), ".", "--until", "2099-03-31", "--hours", "sat,sun", "--hours", "mon 08:00-09:00")
+	s.people("skipped notes.jpg", "add", "Zoë", s.photo("s01/01"), ".", "--until", "2099-03-31", "--hours", "sat,sun",
+		"--hours", "mon 08:00-09:00")
 	s.refused("--more", "add", "Zoe\u0308", s.photo("s01/02"))
 	s.people("Stored 2 of 2", "add", "Zoë", "--more", s.photo("s01/02"), s.photo("s01/03"))
 	id := s.list()[0].ID
@@ -127,14 +130,16 @@ func TestNothingIsEnrolledFromBadSources(t *testing.T) {
 	s.refused("not a video", "add", "A", s.write("broken.MP4", "no video"))
 	s.refused(`no camera "back"`, "add", "A", "--camera-name", "back")
 	s.refused("nobody is enrolled", "add", "A", "--more", s.photo("s01/01"))
-	s.refused("at most 100 photos", append([]string{"add", "A"}, slices.Repeat([]string{s.photo("s01/01")}, api.MaxPhotos+1)...)...)
+	s.refused("at most 100 photos", append([]string{"add", "A"},
+		slices.Repeat([]string{s.photo("s01/01")}, api.MaxPhotos+1)...)...)
 	if everybody := s.list(); len(everybody) != 0 {
 		t.Errorf("%+v", everybody)
 	}
 }
 
 func TestCameraWorksWithoutADaemon(t *testing.T) {
-	camera := fixture.StartCamera(t, 10, fixture.ClipFrames(t, fixture.Data(t, "data", "clips", "person-b", "milk.mkv"), 10)...)
+	camera := fixture.StartCamera(t, 10, fixture.ClipFrames(t, fixture.Data(t, "data", "clips", "person-b", "milk.mkv"),
+		10)...)
 	s := newShell(t, fmt.Sprintf("cameras: [{source: %q}]", camera.URL))
 	s.people("for Zoë.", "add", "Zoë", "--camera")
 }

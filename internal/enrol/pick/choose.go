@@ -8,39 +8,42 @@ import (
 	"facegate/recognize"
 )
 
-type sighting struct {
+type observation struct {
 	jpeg      []byte
 	sharpness float64
-	look      recognize.Embedding
+	embedding recognize.Embedding
 }
 
-// surelySame is the similarity from which two sightings, moments apart, are of one face.
+// surelySame is the similarity from which two observations, moments apart, are of one face.
 const surelySame = 0.75
 
-// onePerson returns the sightings that are surely of the person seen most. Odd ones, such as
+// onePerson returns the observations that are surely of the person seen most. Odd ones, such as
 // with a hand before the face, are left out. A second face that lasts is a reason to refuse.
-func onePerson(all []sighting) ([]sighting, error) {
+func onePerson(all []observation) ([]observation, error) {
 	const (
-		lasting  = 3    // sightings
-		sameHead = 0.65 // between the mean looks of one head in two poses
+		lasting  = 3    // observations
+		sameHead = 0.65 // between the mean embeddings of one head in two poses
 	)
 	own, rest := largestGroup(all)
 	rest = unlinked(own, rest)
-	if rival, _ := largestGroup(rest); len(rival) >= lasting && meanLook(rival).Similarity(meanLook(own)) < sameHead {
-		return nil, fmt.Errorf("%w: there seem to be two faces, one after the other; show one person, with the face uncovered", ErrUnclear)
+	if second, _ := largestGroup(rest); len(second) >= lasting &&
+		meanEmbedding(second).Similarity(meanEmbedding(own)) < sameHead {
+		return nil, fmt.Errorf("%w: there seem to be two faces, one after the other; "+
+			"show one person, with the face uncovered", ErrUnclear)
 	}
 	if 2*len(rest) >= len(all) {
-		return nil, fmt.Errorf("%w: the face kept changing; show one person, who turns their head only a little", ErrUnclear)
+		return nil, fmt.Errorf("%w: the face kept changing; show one person, who turns their head only a little",
+			ErrUnclear)
 	}
 	return own, nil
 }
 
-// largestGroup parts the sightings that are surely of one face from the rest.
-func largestGroup(all []sighting) (group, rest []sighting) {
+// largestGroup separates the observations that are surely of one face from the rest.
+func largestGroup(all []observation) (group, rest []observation) {
 	for _, centre := range all {
-		var near, far []sighting
+		var near, far []observation
 		for _, s := range all {
-			if centre.look.Similarity(s.look) >= surelySame {
+			if centre.embedding.Similarity(s.embedding) >= surelySame {
 				near = append(near, s)
 			} else {
 				far = append(far, s)
@@ -54,10 +57,10 @@ func largestGroup(all []sighting) (group, rest []sighting) {
 }
 
 // unlinked returns those of rest that no chain of small steps joins to group, as a turning head would.
-func unlinked(group, rest []sighting) []sighting {
+func unlinked(group, rest []observation) []observation {
 	for reached := slices.Clone(group); len(reached) > 0; reached = reached[1:] {
-		rest = slices.DeleteFunc(rest, func(s sighting) bool {
-			linked := reached[0].look.Similarity(s.look) >= surelySame
+		rest = slices.DeleteFunc(rest, func(s observation) bool {
+			linked := reached[0].embedding.Similarity(s.embedding) >= surelySame
 			if linked {
 				reached = append(reached, s)
 			}
@@ -67,32 +70,33 @@ func unlinked(group, rest []sighting) []sighting {
 	return rest
 }
 
-func meanLook(sightings []sighting) recognize.Embedding {
-	looks := make([]recognize.Embedding, len(sightings))
-	for i := range sightings {
-		looks[i] = sightings[i].look
+func meanEmbedding(observations []observation) recognize.Embedding {
+	embeddings := make([]recognize.Embedding, len(observations))
+	for i := range observations {
+		embeddings[i] = observations[i].embedding
 	}
-	return recognize.MeanEmbedding(looks...)
+	return recognize.MeanEmbedding(embeddings...)
 }
 
-// sharpAndVaried starts with the sharpest sighting, and then keeps adding, of the sharper two
+// sharpAndVaried starts with the sharpest observation, and then keeps adding, of the sharper two
 // thirds, the one least like any that it has.
-func sharpAndVaried(all []sighting) []sighting {
+func sharpAndVaried(all []observation) []observation {
 	const (
 		most      = 6
 		duplicate = 0.97 // a picture so like another adds nothing
 	)
-	slices.SortStableFunc(all, func(a, b sighting) int { return cmp.Compare(b.sharpness, a.sharpness) })
-	sharp, chosen := all[:len(all)-len(all)/3], []sighting{all[0]}
-	likeness := func(s sighting) (nearest float64) {
+	slices.SortStableFunc(all, func(a, b observation) int { return cmp.Compare(b.sharpness, a.sharpness) })
+	sharp := all[:len(all)-len(all)/3]
+	chosen := []observation{all[0]}
+	similarity := func(s observation) (nearest float64) {
 		for _, c := range chosen {
-			nearest = max(nearest, c.look.Similarity(s.look))
+			nearest = max(nearest, c.embedding.Similarity(s.embedding))
 		}
 		return nearest
 	}
 	for len(chosen) < most {
-		next := slices.MinFunc(sharp, func(a, b sighting) int { return cmp.Compare(likeness(a), likeness(b)) })
-		if likeness(next) >= duplicate {
+		next := slices.MinFunc(sharp, func(a, b observation) int { return cmp.Compare(similarity(a), similarity(b)) })
+		if similarity(next) >= duplicate {
 			break
 		}
 		chosen = append(chosen, next)

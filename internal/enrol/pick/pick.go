@@ -21,23 +21,28 @@ var (
 	ErrUnclear = errors.New("it is unclear who is meant")
 )
 
-// A Picker collects one sighting from each frame. It is not for concurrent use.
+// A Picker collects one observation from each frame. It is not for concurrent use.
 type Picker struct {
-	detector  *detect.Detector
-	zone      detect.Zone
-	nobody    *recognize.Gallery // only to describe faces
-	sightings []sighting
-	crowded   int // frames in which no face stood out
-	flaws     map[detect.Flaw]int
+	detector     *detect.Detector
+	zone         detect.Zone
+	embedder     *recognize.Gallery // empty: only to compute embeddings
+	observations []observation
+	crowded      int // frames in which no face stood out
+	flaws        map[detect.Flaw]int
 }
 
-// Open returns a Picker of faces within zone, with a detector of its own from modelsDir or else the default folders.
+// Open returns a Picker of faces within zone. Its detector is from modelsDir, or else the default folders.
 func Open(modelsDir string, zone detect.Zone) (*Picker, error) {
 	detector, err := detect.Open(modelsDir)
 	if err != nil {
 		return nil, err
 	}
-	return &Picker{detector: detector, zone: zone, nobody: recognize.NewGallery(builtin.Params(), nil), flaws: map[detect.Flaw]int{}}, nil
+	return &Picker{
+		detector: detector,
+		zone:     zone,
+		embedder: recognize.NewGallery(builtin.Params(), nil),
+		flaws:    map[detect.Flaw]int{},
+	}, nil
 }
 
 // Close frees the detector.
@@ -61,7 +66,11 @@ func (p *Picker) Add(frame gocv.Mat) error {
 		if err != nil {
 			return err
 		}
-		p.sightings = append(p.sightings, sighting{jpeg, detect.Sharpness(found.Crop), p.nobody.Match(found.Crop).Embedding})
+		p.observations = append(p.observations, observation{
+			jpeg:      jpeg,
+			sharpness: detect.Sharpness(found.Crop),
+			embedding: p.embedder.Match(found.Crop).Embedding,
+		})
 	}
 	return nil
 }
@@ -71,13 +80,13 @@ func Portrait(box image.Rectangle) image.Rectangle { return box.Inset(-max(box.D
 
 // Pictures returns the best JPEGs of the frames so far, or an ErrNobody or ErrUnclear that says what to do.
 func (p *Picker) Pictures() ([][]byte, error) {
-	if p.crowded > 0 && 2*p.crowded >= len(p.sightings) {
+	if p.crowded > 0 && 2*p.crowded >= len(p.observations) {
 		return nil, fmt.Errorf("%w: several people were in view; only one should be", ErrUnclear)
 	}
-	if len(p.sightings) == 0 {
+	if len(p.observations) == 0 {
 		return nil, fmt.Errorf("%w: %s", ErrNobody, p.advice())
 	}
-	own, err := onePerson(p.sightings)
+	own, err := onePerson(p.observations)
 	if err != nil {
 		return nil, err
 	}

@@ -10,15 +10,15 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"facegate/internal/event"
 )
 
-// The reasons for a refusal, as events carry them.
+// Deprecated names of the event reasons.
 const (
-	Disabled   = "disabled"
-	WrongDoor  = "wrong_door"
-	ClockUnset = "clock_unset"
-	Expired    = "expired" // before ValidFrom or after ValidUntil
-	OutOfHours = "out_of_hours"
+	Disabled   = event.ReasonDisabled
+	WrongDoor  = event.ReasonWrongDoor
+	ClockUnset = event.ReasonClockUnset
 )
 
 // Rules limit one person's access. The zero value allows every door at all times.
@@ -35,21 +35,21 @@ type Rules struct {
 	Doors []string `yaml:"doors,omitempty" json:"doors,omitempty"`
 }
 
-// Refusal returns why the rules refuse passage, or "" if they allow it. Dates and hours are read
-// in now's time zone. Rules that are not valid refuse as Disabled.
+// Refusal returns the event reason for which the rules refuse passage, or "" if they allow it.
+// Dates and hours are read in now's time zone. Rules that are not valid refuse as disabled.
 func (r Rules) Refusal(now time.Time, clockSet bool, door string) string {
 	when, err := r.schedule(now.Location())
 	switch {
 	case r.Disabled || err != nil:
-		return Disabled
+		return event.ReasonDisabled
 	case len(r.Doors) > 0 && !slices.Contains(r.Doors, door):
-		return WrongDoor
+		return event.ReasonWrongDoor
 	case !clockSet && (r.ValidFrom != "" || r.ValidUntil != "" || len(r.Hours) > 0):
-		return ClockUnset
+		return event.ReasonClockUnset
 	case r.ValidFrom != "" && now.Before(when.from), r.ValidUntil != "" && !now.Before(when.until):
-		return Expired
+		return event.ReasonExpired
 	case len(when.spans) > 0 && !slices.ContainsFunc(when.spans, func(s span) bool { return s.contains(now) }):
-		return OutOfHours
+		return event.ReasonOutOfHours
 	}
 	return ""
 }
@@ -60,7 +60,8 @@ func (r Rules) Validate() error {
 		return errors.New("hours: each span must be an item of its own, on one line")
 	}
 	for _, door := range r.Doors {
-		if door == "" || door != strings.TrimSpace(door) || strings.ContainsAny(door, ",;") || strings.ContainsFunc(door, unicode.IsControl) {
+		if door == "" || door != strings.TrimSpace(door) || strings.ContainsAny(door, ",;") ||
+			strings.ContainsFunc(door, unicode.IsControl) {
 			return fmt.Errorf("doors: %q is not one door's id", door)
 		}
 	}
@@ -123,6 +124,8 @@ func (r Rules) schedule(zone *time.Location) (s schedule, err error) {
 	return s, nil
 }
 
+var instantLayouts = []string{"2006-1-2T15:04", "2006-1-2T15:04:05", "2006-1-2T15:04Z07:00", "2006-1-2T15:04:05Z07:00"}
+
 // parseMoment returns the start and end of a day, or an instant twice.
 func parseMoment(text string, zone *time.Location) (start, end time.Time, err error) {
 	if text == "" {
@@ -131,7 +134,7 @@ func parseMoment(text string, zone *time.Location) (start, end time.Time, err er
 	if day, err := time.Parse("2006-1-2", text); err == nil {
 		return startOf(day, zone), startOf(day.AddDate(0, 0, 1), zone), nil
 	}
-	for _, layout := range []string{"2006-1-2T15:04", "2006-1-2T15:04:05", "2006-1-2T15:04Z07:00", "2006-1-2T15:04:05Z07:00"} {
+	for _, layout := range instantLayouts {
 		if instant, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), zone); err == nil {
 			return instant, instant, nil
 		}

@@ -9,6 +9,8 @@ import (
 	"time"
 	_ "time/tzdata"
 
+	"facegate/internal/event"
+
 	"pgregory.net/rapid"
 )
 
@@ -37,32 +39,32 @@ func TestRefusal(t *testing.T) {
 		now, want string
 	}{
 		{Rules{}, "2027-03-01 03:00:00", ""},
-		{Rules{Disabled: true}, "2027-03-01 12:00:00", Disabled},
+		{Rules{Disabled: true}, "2027-03-01 12:00:00", event.ReasonDisabled},
 		{Rules{Doors: []string{"back", "front"}}, "2027-03-01 12:00:00", ""},
-		{Rules{Doors: []string{"back"}}, "2027-03-01 12:00:00", WrongDoor},
-		{Rules{ValidFrom: "2027-03-02"}, "2027-03-01 23:59:59", Expired},
+		{Rules{Doors: []string{"back"}}, "2027-03-01 12:00:00", event.ReasonWrongDoor},
+		{Rules{ValidFrom: "2027-03-02"}, "2027-03-01 23:59:59", event.ReasonExpired},
 		{Rules{ValidFrom: "2027-03-02"}, "2027-03-02 00:00:00", ""},
 		{Rules{ValidUntil: "2027-03-28"}, "2027-03-28 23:59:59", ""},
-		{Rules{ValidUntil: "2027-03-28"}, "2027-03-29 00:00:00", Expired},
+		{Rules{ValidUntil: "2027-03-28"}, "2027-03-29 00:00:00", event.ReasonExpired},
 		{Rules{ValidUntil: "2027-3-1 9:30"}, "2027-03-01 09:29:59", ""},
-		{Rules{ValidUntil: "2027-03-01T09:30"}, "2027-03-01 09:30:00", Expired},
+		{Rules{ValidUntil: "2027-03-01T09:30"}, "2027-03-01 09:30:00", event.ReasonExpired},
 		{Rules{ValidUntil: "2027-03-01T09:30:00Z"}, "2027-03-01 10:29:00", ""},
-		{Rules{ValidUntil: "0001-01-01T00:00:00Z"}, "2027-03-01 10:29:00", Expired},
+		{Rules{ValidUntil: "0001-01-01T00:00:00Z"}, "2027-03-01 10:29:00", event.ReasonExpired},
 		{hours("mon-fri 08:00-18:00"), "2027-03-01 08:00:00", ""},
-		{hours("mon-fri 08:00-18:00"), "2027-03-01 18:00:00", OutOfHours},
+		{hours("mon-fri 08:00-18:00"), "2027-03-01 18:00:00", event.ReasonOutOfHours},
 		{hours("mon-fri 08:00-18:00"), "2027-03-29 08:00:00", ""},
-		{hours("mon-fri 08:00-18:00"), "2027-03-06 12:00:00", OutOfHours},
+		{hours("mon-fri 08:00-18:00"), "2027-03-06 12:00:00", event.ReasonOutOfHours},
 		{hours("mon-fri 08:00-18:00", "Saturday, Sun"), "2027-03-06 23:59:59", ""},
 		{hours("Mon – Fri  8:00 – 24:00"), "2027-03-05 23:59:00", ""},
-		{hours("fri 22:00-06:00"), "2027-03-05 05:00:00", OutOfHours},
+		{hours("fri 22:00-06:00"), "2027-03-05 05:00:00", event.ReasonOutOfHours},
 		{hours("fri 22:00-06:00"), "2027-03-05 22:00:00", ""},
 		{hours("fri 22:00-06:00"), "2027-03-06 05:59:00", ""},
-		{hours("fri 22:00-06:00"), "2027-03-06 22:00:00", OutOfHours},
-		{hours("fri 22:00-00:00"), "2027-03-06 00:00:00", OutOfHours},
+		{hours("fri 22:00-06:00"), "2027-03-06 22:00:00", event.ReasonOutOfHours},
+		{hours("fri 22:00-00:00"), "2027-03-06 00:00:00", event.ReasonOutOfHours},
 		{hours("fri-mon"), "2027-03-07 12:00:00", ""},
-		{hours("fri-mon"), "2027-03-02 12:00:00", OutOfHours},
+		{hours("fri-mon"), "2027-03-02 12:00:00", event.ReasonOutOfHours},
 		{hours("09:00-10:00"), "2027-03-07 09:30:00", ""},
-		{hours("whenever"), "2027-03-07 09:30:00", Disabled},
+		{hours("whenever"), "2027-03-07 09:30:00", event.ReasonDisabled},
 	} {
 		if got := c.rules.Refusal(at(t, "Europe/Berlin", c.now), true, "front"); got != c.want {
 			t.Errorf("%+v at %s: got %q, want %q", c.rules, c.now, got, c.want)
@@ -72,7 +74,7 @@ func TestRefusal(t *testing.T) {
 
 func TestADayWhoseMidnightIsSkippedDoesNotStartEarly(t *testing.T) {
 	rules := Rules{ValidFrom: "2018-11-04"}
-	if got := rules.Refusal(at(t, "America/Sao_Paulo", "2018-11-03 23:30:00"), true, ""); got != Expired {
+	if got := rules.Refusal(at(t, "America/Sao_Paulo", "2018-11-03 23:30:00"), true, ""); got != event.ReasonExpired {
 		t.Errorf("the evening before: got %q", got)
 	}
 	if got := rules.Refusal(at(t, "America/Sao_Paulo", "2018-11-04 01:00:00"), true, ""); got != "" {
@@ -83,7 +85,7 @@ func TestADayWhoseMidnightIsSkippedDoesNotStartEarly(t *testing.T) {
 func TestAnUnsetClockRefusesOnlyTimeLimitedPeople(t *testing.T) {
 	now := at(t, "UTC", "2027-03-01 12:00:00")
 	for _, rules := range []Rules{{ValidFrom: "2020-01-01"}, {ValidUntil: "2099-01-01"}, hours("daily")} {
-		if got := rules.Refusal(now, false, "front"); got != ClockUnset {
+		if got := rules.Refusal(now, false, "front"); got != event.ReasonClockUnset {
 			t.Errorf("%+v: got %q", rules, got)
 		}
 	}
@@ -130,7 +132,10 @@ func TestASpanCoversExactlyTheMinutesAfterItsStart(t *testing.T) {
 }
 
 func TestStoredRulesRoundTripAndUnknownOnesDisable(t *testing.T) {
-	for _, rules := range []Rules{{}, {true, "2027-01-01", "2027-02-01", []string{"sat"}, []string{"front"}}} {
+	for _, rules := range []Rules{{}, {
+		Disabled: true, ValidFrom: "2027-01-01", ValidUntil: "2027-02-01",
+		Hours: []string{"sat"}, Doors: []string{"front"},
+	}} {
 		if got := Decode(rules.Encode()); !got.Equal(rules) {
 			t.Errorf("got %+v, want %+v", got, rules)
 		}
@@ -140,8 +145,11 @@ func TestStoredRulesRoundTripAndUnknownOnesDisable(t *testing.T) {
 	}
 }
 
-func TestTheClockNeedsAWitness(t *testing.T) {
+func TestTheClockIsSetOnlyByATrustedSource(t *testing.T) {
 	now := at(t, "UTC", "2027-03-01 12:00:00")
+	kvm := fstest.MapFS{
+		"sys/devices/system/clocksource/clocksource0/available_clocksource": {Data: []byte("tsc kvm-clock\n")},
+	}
 	hardware := func(shows time.Time) fstest.MapFS {
 		return fstest.MapFS{"sys/class/rtc/rtc0/since_epoch": {Data: fmt.Appendln(nil, shows.Unix())}}
 	}
@@ -154,11 +162,11 @@ func TestTheClockNeedsAWitness(t *testing.T) {
 		"timesyncd":                 {now, fstest.MapFS{"run/systemd/timesync/synchronized": {}}, false, true},
 		"chrony":                    {now, nil, true, true},
 		"battery-backed":            {now, hardware(now.Add(time.Second)), false, true},
-		"a KVM guest":               {now, fstest.MapFS{"sys/devices/system/clocksource/clocksource0/available_clocksource": {Data: []byte("tsc kvm-clock\n")}}, false, true},
+		"a KVM guest":               {now, kvm, false, true},
 		"no battery":                {now, hardware(time.Unix(40, 0)), false, false},
 		"1970 on both":              {time.Unix(40, 0), hardware(time.Unix(40, 0)), false, false},
 	} {
-		if got := vouchedFor(c.now, c.root, func() bool { return c.kernel }); got != c.want {
+		if got := isTrusted(c.now, c.root, func() bool { return c.kernel }); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

@@ -18,15 +18,15 @@ var clockWasSet atomic.Bool
 
 // ClockSet reports whether the time of day can be trusted. A Pi boots with the time at which it
 // was last shut down, so a plausible date is not enough: a time server or a battery-backed clock
-// must vouch for it. Once set, the clock stays set when the network goes.
+// must confirm it. Once set, the clock stays set when the network goes.
 func ClockSet() bool {
-	if !clockWasSet.Load() && vouchedFor(time.Now(), os.DirFS("/"), kernelSynchronised) {
+	if !clockWasSet.Load() && isTrusted(time.Now(), os.DirFS("/"), kernelSynchronised) {
 		clockWasSet.Store(true)
 	}
 	return clockWasSet.Load()
 }
 
-func vouchedFor(now time.Time, root fs.FS, synchronised func() bool) bool {
+func isTrusted(now time.Time, root fs.FS, synchronised func() bool) bool {
 	if now.Before(earliestPlausible) {
 		return false
 	}
@@ -44,7 +44,7 @@ func vouchedFor(now time.Time, root fs.FS, synchronised func() bool) bool {
 	return strings.Contains(string(sources), "kvm-clock") || synchronised()
 }
 
-// kernelSynchronised sees the work of chrony and ntpd. The call only reads.
+// kernelSynchronised reports whether chrony or ntpd has set the clock. The call only reads.
 func kernelSynchronised() bool {
 	var status unix.Timex
 	_, err := unix.Adjtimex(&status)

@@ -39,7 +39,7 @@ func parseSpan(text string) (span, error) {
 	}
 	days, err := parseDays(parts[1])
 	if err != nil || parts[2] == "" {
-		return span{days, 0, minutesPerDay}, err
+		return span{days: days, end: minutesPerDay}, err
 	}
 	start, end := minutes(parts[2], parts[3]), minutes(parts[4], parts[5])
 	switch {
@@ -48,7 +48,7 @@ func parseSpan(text string) (span, error) {
 	case start == end:
 		return span{}, errors.New("it starts when it ends; a whole day is 00:00-24:00")
 	}
-	return span{days, start, end}, nil
+	return span{days: days, start: start, end: end}, nil
 }
 
 // minutes returns the time since midnight, or -1 if a clock never shows it.

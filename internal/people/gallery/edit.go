@@ -65,7 +65,7 @@ func (e Editor) Store(person Person, pictures []Picture) ([]File, error) {
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, File{name, info.Size(), info.ModTime().UnixNano()})
+		files = append(files, File{Name: name, Size: info.Size(), Modified: info.ModTime().UnixNano()})
 	}
 	return files, nil
 }

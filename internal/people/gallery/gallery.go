@@ -64,7 +64,8 @@ func (s *Scanner) Scan(dir string) (Listing, error) {
 			listing.Loose = append(listing.Loose, name)
 		}
 	}
-	s.last, s.next = cmp.Or(s.next, new(sync.Map)), new(sync.Map)
+	s.last = cmp.Or(s.next, new(sync.Map))
+	s.next = new(sync.Map)
 	var scanning sync.WaitGroup
 	for share := range slices.Chunk(listing.People, len(listing.People)/runtime.GOMAXPROCS(0)+1) {
 		scanning.Go(func() {
@@ -74,7 +75,7 @@ func (s *Scanner) Scan(dir string) (Listing, error) {
 		})
 	}
 	scanning.Wait()
-	settleIDs(listing.People)
+	assignIDs(listing.People)
 	return listing, nil
 }
 
@@ -89,22 +90,24 @@ func isFolder(dir string, entry fs.DirEntry) bool {
 func (s *Scanner) scanPerson(person *Person, dir string) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		person.doubt(err.Error())
+		person.setProblem(err.Error())
 	}
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case name == PersonFile:
 			if err := s.read(person, filepath.Join(dir, name)); err != nil {
-				person.doubt(err.Error())
+				person.setProblem(err.Error())
 			}
 		case IsClutter(name):
 		case resemblesPersonFile(name):
-			person.doubt(fmt.Sprintf("%s: rules are read only from a file named %s", filepath.Join(dir, name), PersonFile))
+			person.setProblem(fmt.Sprintf("%s: rules are read only from a file named %s", filepath.Join(dir, name),
+				PersonFile))
 		default:
 			file := File{Name: name}
 			// A broken link stays listed, so that the attempt to read it reports why.
 			if info, err := os.Stat(filepath.Join(dir, name)); err == nil {
-				file.Size, file.Modified = info.Size(), info.ModTime().UnixNano()
+				file.Size = info.Size()
+				file.Modified = info.ModTime().UnixNano()
 			}
 			person.Files = append(person.Files, file)
 		}
@@ -112,8 +115,9 @@ func (s *Scanner) scanPerson(person *Person, dir string) {
 	person.Rules.Disabled = person.Rules.Disabled || person.Problem != ""
 }
 
-func (p *Person) doubt(problem string) {
-	p.Problem, p.Rules.Disabled = problem, true
+func (p *Person) setProblem(problem string) {
+	p.Problem = problem
+	p.Rules.Disabled = true
 }
 
 // IsClutter reports whether a name is one that systems, editors and file servers leave in folders.

@@ -17,7 +17,7 @@ import (
 // Runs are repeatable unless the command line names another seed.
 func init() { _ = flag.Set("rapid.seed", "1") }
 
-func lay(t *testing.T, files map[string]string) string {
+func writeFiles(t *testing.T, files map[string]string) string {
 	t.Helper()
 	dir := t.TempDir()
 	for name, content := range files {
@@ -36,11 +36,11 @@ func scan(t rapid.TB, dir string) []Person {
 }
 
 func TestAFolderFilledByHand(t *testing.T) {
-	dir := lay(t, map[string]string{
+	dir := writeFiles(t, map[string]string{
 		"Zoe\u0308/a.JPG": "abc", "Zoe\u0308/.DS_Store": "", "Zoe\u0308/Thumbs.db": "", "Zoe\u0308/._a.JPG": "",
 		"Zoe\u0308/@eaDir/a.JPG": "", "__MACOSX/x": "", ".git/HEAD": "", "desktop.ini": "", "stray.jpg": "",
 	})
-	check.OK(t, os.Symlink(lay(t, map[string]string{"b.png": ""}), filepath.Join(dir, "linked")))
+	check.OK(t, os.Symlink(writeFiles(t, map[string]string{"b.png": ""}), filepath.Join(dir, "linked")))
 	listing, err := Scan(dir)
 	check.OK(t, err)
 	if len(listing.People) != 2 || !cmp.Equal(listing.Loose, []string{"stray.jpg"}) {
@@ -57,7 +57,7 @@ func TestAFolderFilledByHand(t *testing.T) {
 }
 
 func TestThePersonFileSetsIDNameAndRules(t *testing.T) {
-	got := scan(t, lay(t, map[string]string{"x/person.yaml": "id: 0042\nname: a/b\nvalid_until: 2027-03-31\n" +
+	got := scan(t, writeFiles(t, map[string]string{"x/person.yaml": "id: 0042\nname: a/b\nvalid_until: 2027-03-31\n" +
 		"hours:\n  - mon-fri 08:00-18:00\n  - 22:00-06:00\ndoors: [front, 01]\n"}))
 	want := []Person{{ID: "0042", Name: "a/b", Folder: "x", Rules: access.Rules{
 		ValidUntil: "2027-03-31", Hours: []string{"mon-fri 08:00-18:00", "22:00-06:00"}, Doors: []string{"front", "01"},
@@ -79,7 +79,7 @@ func TestDoubtfulRulesDisableOnlyThatPerson(t *testing.T) {
 		"person.yaml.txt: rules are read":   {"person.yaml.txt", "disabled: true"},
 		"Person.yml: rules are read":        {"Person.yml", "disabled: true"},
 	} {
-		people := scan(t, lay(t, map[string]string{"a/" + file[0]: file[1], "b/1.jpg": ""}))
+		people := scan(t, writeFiles(t, map[string]string{"a/" + file[0]: file[1], "b/1.jpg": ""}))
 		if !people[0].Rules.Disabled || !strings.Contains(people[0].Problem, want) || people[1].Rules.Disabled {
 			t.Errorf("want %q, got %+v", want, people)
 		}
@@ -87,35 +87,37 @@ func TestDoubtfulRulesDisableOnlyThatPerson(t *testing.T) {
 }
 
 func TestAScannerMissesNoChangeOfRules(t *testing.T) {
-	dir := lay(t, map[string]string{"a/person.yaml": "doors: [a]"})
+	dir := writeFiles(t, map[string]string{"a/person.yaml": "doors: [a]"})
 	var scanner Scanner
 	for _, door := range []string{"a", "a", "b", "a"} {
 		check.OK(t, os.WriteFile(filepath.Join(dir, "a", PersonFile), []byte("doors: ["+door+"]"), 0o600))
 		listing, err := scanner.Scan(dir)
-		if check.OK(t, err); !cmp.Equal(listing.People[0].Rules.Doors, []string{door}) {
+		check.OK(t, err)
+		if !cmp.Equal(listing.People[0].Rules.Doors, []string{door}) {
 			t.Errorf("want %s, got %+v", door, listing.People[0])
 		}
 		listing.People[0].Rules.Doors[0] = "changed by the caller"
 	}
 }
 
-func TestACopiedFolderDisablesBothUntilMended(t *testing.T) {
-	dir := lay(t, map[string]string{"a/person.yaml": "id: same", "a copy/person.yaml": "id: same"})
+func TestACopiedFolderDisablesBothUntilCorrected(t *testing.T) {
+	dir := writeFiles(t, map[string]string{"a/person.yaml": "id: same", "a copy/person.yaml": "id: same"})
 	people := scan(t, dir)
 	if !people[0].Rules.Disabled || !people[1].Rules.Disabled || people[0].ID == people[1].ID ||
 		!strings.Contains(people[0].Problem, `"a copy"`) {
 		t.Fatalf("got %+v", people)
 	}
 	check.OK(t, os.Remove(filepath.Join(dir, "a copy", PersonFile)))
-	if people = scan(t, dir); people[0].ID != "same" || people[0].Rules.Disabled || people[1].Rules.Disabled {
-		t.Errorf("after mending: %+v", people)
+	people = scan(t, dir)
+	if people[0].ID != "same" || people[0].Rules.Disabled || people[1].Rules.Disabled {
+		t.Errorf("after correcting: %+v", people)
 	}
 }
 
 func TestRenamingKeepsTheIDAndFreesTheFolder(t *testing.T) {
-	dir := lay(t, map[string]string{"a/1.jpg": "x"})
+	dir := writeFiles(t, map[string]string{"a/1.jpg": "x"})
 	before := scan(t, dir)[0]
-	check.OK(t, Editor{dir}.Rename(before, "b"))
+	check.OK(t, Editor{Dir: dir}.Rename(before, "b"))
 	check.OK(t, os.Mkdir(filepath.Join(dir, "a"), 0o700))
 	check.OK(t, os.Rename(filepath.Join(dir, "b"), filepath.Join(dir, "c")))
 	people := scan(t, dir)
@@ -129,7 +131,7 @@ func TestRenamingKeepsTheIDAndFreesTheFolder(t *testing.T) {
 
 // checkNames enrols the names, renames each to the next, and expects them back intact.
 func checkNames(t rapid.TB, root string, names []string) {
-	editor := Editor{filepath.Join(root, "gallery")}
+	editor := Editor{Dir: filepath.Join(root, "gallery")}
 	check.OK(t, os.RemoveAll(editor.Dir))
 	check.OK(t, os.Mkdir(editor.Dir, 0o700))
 	rules := access.Rules{ValidFrom: "2027-01-01", Hours: []string{"22:00-06:00"}, Doors: []string{"007"}}
@@ -137,7 +139,8 @@ func checkNames(t rapid.TB, root string, names []string) {
 	verify := func() {
 		got := map[string]string{}
 		for _, person := range scan(t, editor.Dir) {
-			if got[person.ID] = person.Name; len(person.Files) != 2 || !person.Rules.Equal(rules) {
+			got[person.ID] = person.Name
+			if len(person.Files) != 2 || !person.Rules.Equal(rules) {
 				t.Errorf("got %+v", person)
 			}
 		}
@@ -146,7 +149,7 @@ func checkNames(t rapid.TB, root string, names []string) {
 		}
 	}
 	for _, name := range names {
-		person, err := editor.Create(name, rules, []Picture{{name + ".jpg", nil}, {"../" + name + ".jpg", nil}})
+		person, err := editor.Create(name, rules, []Picture{{Name: name + ".jpg"}, {Name: "../" + name + ".jpg"}})
 		check.OK(t, err)
 		want[person.ID] = name
 	}
@@ -191,13 +194,13 @@ func TestCleanName(t *testing.T) {
 }
 
 func TestRemoveAndSweepLeaveNothing(t *testing.T) {
-	dir := lay(t, map[string]string{"a/1.jpg": "x", transitPrefix + "crashed/1.jpg": "x"})
+	dir := writeFiles(t, map[string]string{"a/1.jpg": "x", transitPrefix + "crashed/1.jpg": "x"})
 	people := scan(t, dir)
 	if len(people) != 1 {
 		t.Fatalf("a folder in transit was listed: %+v", people)
 	}
-	check.OK(t, Editor{dir}.Remove(people[0]))
-	check.OK(t, Editor{dir}.Sweep())
+	check.OK(t, Editor{Dir: dir}.Remove(people[0]))
+	check.OK(t, Editor{Dir: dir}.Sweep())
 	if left, err := os.ReadDir(dir); err != nil || len(left) != 0 {
 		t.Errorf("left: %v, %v", left, err)
 	}

@@ -51,7 +51,8 @@ func safeStem(text string) string {
 		return r
 	}, text)
 	stem = strings.ToValidUTF8(stem[:min(len(stem), maxStemBytes)], "")
-	if stem = strings.Trim(stem, ". "); stem == "" || IsClutter(stem) {
+	stem = strings.Trim(stem, ". ")
+	if stem == "" || IsClutter(stem) {
 		return stem + "_"
 	}
 	return stem

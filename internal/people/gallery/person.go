@@ -51,7 +51,7 @@ func (s *Scanner) read(person *Person, path string) error {
 	}
 	file, err := s.parse(content)
 	if err == nil {
-		err = person.adopt(file)
+		err = person.apply(file)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -70,7 +70,7 @@ func (s *Scanner) parse(content []byte) (file personFile, err error) {
 	return file, nil
 }
 
-func (p *Person) adopt(file personFile) error {
+func (p *Person) apply(file personFile) error {
 	if file.Version > personFileVersion {
 		return fmt.Errorf("version %d needs a newer facegate", file.Version)
 	}
@@ -99,9 +99,10 @@ func (p Person) write(dir string) error {
 		file.Name = p.Name
 	}
 	// Quoting all text keeps a name such as "- x" or "null" from being read back as something else.
-	data, err := yaml.MarshalWithOptions(file, yaml.IndentSequence(true), yaml.CustomMarshaler(func(text string) ([]byte, error) {
-		return []byte("'" + strings.ReplaceAll(text, "'", "''") + "'"), nil
-	}))
+	data, err := yaml.MarshalWithOptions(file, yaml.IndentSequence(true),
+		yaml.CustomMarshaler(func(text string) ([]byte, error) {
+			return []byte("'" + strings.ReplaceAll(text, "'", "''") + "'"), nil
+		}))
 	if err != nil {
 		return err
 	}
@@ -111,9 +112,9 @@ func (p Person) write(dir string) error {
 // folderIDs is the UUID name space of the ids that follow from a folder's name. It never changes.
 var folderIDs = uuid.MustParse("5d0f7a0e-6c1b-4f0c-9b53-0b1e7c8f2a64")
 
-// settleIDs gives everybody an id of their own. Nothing tells a copied folder from its original,
+// assignIDs gives everybody an id of their own. Nothing tells a copied folder from its original,
 // so all who share an id are disabled, and get ids from their folders' names meanwhile.
-func settleIDs(people []Person) {
+func assignIDs(people []Person) {
 	holders := make(map[string][]string, len(people))
 	for _, person := range people {
 		if person.ID != "" {
@@ -123,7 +124,8 @@ func settleIDs(people []Person) {
 	for i := range people {
 		person := &people[i]
 		if folders := holders[person.ID]; len(folders) > 1 {
-			person.doubt(fmt.Sprintf("the folders %q and %q have the same id: remove the id line from the copy's %s",
+			person.setProblem(fmt.Sprintf("the folders %q and %q have the same id: "+
+				"remove the id line from the copy's %s",
 				folders[0], folders[1], PersonFile))
 		} else if person.ID != "" {
 			continue
