@@ -173,7 +173,7 @@ func (c *Client) capture(ctx context.Context, name string) ([][]byte, error) {
 func named(stem string, frames [][]byte) []people.Picture {
 	pictures := make([]people.Picture, len(frames))
 	for i, frame := range frames {
-		pictures[i] = people.Picture{Name: fmt.Sprintf("%s-%c.jpg", stem, i+1), Data: frame}
+		pictures[i] = people.Picture{Name: fmt.Sprintf("%s-%d.jpg", stem, i+1), Data: frame}
 	}
 	return pictures
 }
