@@ -4,6 +4,7 @@ package pinned
 
 import (
 	"crypto/sha256"
+	_ "embed"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -21,15 +22,22 @@ type File struct {
 	Origin string
 	SHA256 string
 	Size   int64
+	// Notice is a licence notice that must go with every copy. Fetch writes it beside the file.
+	Notice string
 }
 
 const (
 	openCVZoo = "https://github.com/opencv/opencv_zoo/raw/966be4cb6eefc2a4f586ed0581bf4bbaa2533070" +
 		"/models/face_detection_yunet"
 	antiSpoofing = "https://github.com/yakhyo/face-anti-spoofing/raw/c175efef505bc275f7835cc9aa2aecab305ac184/weights"
+	espDL        = "https://github.com/espressif/esp-dl/raw/12c0616de145b704e1149c474b9a1e852e631d67" +
+		"/models/human_face_recognition/models/p4"
 )
 
-// The face detector (MIT) and the two liveness networks (Apache-2.0).
+//go:embed human_face_feat_mbf_s8_v1.LICENSE
+var mbfNotice string
+
+// The face detector (MIT), the two liveness networks (Apache-2.0) and the verifier (MIT).
 var (
 	YuNet = File{
 		Name: "face_detection_yunet_2023mar.onnx", Origin: openCVZoo, Size: 232589,
@@ -43,10 +51,14 @@ var (
 		Name: "MiniFASNetV1SE.onnx", Origin: antiSpoofing, Size: 1742315,
 		SHA256: "d819a69bac6b9ade2a0f4d9b60b618e1260f7bf3ba1fddff6c5d82131cb1083f",
 	}
+	MBF = File{
+		Name: "human_face_feat_mbf_s8_v1.espdl", Origin: espDL, Size: 3522832, Notice: mbfNotice,
+		SHA256: "0cd2629f7111b821f419531d0d3ff33d81018391fa57039acd1022a4531cfd48",
+	}
 )
 
 // All lists every pinned file.
-var All = []File{YuNet, MiniFASNetV2, MiniFASNetV1SE}
+var All = []File{YuNet, MiniFASNetV2, MiniFASNetV1SE, MBF}
 
 const (
 	localFolder   = "/usr/local/share/facegate/models"
@@ -87,6 +99,15 @@ func Locate(dir string, file File) (string, error) {
 		return "", err
 	}
 	return path, nil
+}
+
+// Read returns the contents of the copy that Locate finds.
+func Read(dir string, file File) ([]byte, error) {
+	path, err := Locate(dir, file)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
 }
 
 // find returns the first copy, intact or not.

@@ -71,7 +71,6 @@ type Graph struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Nodes         []*Node                `protobuf:"bytes,1,rep,name=nodes,proto3" json:"nodes,omitempty"`
 	Initializers  []*Tensor              `protobuf:"bytes,5,rep,name=initializers,proto3" json:"initializers,omitempty"`
-	Inputs        []*Value               `protobuf:"bytes,11,rep,name=inputs,proto3" json:"inputs,omitempty"`
 	Outputs       []*Value               `protobuf:"bytes,12,rep,name=outputs,proto3" json:"outputs,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -117,13 +116,6 @@ func (x *Graph) GetNodes() []*Node {
 func (x *Graph) GetInitializers() []*Tensor {
 	if x != nil {
 		return x.Initializers
-	}
-	return nil
-}
-
-func (x *Graph) GetInputs() []*Value {
-	if x != nil {
-		return x.Inputs
 	}
 	return nil
 }
@@ -207,6 +199,7 @@ type Attribute struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Real          float32                `protobuf:"fixed32,2,opt,name=real,proto3" json:"real,omitempty"`
+	Integer       int64                  `protobuf:"varint,3,opt,name=integer,proto3" json:"integer,omitempty"`
 	Integers      []int64                `protobuf:"varint,8,rep,packed,name=integers,proto3" json:"integers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -252,6 +245,13 @@ func (x *Attribute) GetName() string {
 func (x *Attribute) GetReal() float32 {
 	if x != nil {
 		return x.Real
+	}
+	return 0
+}
+
+func (x *Attribute) GetInteger() int64 {
+	if x != nil {
+		return x.Integer
 	}
 	return 0
 }
@@ -374,11 +374,10 @@ const file_onnx_proto_rawDesc = "" +
 	"\n" +
 	"onnx.proto\x12\rfacegate.onnx\"3\n" +
 	"\x05Model\x12*\n" +
-	"\x05graph\x18\a \x01(\v2\x14.facegate.onnx.GraphR\x05graph\"\xcb\x01\n" +
+	"\x05graph\x18\a \x01(\v2\x14.facegate.onnx.GraphR\x05graph\"\x9d\x01\n" +
 	"\x05Graph\x12)\n" +
 	"\x05nodes\x18\x01 \x03(\v2\x13.facegate.onnx.NodeR\x05nodes\x129\n" +
-	"\finitializers\x18\x05 \x03(\v2\x15.facegate.onnx.TensorR\finitializers\x12,\n" +
-	"\x06inputs\x18\v \x03(\v2\x14.facegate.onnx.ValueR\x06inputs\x12.\n" +
+	"\finitializers\x18\x05 \x03(\v2\x15.facegate.onnx.TensorR\finitializers\x12.\n" +
 	"\aoutputs\x18\f \x03(\v2\x14.facegate.onnx.ValueR\aoutputs\"\x8e\x01\n" +
 	"\x04Node\x12\x16\n" +
 	"\x06inputs\x18\x01 \x03(\tR\x06inputs\x12\x18\n" +
@@ -386,10 +385,11 @@ const file_onnx_proto_rawDesc = "" +
 	"\boperator\x18\x04 \x01(\tR\boperator\x128\n" +
 	"\n" +
 	"attributes\x18\x05 \x03(\v2\x18.facegate.onnx.AttributeR\n" +
-	"attributes\"O\n" +
+	"attributes\"i\n" +
 	"\tAttribute\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04real\x18\x02 \x01(\x02R\x04real\x12\x1a\n" +
+	"\x04real\x18\x02 \x01(\x02R\x04real\x12\x18\n" +
+	"\ainteger\x18\x03 \x01(\x03R\ainteger\x12\x1a\n" +
 	"\bintegers\x18\b \x03(\x03R\bintegers\"K\n" +
 	"\x06Tensor\x12\x12\n" +
 	"\x04dims\x18\x01 \x03(\x03R\x04dims\x12\x12\n" +
@@ -423,14 +423,13 @@ var file_onnx_proto_depIdxs = []int32{
 	1, // 0: facegate.onnx.Model.graph:type_name -> facegate.onnx.Graph
 	2, // 1: facegate.onnx.Graph.nodes:type_name -> facegate.onnx.Node
 	4, // 2: facegate.onnx.Graph.initializers:type_name -> facegate.onnx.Tensor
-	5, // 3: facegate.onnx.Graph.inputs:type_name -> facegate.onnx.Value
-	5, // 4: facegate.onnx.Graph.outputs:type_name -> facegate.onnx.Value
-	3, // 5: facegate.onnx.Node.attributes:type_name -> facegate.onnx.Attribute
-	6, // [6:6] is the sub-list for method output_type
-	6, // [6:6] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	5, // 3: facegate.onnx.Graph.outputs:type_name -> facegate.onnx.Value
+	3, // 4: facegate.onnx.Node.attributes:type_name -> facegate.onnx.Attribute
+	5, // [5:5] is the sub-list for method output_type
+	5, // [5:5] is the sub-list for method input_type
+	5, // [5:5] is the sub-list for extension type_name
+	5, // [5:5] is the sub-list for extension extendee
+	0, // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_onnx_proto_init() }

@@ -1,0 +1,60 @@
+package network
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+
+	"google.golang.org/protobuf/proto"
+
+	"facegate/recognize/network/onnxpb"
+)
+
+// ParseONNX reads an ONNX file of float32 weights. The graph's outputs are those named, or else the file's.
+func ParseONNX(file []byte, outputs ...string) (*Graph, error) {
+	var model onnxpb.Model
+	if err := proto.Unmarshal(file, &model); err != nil {
+		return nil, fmt.Errorf("not an ONNX file: %w", err)
+	}
+	graph := model.GetGraph()
+	constants := map[string]Tensor{}
+	for _, t := range graph.GetInitializers() {
+		floats := make([]float32, len(t.RawData)/4)
+		for i := range floats {
+			floats[i] = math.Float32frombits(binary.LittleEndian.Uint32(t.RawData[4*i:]))
+		}
+		constants[t.Name] = Tensor{Dims: toInts(t.Dims), Floats: floats}
+	}
+	var nodes []node
+	for _, n := range graph.GetNodes() {
+		if len(n.Outputs) != 1 {
+			return nil, fmt.Errorf("a %s node has %d outputs", n.Operator, len(n.Outputs))
+		}
+		parsed := node{operator: n.Operator, inputs: n.Inputs, output: n.Outputs[0], attributes: map[string][]int{}}
+		for _, a := range n.Attributes {
+			switch {
+			case a.Name == "epsilon":
+				parsed.epsilon = a.Real
+			case a.Integers != nil:
+				parsed.attributes[a.Name] = toInts(a.Integers)
+			default:
+				parsed.attributes[a.Name] = []int{int(a.Integer)}
+			}
+		}
+		nodes = append(nodes, parsed)
+	}
+	if outputs == nil {
+		for _, output := range graph.GetOutputs() {
+			outputs = append(outputs, output.Name)
+		}
+	}
+	return newGraph(nodes, constants, outputs)
+}
+
+func toInts(values []int64) []int {
+	ints := make([]int, len(values))
+	for i, v := range values {
+		ints[i] = int(v)
+	}
+	return ints
+}
