@@ -3,6 +3,7 @@ package models
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"facegate/models/builtin"
 	"facegate/recognize"
@@ -31,17 +32,50 @@ func (m *Model) Check() error {
 	return nil
 }
 
-// Gallery prepares the model for matching, with people and photos in the model's order.
-// A model that fails Check gives a gallery that matches nobody.
-func (m *Model) Gallery() *recognize.Gallery {
-	people := make([][]recognize.Template, len(m.People))
-	if m.Check() == nil {
-		for i, person := range m.People {
-			people[i] = make([]recognize.Template, len(person.Photos))
-			for n, photo := range person.Photos {
-				copy(people[i][n][:], photo.Template)
-			}
+// Verified reports whether every photo has a verifier template that this release can score.
+func (m *Model) Verified() bool {
+	if m.VerifierFingerprint != builtin.VerifierFingerprint() {
+		return m.PhotoCount() == 0
+	}
+	for i := range m.People {
+		if slices.ContainsFunc(m.People[i].Photos, func(p Photo) bool { return p.Features().Verifier == nil }) {
+			return false
 		}
 	}
-	return recognize.NewGallery(builtin.Params(), people)
+	return true
 }
+
+// Features gives a photo's templates, without copying them. One of the wrong length is nil.
+// The caller checks the model's fingerprints.
+func (p Photo) Features() (features recognize.Photo) {
+	if len(p.Template) == recognize.TemplateSize {
+		features.Template = (*recognize.Template)(p.Template)
+	}
+	if len(p.VerifierTemplate) == recognize.VerifierTemplateSize {
+		features.Verifier = (*recognize.VerifierTemplate)(p.VerifierTemplate)
+	}
+	return features
+}
+
+// NewGallery prepares the model for matching, with people and photos in the model's order.
+// A model that fails Check gives a gallery that matches nobody. One that is not Verified does without the verifier.
+func (m *Model) NewGallery(params *recognize.Params) *recognize.Gallery {
+	people := make([][]recognize.Photo, len(m.People))
+	if m.Check() != nil {
+		return params.NewGallery(people)
+	}
+	verified := m.Verified()
+	for i := range m.People {
+		for _, photo := range m.People[i].Photos {
+			features := photo.Features()
+			if !verified {
+				features.Verifier = nil
+			}
+			people[i] = append(people[i], features)
+		}
+	}
+	return params.NewGallery(people)
+}
+
+// Gallery is NewGallery without the verifier.
+func (m *Model) Gallery() *recognize.Gallery { return m.NewGallery(builtin.Params()) }

@@ -78,14 +78,14 @@ func (c *blockCoder) code(g *Gallery, shortlist []int, probe *gradient.Probe) {
 func (c *blockCoder) addViews(class int, m *member, probe *gradient.Map) {
 	c.similarities = c.similarities[:0]
 	for i := range m.photos {
-		photo := m.photos[i].Map()[:]
+		photo := m.photos[i].Template.Map()[:]
 		c.similarities = append(c.similarities,
 			float32(kernel.Dot(photo, probe[:])), float32(kernel.Dot(photo, c.mirroredProbe[:])))
 	}
 	var best [maxViews]ranked
 	for _, r := range top(best[:], c.similarities) {
 		slot := len(c.views)
-		entry := gradient.Entry{Map: m.photos[r.index/2].Map(), Weights: m.weights[r.index/2]}
+		entry := gradient.Entry{Map: m.photos[r.index/2].Template.Map(), Weights: m.weights[r.index/2]}
 		if r.index%2 == 1 {
 			c.mirrors[slot].Mirror(entry.Map)
 			entry = gradient.Entry{Map: &c.mirrors[slot], Weights: entry.Weights.Mirrored()}

@@ -40,9 +40,7 @@ func cosine(a, b []int8) float32 {
 	return float32(kernel.Dot(a, b)) * inverseLength(a) * inverseLength(b)
 }
 
-// AddTo adds the embedding, at a length of weight, to sum.
-func (e Embedding) AddTo(sum *descriptor.Vector, weight float32) { addUnit(sum[:], e[:], weight) }
-
+// addUnit adds v, at a length of weight, to sum.
 func addUnit(sum []float32, v []int8, weight float32) {
 	weight *= inverseLength(v)
 	for i, x := range v {
@@ -53,10 +51,24 @@ func addUnit(sum []float32, v []int8, weight float32) {
 // MeanEmbedding is the mean direction of embeddings.
 func MeanEmbedding(embeddings ...Embedding) Embedding {
 	var sum descriptor.Vector
-	for _, e := range embeddings {
-		e.AddTo(&sum, 1)
+	for i := range embeddings {
+		addUnit(sum[:], embeddings[i][:], 1)
 	}
 	return NewEmbedding(&sum)
+}
+
+// meanDirection is the mean direction of one or more vectors.
+func meanDirection(count int, vector func(i int) []int8) []int8 {
+	if count == 1 {
+		return vector(0)
+	}
+	sum := make([]float32, len(vector(0)))
+	for i := range count {
+		addUnit(sum, vector(i), 1)
+	}
+	direction := make([]int8, len(sum))
+	quantise(direction, sum)
+	return direction
 }
 
 func inverseLength(v []int8) float32 {
@@ -72,6 +84,11 @@ type table struct {
 func (t *table) add(v []int8) {
 	t.rows = append(t.rows, v...)
 	t.weights = append(t.weights, inverseLength(v))
+}
+
+func (t *table) row(i int) []int8 {
+	size := len(t.rows) / len(t.weights)
+	return t.rows[i*size:][:size]
 }
 
 // cosines reuses dst for the cosine of v with each row.

@@ -42,7 +42,7 @@ func medianFraming(members []member) (median framing) {
 		values = values[:0]
 		for m := range members {
 			for photo := range members[m].photos {
-				values = append(values, members[m].photos[photo].framing()[i])
+				values = append(values, members[m].photos[photo].Template.framing()[i])
 			}
 		}
 		slices.Sort(values)
@@ -56,9 +56,9 @@ func medianFraming(members []member) (median framing) {
 // findFraming finds how loosely a picture was cropped, by its coherence with the background and by its
 // embedding norm. The assumed tight framing stands unless another is better by minLead.
 func (p *Params) findFraming(img *image.Gray, pose face.Affine) framing {
-	const finalists, normWeight, minLead = 3, 0.2, 0.09
+	const finalists, minLead = 3, 0.09
 	quality := func(f framing, coherence float32) float32 {
-		return coherence + normWeight*new(p.Net.Describe(img, f.correct(pose))).Length()
+		return p.faceness(img, f.correct(pose), coherence)
 	}
 	var coherences []float32
 	var warps []face.Affine
@@ -82,6 +82,21 @@ func (p *Params) findFraming(img *image.Gray, pose face.Affine) framing {
 		}
 	}
 	return best
+}
+
+// faceness says how well a picture, at a pose, fits an upright face. It needs the coherence from fitBackground.
+func (p *Params) faceness(img *image.Gray, pose face.Affine, coherence float32) float32 {
+	const normWeight = 0.2
+	return coherence + normWeight*new(p.Net.Describe(img, pose)).Length()
+}
+
+// Upright reports whether a face is surely not upside down or on its side, as holds for nine bare faces in ten.
+// Where it is not sure, the upright one of a photo's rotations has the highest score.
+func (p *Params) Upright(crop face.Crop) (score float64, ok bool) {
+	const minFaceness = 0.43
+	coherence, _ := p.fitBackground(crop.Image, crop.Pose(), face.Identity)
+	score = float64(p.faceness(crop.Image, crop.Pose(), coherence))
+	return score, score > minFaceness
 }
 
 // fitBackground gives a warped face's coherence with the nearest average face, and the warp refined to fit it.

@@ -1,6 +1,9 @@
 package recognize
 
-import "facegate/recognize/gradient"
+import (
+	"facegate/internal/face"
+	"facegate/recognize/gradient"
+)
 
 // A Gallery is the enrolled people, laid out for searching. It does not change.
 type Gallery struct {
@@ -14,14 +17,30 @@ type Gallery struct {
 
 type member struct {
 	person     int
-	photos     []Template
+	photos     []Photo
 	weights    []gradient.Weights
-	embedding  Embedding
 	commonness float32
 }
 
-// NewGallery enrols people, who keep their index. It keeps the templates and does not copy them.
+// NewGallery is Params.NewGallery for photos without verifier templates.
 func NewGallery(p *Params, people [][]Template) *Gallery {
+	photos := make([][]Photo, len(people))
+	for person, templates := range people {
+		for i := range templates {
+			photos[person] = append(photos[person], Photo{Template: &templates[i]})
+		}
+	}
+	return p.NewGallery(photos)
+}
+
+// Verified reports whether the gallery uses the verifier: it is installed, and every photo has its template.
+func (g *Gallery) Verified() bool { return false }
+
+// Embed is Params.Embed.
+func (g *Gallery) Embed(crop face.Crop) (e Embedding, norm float32) { return g.params.Embed(crop) }
+
+// NewGallery enrols people, who keep their index. It keeps the templates and does not copy them.
+func (p *Params) NewGallery(people [][]Photo) *Gallery {
 	g := &Gallery{params: p}
 	var embeddings []Embedding
 	var scratch []float32
@@ -32,12 +51,12 @@ func NewGallery(p *Params, people [][]Template) *Gallery {
 		m := member{person: person, photos: photos, weights: make([]gradient.Weights, len(photos))}
 		embeddings = embeddings[:0]
 		for i := range photos {
-			embeddings = append(embeddings, *photos[i].Embedding())
-			m.weights[i] = photos[i].Map().Probe().Weights
+			embeddings = append(embeddings, *photos[i].Template.Embedding())
+			m.weights[i] = photos[i].Template.Map().Probe().Weights
 		}
-		m.embedding = MeanEmbedding(embeddings...)
-		m.commonness = commonness(&p.index().embeddings, m.embedding[:], &scratch)
-		g.embeddings.add(m.embedding[:])
+		mean := MeanEmbedding(embeddings...)
+		m.commonness = commonness(&p.index().embeddings, mean[:], &scratch)
+		g.embeddings.add(mean[:])
 		g.members = append(g.members, m)
 		g.photos += len(photos)
 	}
@@ -46,7 +65,7 @@ func NewGallery(p *Params, people [][]Template) *Gallery {
 	g.means = stack(gradient.Near, len(g.members), func(member int, dst *gradient.Map) {
 		maps = maps[:0]
 		for i := range g.members[member].photos {
-			maps = append(maps, g.members[member].photos[i].Map())
+			maps = append(maps, g.members[member].photos[i].Template.Map())
 		}
 		dst.Average(maps...)
 	})

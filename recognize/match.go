@@ -33,6 +33,22 @@ type Candidate struct {
 // Inputs are what the graph fuses, and its first trees, each as a score of its own.
 type Inputs struct{ Gradient, Descriptor, LHML, Trees float64 }
 
+// A Stage is one step towards the score, which an ablation lets decide alone.
+type Stage struct {
+	Name  string
+	Score func(Candidate) float64
+}
+
+// Stages lists the inputs that the gallery's graphs fuse, and then their unboosted trees.
+func (g *Gallery) Stages() []Stage {
+	return []Stage{
+		{Name: "gradient blocks", Score: func(c Candidate) float64 { return c.Inputs.Gradient }},
+		{Name: "descriptor", Score: func(c Candidate) float64 { return c.Inputs.Descriptor }},
+		{Name: "LHML", Score: func(c Candidate) float64 { return c.Inputs.LHML }},
+		{Name: "unboosted trees", Score: func(c Candidate) float64 { return c.Inputs.Trees }},
+	}
+}
+
 // Clears reports whether the face is that of m.Person, at a threshold from Gallery.Threshold.
 func (m Match) Clears(threshold float64) bool {
 	// With a close runner-up, either of the two may be the person.

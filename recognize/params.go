@@ -11,12 +11,16 @@ import (
 // Params are everything that is learned from other people's faces. Enrolment changes none of it.
 // They must not change once they are in use.
 type Params struct {
-	Net *descriptor.Net
+	Net      *descriptor.Net
+	Verifier Verifier // nil if it is not installed
 	Fitted
 
 	once       sync.Once
 	background backgroundIndex
 }
+
+// A Verifier is the large network.
+type Verifier any
 
 // Fitted holds what package fit learns.
 type Fitted struct {

@@ -1,6 +1,6 @@
 package recognize
 
-import "facegate/recognize/descriptor"
+import "slices"
 
 // A FindingKind is something doubtful about a gallery.
 type FindingKind int
@@ -21,62 +21,47 @@ type Finding struct {
 	Similarity           float64
 }
 
-const (
-	lookAlikeCosine  = 0.72
-	samePersonCosine = 0.82
-	// A photo is doubted when it is this unlike the person's others, or much more like somebody else.
-	strangerCosine = 0.35
-	rivalCosine    = 0.7
-	rivalLead      = 0.1
-)
-
 // Review lists look-alikes, photos that seem to be of somebody else, and faces enrolled under two names.
 func (g *Gallery) Review() (findings []Finding) {
+	metric, means := g.metric()
 	var cosines []float32
-	for i := range g.members {
-		m := &g.members[i]
-		cosines = g.embeddings.cosines(cosines, m.embedding[:])
-		for other, cosine := range cosines[:i] {
-			finding := Finding{
-				Kind: LookAlike, Person: g.members[other].person, Photo: -1, Other: m.person,
-				Similarity: float64(cosine),
+	for i, m := range g.members {
+		earlier := table{rows: means.rows, weights: means.weights[:i]}
+		cosines = earlier.cosines(cosines, means.row(i))
+		for other, cosine := range cosines {
+			if cosine <= metric.lookAlike {
+				continue
 			}
-			if cosine > samePersonCosine {
+			finding := Finding{Person: g.members[other].person, Photo: -1, Other: m.person, Similarity: float64(cosine)}
+			if cosine > metric.same {
 				finding.Kind = SamePerson
 			}
-			if cosine > lookAlikeCosine {
-				findings = append(findings, finding)
-			}
+			findings = append(findings, finding)
 		}
-		findings = append(findings, g.reviewPhotos(i, cosines)...)
+		if len(m.photos) > 1 {
+			findings = append(findings, g.reviewPhotos(i)...)
+		}
 	}
 	return findings
 }
 
-func (g *Gallery) reviewPhotos(member int, cosines []float32) (findings []Finding) {
+// reviewPhotos doubts a photo that is unlike the person's others, or much more like somebody else.
+func (g *Gallery) reviewPhotos(member int) (findings []Finding) {
+	const rivalLead = 0.1
+	metric, means := g.metric()
 	m := &g.members[member]
-	if len(m.photos) < 2 {
-		return nil
-	}
-	var all descriptor.Vector
-	for photo := range m.photos {
-		m.photos[photo].Embedding().AddTo(&all, 1)
-	}
-	for photo := range m.photos {
-		embedding := m.photos[photo].Embedding()
-		others := all
-		embedding.AddTo(&others, -1)
-		own := embedding.Similarity(NewEmbedding(&others))
-		if own > samePersonCosine {
+	for i, photo := range m.photos {
+		own := cosine(metric.embedding(photo), metric.mean(slices.Concat(m.photos[:i], m.photos[i+1:])))
+		if own > metric.same {
 			continue
 		}
-		cosines = g.embeddings.cosines(cosines, embedding[:])
+		cosines := means.cosines(nil, metric.embedding(photo))
 		cosines[member] = -1
-		finding := Finding{Kind: WrongPerson, Person: m.person, Photo: photo, Other: -1, Similarity: own}
-		if rival := greatest(cosines); rival.value > rivalCosine && float64(rival.value) > own+rivalLead {
+		finding := Finding{Kind: WrongPerson, Person: m.person, Photo: i, Other: -1, Similarity: float64(own)}
+		if rival := greatest(cosines); rival.value > metric.lookAlike && rival.value > own+rivalLead {
 			finding.Other = g.members[rival.index].person
 		}
-		if finding.Other >= 0 || own < strangerCosine {
+		if finding.Other >= 0 || own < metric.different {
 			findings = append(findings, finding)
 		}
 	}

@@ -71,7 +71,7 @@ func (e *Evidence) vetoed() bool {
 		minLead                = 0.03 // over a look-alike
 	)
 	needed := min(poorCosine+max(e.EmbeddingNorm-poorNorm, 0)*cosinePerNorm, goodCosine)
-	return e.Own.Cosine < needed || e.Rival.Cosine > lookAlikeCosine && e.Own.Cosine < e.Rival.Cosine+minLead
+	return e.Own.Cosine < needed || e.Rival.Cosine > descriptorLookAlike && e.Own.Cosine < e.Rival.Cosine+minLead
 }
 
 // A Scorer turns evidence into log-likelihood ratios.

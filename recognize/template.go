@@ -13,7 +13,7 @@ import (
 // TemplateSize is the length of a Template.
 const TemplateSize = len(gradient.Map{}) + descriptor.Size + len(framing{})
 
-// A Template is all that is kept of an enrolled photo: its gradient map, its embedding and its framing.
+// A Template holds an enrolled photo's gradient map, embedding and framing.
 type Template [TemplateSize]byte
 
 // Map is the template's gradient map. It shares the template's memory, which keeps large galleries small.
@@ -26,7 +26,28 @@ func (t *Template) Embedding() *Embedding {
 
 func (t *Template) framing() *framing { return (*framing)(unsafe.Pointer(&t[len(t)-len(framing{})])) }
 
-// Template describes a photo for enrolment.
+// VerifierTemplateSize is the length of a VerifierTemplate.
+const VerifierTemplateSize = 2048
+
+// A VerifierTemplate holds the verifier's embeddings of an enrolled photo.
+type VerifierTemplate [VerifierTemplateSize]byte
+
+// A Photo is all that is kept of an enrolled photo.
+type Photo struct {
+	Template *Template
+	Verifier *VerifierTemplate // nil if it was made without the verifier
+}
+
+// Enrol describes a photo for enrolment.
+func (p *Params) Enrol(crop face.Crop) Photo { return Photo{Template: new(p.Template(crop))} }
+
+// Embed runs only the descriptor, which is enough to follow a face. The norm falls with the picture's quality.
+func (p *Params) Embed(crop face.Crop) (e Embedding, norm float32) {
+	vector := p.Net.Describe(despeckle.Clean(crop), crop.Pose())
+	return NewEmbedding(&vector), vector.Length()
+}
+
+// Template is the part of Enrol that needs no verifier.
 func (p *Params) Template(crop face.Crop) (t Template) {
 	img := despeckle.Clean(crop)
 	pose := crop.Pose()

@@ -24,7 +24,14 @@ var (
 // Net is the descriptor's network.
 func Net() *descriptor.Net { return net() }
 
-// Params are the built-in parameters.
+// Open gives the parameters with the verifier from a folder of models, or from the default folders if that is empty.
+// Where the verifier is absent it gives Params.
+func Open(_ string) (*recognize.Params, error) { return Params(), nil }
+
+// VerifierFingerprint changes whenever stored verifier templates become stale.
+func VerifierFingerprint() string { return "none" }
+
+// Params are the built-in parameters, without the verifier.
 func Params() *recognize.Params { return params() }
 
 // WriteFitted writes parameters as fitted.gob holds them.

@@ -16,6 +16,7 @@ import (
 	"facegate/internal/face"
 	"facegate/internal/opencv"
 	"facegate/models"
+	"facegate/models/builtin"
 	"facegate/recognize"
 	"facegate/recognize/baseline"
 )
@@ -95,7 +96,11 @@ func (id *Identifier) use(model *models.Model) (err error) {
 	if err := model.Check(); err != nil {
 		return err
 	}
-	id.gallery = model.Gallery()
+	params, err := builtin.Open(id.options.Models)
+	if err != nil {
+		return err
+	}
+	id.gallery = model.NewGallery(params)
 	id.threshold = id.gallery.Threshold(id.options.FalseAccept)
 	return nil
 }

@@ -1,0 +1,73 @@
+package recognize
+
+// A Verdict says whether photos show one person.
+type Verdict int
+
+// The verdicts.
+const (
+	Unsure Verdict = iota
+	Different
+	Same
+)
+
+// A Likeness is a verdict with the cosine behind it.
+type Likeness struct {
+	Verdict    Verdict
+	Similarity float64
+}
+
+// A metric compares enrolment photos by the embeddings of one network.
+type metric struct {
+	embedding func(Photo) []int8
+	// Photos show different people below the first cosine, look-alikes above the second, and one above the third.
+	different, lookAlike, same float32
+}
+
+const descriptorLookAlike = 0.72
+
+var (
+	byDescriptor = metric{
+		embedding: func(p Photo) []int8 { return p.Template.Embedding()[:] },
+		different: 0.35, lookAlike: descriptorLookAlike, same: 0.82,
+	}
+)
+
+func (m *metric) likeness(cosine float32) Likeness {
+	l := Likeness{Similarity: float64(cosine)}
+	switch {
+	case cosine < m.different:
+		l.Verdict = Different
+	case cosine > m.same:
+		l.Verdict = Same
+	}
+	return l
+}
+
+// mean is the mean direction of the embeddings of one or more photos.
+func (m *metric) mean(photos []Photo) []int8 {
+	return meanDirection(len(photos), func(i int) []int8 { return m.embedding(photos[i]) })
+}
+
+// Compare tells whether a photo shows the person of the other photos.
+func (p *Params) Compare(photo Photo, others ...Photo) Likeness {
+	if len(others) == 0 {
+		return Likeness{}
+	}
+	m := &byDescriptor
+	return m.likeness(cosine(m.embedding(photo), m.mean(others)))
+}
+
+// Nearest compares a photo with everybody, and gives the most alike. That is -1 if nobody is enrolled.
+func (g *Gallery) Nearest(photo Photo) (person int, likeness Likeness) {
+	if len(g.members) == 0 {
+		return -1, Likeness{Verdict: Different}
+	}
+	m, means := g.metric(photo)
+	best := greatest(means.cosines(nil, m.embedding(photo)))
+	return g.members[best.index].person, m.likeness(best.value)
+}
+
+// metric is the best that the gallery and some photos allow, with each member's mean embedding.
+func (g *Gallery) metric(...Photo) (*metric, *table) {
+	return &byDescriptor, &g.embeddings
+}
