@@ -123,6 +123,3 @@ func (c *Camera) observeFaces(at time.Duration, observations []Observation, fram
 		}
 	}
 }
-
-// Eager is the former name of Deciding.
-func (c *Camera) Eager() bool { return c.Deciding() }
