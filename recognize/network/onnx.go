@@ -58,3 +58,12 @@ func toInts(values []int64) []int {
 	}
 	return ints
 }
+
+// LoadONNX parses and compiles an ONNX file.
+func LoadONNX(file []byte, outputs ...string) (*Net[float32], error) {
+	graph, err := ParseONNX(file, outputs...)
+	if err != nil {
+		return nil, err
+	}
+	return graph.Compile()
+}
