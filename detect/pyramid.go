@@ -110,7 +110,7 @@ func (p *pyramid) cut(s detection) Face {
 	return Face{Box: s.box().Intersect(p.bounds), Confidence: s.score, Crop: crop, Flaw: flaw}
 }
 
-// crop cuts out the canonical frame around some landmarks, with a margin, in grey.
+// crop cuts out the canonical frame around some landmarks, with a margin.
 func (p *pyramid) crop(landmarks face.Landmarks) face.Crop {
 	const (
 		margin   = 0.15 * canonicalSide
@@ -122,15 +122,13 @@ func (p *pyramid) crop(landmarks face.Landmarks) face.Crop {
 	area := clip(cover(pose, -margin, canonicalSide+margin), img)
 	toCrop = toCrop.Then(face.Shift(-float64(area.Min.X), -float64(area.Min.Y)))
 	part := img.Region(area)
-	grey := gocv.NewMat()
-	defer opencv.Free(&part, &grey)
-	gocv.CvtColor(part, &grey, gocv.ColorBGRToGray)
+	defer part.Close()
 	if factor := maxScale / pose.Scale(); factor < 0.95 {
 		size := image.Pt(int(math.Ceil(float64(area.Dx())*factor)), int(math.Ceil(float64(area.Dy())*factor)))
-		gocv.Resize(grey, &grey, size, 0, 0, gocv.InterpolationArea)
+		gocv.Resize(part, &part, size, 0, 0, gocv.InterpolationArea)
 		toCrop = toCrop.Then(resizing(area.Size(), size))
 	}
-	return face.Crop{Image: picture.Grey(grey), Landmarks: toCrop.Landmarks(landmarks)}
+	return face.Crop{Image: picture.Grey(part), Color: picture.RGBA(part), Landmarks: toCrop.Landmarks(landmarks)}
 }
 
 // canonicalSide is the side of the frame in which face.Canonical lies.

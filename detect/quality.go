@@ -4,6 +4,9 @@ import (
 	"image"
 	"math"
 
+	"gocv.io/x/gocv"
+
+	"facegate/detect/picture"
 	"facegate/internal/face"
 )
 
@@ -30,6 +33,13 @@ const (
 func Cropped(img *image.Gray) Face {
 	crop := face.Whole(img)
 	return Face{Box: img.Rect, Confidence: 1, Crop: crop, Flaw: flawOf(crop, crop.Pose().Scale(), 0)}
+}
+
+// CroppedPhoto is the Face of an 8-bit BGR or grey picture that somebody has cropped to a face already.
+func CroppedPhoto(img gocv.Mat) Face {
+	f := Cropped(picture.Grey(img))
+	f.Crop.Color = picture.RGBA(img)
+	return f
 }
 
 // flawOf judges a crop whose face had scale pixels, in the original picture, to each canonical one.

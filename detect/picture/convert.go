@@ -28,6 +28,17 @@ func Grey(img gocv.Mat) *image.Gray {
 	return &image.Gray{Pix: grey.ToBytes(), Stride: grey.Cols(), Rect: Bounds(grey)}
 }
 
+// RGBA copies an 8-bit BGR picture into Go's memory. It is nil for a picture of one channel.
+func RGBA(img gocv.Mat) *image.RGBA {
+	if img.Empty() || img.Channels() == 1 {
+		return nil
+	}
+	rgba := gocv.NewMat()
+	defer rgba.Close()
+	gocv.CvtColor(img, &rgba, gocv.ColorBGRToRGBA)
+	return &image.RGBA{Pix: rgba.ToBytes(), Stride: 4 * rgba.Cols(), Rect: Bounds(rgba)}
+}
+
 // JPEG encodes a picture, reduced so that neither side exceeds maxSide. A maxSide of 0 keeps its size.
 func JPEG(img gocv.Mat, maxSide int) ([]byte, error) { return JPEGPart(img, Bounds(img), maxSide) }
 

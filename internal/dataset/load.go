@@ -80,7 +80,7 @@ func (l *loader) load(photo *Photo, path string) error {
 	// The published sets' scenes are all wider than high, and their cropped editions all higher than wide.
 	bounds := picture.Bounds(img)
 	if l.cropped || isPublished(name) && bounds.Dy() > bounds.Dx() {
-		photo.Face = detect.Cropped(picture.Grey(img))
+		photo.Face = detect.CroppedPhoto(img)
 		return nil
 	}
 	if l.detector == nil {
