@@ -24,6 +24,7 @@ func (t trackState) expected(at time.Duration) detection {
 	const horizon = 300 * time.Millisecond // constant velocity is a poor model for longer
 	ahead := min(at-t.seenAt, horizon).Seconds()
 	s := t.last.mapped(face.Shift(t.velocity.X*ahead, t.velocity.Y*ahead))
+	s.tracked = true
 	s.score = 0 // nothing has been seen there yet
 	return s
 }

@@ -86,6 +86,9 @@ var boxLandmarks = face.Landmarks{
 	{X: 0.31, Y: 0.40}, {X: 0.69, Y: 0.40}, {X: 0.5, Y: 0.62}, {X: 0.34, Y: 0.78}, {X: 0.66, Y: 0.78},
 }
 
+// isPrinted is never asked, as the cascade finds no covered face.
+func (*cascade) isPrinted(*pyramid, detection) (bool, error) { return false, nil }
+
 // examine leaves the verdict to the regressor, whose second run starts from its first one's landmarks.
 func (c *cascade) examine(picture *pyramid, near detection) (detection, bool, error) {
 	const minProbability = 0.95

@@ -31,6 +31,8 @@ type finder interface {
 	scan(picture *pyramid, side int) ([]detection, error)
 	// examine confirms or rejects one proposal.
 	examine(picture *pyramid, near detection) (found detection, ok bool, err error)
+	// isPrinted applies a stricter test to a covered face that lies on somebody's torso.
+	isPrinted(picture *pyramid, s detection) (bool, error)
 	close()
 }
 
@@ -93,6 +95,9 @@ func (d *Detector) FindIn(img gocv.Mat, zone Zone) ([]Face, error) {
 		if detections, err = d.search(closerSide(long), nil, area); err != nil {
 			return nil, err
 		}
+	}
+	if detections, err = d.withoutPrints(detections, nil); err != nil {
+		return nil, err
 	}
 	slices.SortStableFunc(detections, largestFirst)
 	faces := make([]Face, len(detections))
@@ -158,4 +163,23 @@ func (d *Detector) confirm(proposals, known []detection, zone image.Rectangle) (
 		}
 	}
 	return known, nil
+}
+
+// withoutPrints drops the faces that are printed on the clothing of another's owner, or of somebody seen lately.
+func (d *Detector) withoutPrints(found, lately []detection) ([]detection, error) {
+	wearers := slices.Concat(found, lately)
+	var kept []detection
+	for _, s := range found {
+		if s.covered && slices.ContainsFunc(wearers, func(w detection) bool { return w.hasOnTorso(s) }) {
+			printed, err := d.finder.isPrinted(&d.picture, s)
+			if err != nil {
+				return nil, err
+			}
+			if printed {
+				continue
+			}
+		}
+		kept = append(kept, s)
+	}
+	return kept, nil
 }

@@ -15,6 +15,9 @@ type detection struct {
 	landmarks     face.Landmarks
 	score         float64
 	yaw           float64 // see yawOf; from the finder's own landmarks, as the regressor's understate it
+	// covered is set where YuNet sees a face and the regressor no bare, frontal one.
+	covered bool
+	tracked bool // the place is a track's prediction
 }
 
 func (s detection) area() float64 { return s.width * s.height }
@@ -59,6 +62,13 @@ func (s detection) sameFace(o detection) bool {
 	return s.overlap(o) > 0.35 || s.shared(o) > 0.7*min(s.area(), o.area())
 }
 
+// hasOnTorso reports whether another detection lies where the chest or belly of this face's owner would be.
+func (s detection) hasOnTorso(o detection) bool {
+	aside := math.Abs(o.centre.X-s.centre.X) / s.size()
+	below := (o.centre.Y - s.centre.Y) / s.size()
+	return aside < 1.3 && below > 0.8 && below < 4 && o.size() < 2.5*s.size()
+}
+
 // roll is how far the face is turned clockwise, in degrees.
 func (s detection) roll() float64 {
 	pose := face.Similarity(face.Canonical, s.landmarks)
@@ -85,6 +95,13 @@ func (s detection) blend(o detection, share float64) detection {
 }
 
 func distance(a, b face.Point) float64 { return math.Hypot(a.X-b.X, a.Y-b.Y) }
+
+func meanDistance(a, b face.Landmarks) (mean float64) {
+	for i := range a {
+		mean += distance(a[i], b[i]) / float64(len(a))
+	}
+	return mean
+}
 
 func largestFirst(a, b detection) int { return cmp.Compare(b.area(), a.area()) }
 

@@ -109,7 +109,9 @@ func (t *Tracker) locate(zone image.Rectangle, at time.Duration) ([]detection, e
 	}
 	if t.fine.due(&t.motion, at, fineInterval) {
 		side := min(max(t.detector.picture.longSide()/usualReduction, 2*coarseSide), fineSide)
-		return t.detector.search(side, detections, zone)
+		if detections, err = t.detector.search(side, detections, zone); err != nil {
+			return nil, err
+		}
 	}
-	return detections, nil
+	return t.detector.withoutPrints(detections, expected)
 }

@@ -16,19 +16,8 @@ import (
 )
 
 const (
-	// A scan scores small faces low, so its threshold is low. The close view decides.
-	proposeScore   = 0.4
-	confirmScore   = 0.7
-	unrefinedScore = 0.85 // needed where the regressor sees no face
-
-	// A proposal that passes these needs no close view.
-	sureScore       = 0.9
-	sureYaw         = maxYaw / 2
-	sureProbability = 0.99
-
-	// The close view is a square of closeSide pixels, with the face upright and closeFace pixels in size.
-	closeSide = 64
-	closeFace = 44
+	// A scan scores small faces low, so its threshold is low. A closer view decides.
+	proposeScore = 0.4
 
 	maxProposals = 64
 	maxShapes    = 5
@@ -55,7 +44,7 @@ func OpenYuNet(modelsDir string) (*Detector, error) {
 		return nil, err
 	}
 	y := &yunet{model: model}
-	if _, err := y.net(image.Pt(closeSide, closeSide)); err != nil {
+	if _, err := y.net(image.Pt(closeView.side, closeView.side)); err != nil {
 		return nil, err
 	}
 	y.input, y.padded = gocv.NewMat(), gocv.NewMat()
@@ -106,49 +95,6 @@ func (y *yunet) scan(picture *pyramid, side int) ([]detection, error) {
 		detections[i] = detections[i].mapped(toPicture)
 	}
 	return detections, err
-}
-
-func (y *yunet) examine(picture *pyramid, near detection) (detection, bool, error) {
-	// Where the scan and the regressor both score high, the close view would add nothing.
-	if near.score >= sureScore && near.yaw < sureYaw {
-		if landmarks, probability := refineLandmarks(picture, near.landmarks); probability > sureProbability {
-			near.landmarks = landmarks
-			return near, true, nil
-		}
-	}
-	found, ok, err := y.closeView(picture, near)
-	if ok && found.overlap(near) < 0.6 { // it was partly out of view
-		found, ok, err = y.closeView(picture, found)
-	}
-	if !ok || found.score < confirmScore {
-		return detection{}, false, err
-	}
-	// In so tight a view the network cuts the brow short, which makes live faces look like prints.
-	found.centre.Y -= 0.025 * found.height
-	found.height *= 1.07
-	// The regressor's landmarks are steadier than YuNet's, but it fails on profiles and covered faces.
-	if landmarks, probability := refineLandmarks(picture, found.landmarks); probability > 0.5 {
-		found.landmarks = landmarks
-	} else if found.score < unrefinedScore {
-		return detection{}, false, nil
-	}
-	return found, true, nil
-}
-
-// closeView returns the face that best overlaps near, in a close view of that place.
-func (y *yunet) closeView(picture *pyramid, near detection) (detection, bool, error) {
-	toPicture := near.view(closeSide, closeFace)
-	picture.warp(&y.input, closeSide, toPicture, gocv.BorderConstant)
-	detections, err := y.run(y.input)
-	var best detection
-	bestOverlap := 0.2
-	for _, s := range detections {
-		s = s.mapped(toPicture)
-		if s.overlap(near) > bestOverlap {
-			best, bestOverlap = s, s.overlap(near)
-		}
-	}
-	return best, best.score > 0, err
 }
 
 // run returns the faces in an input of the network, highest-scoring first.
