@@ -54,10 +54,14 @@ func JPEGPart(img gocv.Mat, part image.Rectangle, maxSide int) ([]byte, error) {
 		size := part.Size().Mul(maxSide).Div(side)
 		gocv.Resize(view, &view, image.Pt(max(size.X, 1), max(size.Y, 1)), 0, 0, gocv.InterpolationArea)
 	}
-	if max(view.Cols(), view.Rows()) > 65500 {
+	return encodeJPEG(view, quality)
+}
+
+func encodeJPEG(img gocv.Mat, quality int) ([]byte, error) {
+	if max(img.Cols(), img.Rows()) > 65500 {
 		return nil, errors.New("the picture is too long for JPEG")
 	}
-	encoded, err := gocv.IMEncodeWithParams(gocv.JPEGFileExt, view, []int{gocv.IMWriteJpegQuality, quality})
+	encoded, err := gocv.IMEncodeWithParams(gocv.JPEGFileExt, img, []int{gocv.IMWriteJpegQuality, quality})
 	if err != nil {
 		return nil, err
 	}

@@ -14,16 +14,20 @@ import (
 	"facegate/internal/opencv"
 )
 
-// A file past either limit is refused before it is decoded.
+// A file past any of these limits is refused before it is decoded.
 const (
 	MaxBytes  = 64 << 20
 	MaxPixels = 80_000_000
+	maxMemory = 330e6 // bytes, to decode; it admits a 50 MP phone photo as progressive JPEG or HEIC
+	// A phone's photo has 2 to 10 pixels for each byte, and a flat JPEG up to 340.
+	maxPixelsPerByte = 500
+	alwaysPlausible  = 4e6 // pixels
 )
 
 // Formats that cannot be read are listed too, so that their owners are told why.
 var extensions = []string{
-	".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".pgm", ".ppm",
-	".heic", ".heif", ".avif", ".gif", ".tif", ".tiff",
+	".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".pgm", ".ppm", ".heic", ".heif", ".hif",
+	".avif", ".gif", ".tif", ".tiff",
 }
 
 // IsPicture reports whether a file's name is that of a photo. Hidden files, such as the "._" ones of macOS, are not.
@@ -35,7 +39,7 @@ func IsPicture(name string) bool {
 // Read is Decode on a file. Its errors name the file.
 func Read(path string) (gocv.Mat, error) { return read(path, gocv.IMReadColor) }
 
-// Decode gives an upright, 8-bit BGR picture from a JPEG, PNG, WebP, BMP, PGM or PPM file's contents.
+// Decode gives an upright, 8-bit BGR picture from a JPEG, PNG, WebP, HEIC, BMP, PGM or PPM file's contents.
 // The caller closes it. On an error there is nothing to close.
 func Decode(data []byte) (gocv.Mat, error) { return decode(data, gocv.IMReadColor) }
 
@@ -79,25 +83,48 @@ func read(path string, flags gocv.IMReadFlag) (gocv.Mat, error) {
 	return img, nil
 }
 
-func decode(data []byte, flags gocv.IMReadFlag) (gocv.Mat, error) {
-	if len(data) > MaxBytes {
-		return gocv.Mat{}, errTooManyBytes
-	}
-	kind, err := formatOf(data)
+func decode(data []byte, flags gocv.IMReadFlag) (img gocv.Mat, err error) {
+	kind, h, err := parse(data)
 	if err != nil {
 		return gocv.Mat{}, err
 	}
-	size, err := kind.size(data)
+	if h.compressedMetadata {
+		data = kind.join(h.essential, nil)
+	}
+	if kind.name == "HEIC" {
+		img, err = decodeHEIC(data, h.size)
+	} else {
+		// OpenCV finds the orientation in some formats only, and which depends on its version.
+		img, err = opencv.Decode(data, flags|gocv.IMReadIgnoreOrientation)
+	}
 	if err != nil {
-		return gocv.Mat{}, kind.damaged(err)
+		return gocv.Mat{}, kind.failure(err)
 	}
-	if float64(size.X)*float64(size.Y) > MaxPixels {
-		return gocv.Mat{}, fmt.Errorf("the picture has %dx%d pixels, more than the limit of %d megapixels",
-			size.X, size.Y, MaxPixels/1_000_000)
-	}
-	img, err := opencv.Decode(data, flags)
-	if err != nil {
-		return gocv.Mat{}, kind.damaged(err)
-	}
+	h.orientation.apply(&img)
 	return img, nil
+}
+
+// parse reads a file's header, and refuses what would be too costly to decode.
+func parse(data []byte) (format, header, error) {
+	if len(data) > MaxBytes {
+		return format{}, header{}, errTooManyBytes
+	}
+	kind, err := formatOf(data)
+	if err != nil {
+		return kind, header{}, err
+	}
+	h, err := kind.parse(data)
+	if err != nil {
+		return kind, h, kind.failure(err)
+	}
+	pixels := float64(h.size.X) * float64(h.size.Y)
+	switch limit := min(MaxPixels, maxMemory/h.bytesPerPixel); {
+	case pixels > limit:
+		err = fmt.Errorf("the picture has %dx%d pixels, more than the limit of %d megapixels for this kind of %s: "+
+			"save it smaller", h.size.X, h.size.Y, int(limit/1e6), kind.name)
+	case pixels > alwaysPlausible && pixels > maxPixelsPerByte*float64(len(data)):
+		err = fmt.Errorf("the file claims %dx%d pixels in only %d bytes, too few for a photo",
+			h.size.X, h.size.Y, len(data))
+	}
+	return kind, h, err
 }

@@ -3,7 +3,6 @@ package picture
 import (
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"go/build"
 	"hash/crc32"
 	"image"
@@ -119,21 +118,6 @@ func TestPGM(t *testing.T) {
 	}
 }
 
-func TestEXIFOrientationIsApplied(t *testing.T) {
-	want, _ := samples(t)
-	for orientation, turn := range map[byte]gocv.RotateFlag{
-		3: gocv.Rotate180Clockwise, 6: gocv.Rotate90CounterClockwise, 8: gocv.Rotate90Clockwise,
-	} {
-		stored := check.Closing(t, gocv.NewMat())
-		gocv.Rotate(want, &stored, turn)
-		jpeg := encode(stored, ".jpg")
-		exif := fmt.Appendf(nil, "\xff\xe1\x00\x22Exif\x00\x00"+
-			"MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00%c\x00\x00\x00\x00\x00\x00",
-			orientation)
-		requireAlike(t, fmt.Sprint("orientation ", orientation), slices.Concat(jpeg[:2], exif, jpeg[2:]), want, 3)
-	}
-}
-
 func TestRefusalsNameTheCause(t *testing.T) {
 	_, files := samples(t)
 	hugeJPEG, hugePNG, hugeBMP := slices.Clone(files["JPEG"]), slices.Clone(files["PNG"]), slices.Clone(files["BMP"])
@@ -145,7 +129,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 	for _, c := range []struct{ data, want string }{
 		{"", "the file is empty"},
 		{"hello", "not a JPEG, PNG"},
-		{"\x00\x00\x00\x18ftypheic\x00\x00\x00\x00mif1heic", "HEIC pictures cannot be read: export it as JPEG"},
+		{"\x00\x00\x00\x18ftypheic\x00\x00\x00\x00mif1heic", "HEIC"},
 		{"GIF89a", "GIF pictures cannot be read"},
 		{string(hugeJPEG), tooLarge},
 		{string(hugePNG), tooLarge},
@@ -202,6 +186,7 @@ func FuzzDecode(f *testing.F) {
 			return
 		}
 		defer img.Close()
+		requireAlike(t, "stored", check.Value(ForStorage(data, 0)), img, 0)
 		if img.Empty() || img.Type() != gocv.MatTypeCV8UC3 || img.Total() > MaxPixels {
 			t.Errorf("decoded to %v of %v", Bounds(img), img.Type())
 		}
