@@ -32,6 +32,7 @@ const (
 	ReasonDisabled          = "disabled"
 	ReasonOutOfHours        = "out_of_hours"
 	ReasonExpired           = "expired"
+	ReasonNotYetValid       = "not_yet_valid"
 	ReasonWrongDoor         = "wrong_door"
 	ReasonClockUnset        = "clock_unset"
 )
