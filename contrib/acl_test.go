@@ -29,9 +29,9 @@ func startWithACL(t *testing.T) (*mosquitto.Broker, map[string]*mosquitto.Subscr
 func TestACLLetsEachUserDoItsJobAndNoMore(t *testing.T) {
 	type access struct{ Writers, Readers []string }
 	want := map[string]access{
-		"facegate/front/event":                       {[]string{"front"}, []string{"homeassistant"}},
+		"facegate/front/event":                       {[]string{"front"}, []string{"front", "homeassistant"}},
 		"facegate/front/alert":                       {[]string{"front"}, []string{"homeassistant"}},
-		"facegate/front/camera/main":                 {[]string{"front"}, []string{"homeassistant"}},
+		"facegate/front/camera/main":                 {[]string{"front"}, []string{"front", "homeassistant"}},
 		"facegate/front/homeassistant/picture":       {[]string{"front"}, []string{"homeassistant"}},
 		"facegate/front/audit":                       {[]string{"front"}, []string{"audit"}},
 		"facegate/front/status":                      {[]string{"front"}, []string{"fleet", "front", "homeassistant"}},

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"facegate/daemon/metrics"
 	"facegate/daemon/pipeline"
 	"facegate/daemon/visit"
+	"facegate/internal/wake"
 )
 
 // Options are what the command line gives the daemon.
@@ -30,8 +32,9 @@ type Options struct {
 // A daemon replaces its instance on each reload.
 type daemon struct {
 	persistent
-	outputs  *outputs
-	instance atomic.Pointer[instance]
+	outputs       *outputs
+	instance      atomic.Pointer[instance]
+	reloadRefused atomic.Bool
 }
 
 // persistent is the state that outlasts a reload.
@@ -41,11 +44,15 @@ type persistent struct {
 	visits   map[string]*visit.Camera // by camera name
 	pictures pipeline.Pictures
 	metrics  *metrics.Metrics
+
+	setupMutex   sync.Mutex // guards the file of camera set-ups
+	setupChanged wake.Signal
 }
 
 // Run returns when ctx ends or a video file does, after sending the last events.
 func Run(ctx context.Context, options Options) error {
 	d := &daemon{persistent: persistent{Options: options, visits: map[string]*visit.Camera{}}}
+	d.setupChanged = wake.New()
 	d.metrics = metrics.New(d.health)
 	notifier := startNotifier(func() bool { return d.health().Progressing })
 	defer notifier.close()
@@ -86,12 +93,13 @@ func (d *daemon) serve(ctx context.Context, notifier *notifier) error {
 		case err := <-d.instance.Load().ended:
 			return unlessStopped(ctx, err)
 		case <-d.Reload:
-			notifier.reloading()
-			if err := d.reload(ctx); err != nil {
-				return unlessStopped(ctx, err)
-			}
-			notifier.ready()
+		case <-d.setupChanged:
 		}
+		notifier.reloading()
+		if err := d.reload(ctx); err != nil {
+			return unlessStopped(ctx, err)
+		}
+		notifier.ready()
 	}
 }
 
@@ -100,6 +108,7 @@ func (d *daemon) reload(ctx context.Context) error {
 	old := d.instance.Load()
 	refuse := func(err error) {
 		d.metrics.CountReload(err)
+		d.reloadRefused.Store(true)
 		slog.Error("reload refused; carrying on as before", "error", err)
 	}
 	resources, err := d.loadReplacement(ctx, old.resources)
@@ -116,13 +125,7 @@ func (d *daemon) reload(ctx context.Context) error {
 	}
 	old.resources.close()
 	d.metrics.CountReload(nil)
+	d.reloadRefused.Store(false)
 	slog.Info("reloaded")
 	return nil
-}
-
-func (d *daemon) health() metrics.Health {
-	if in := d.instance.Load(); in != nil {
-		return in.health()
-	}
-	return metrics.Health{Progressing: true}
 }

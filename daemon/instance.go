@@ -11,7 +11,6 @@ import (
 	"facegate/capture"
 	"facegate/daemon/config"
 	"facegate/daemon/fleet"
-	"facegate/daemon/metrics"
 	"facegate/daemon/pipeline"
 	"facegate/daemon/web"
 	"facegate/detect"
@@ -160,19 +159,4 @@ func (in *instance) endVisits(except ...string) {
 			camera.EndVisits()
 		}
 	}
-}
-
-func (in *instance) health() metrics.Health {
-	health := metrics.Health{Progressing: true, Cameras: map[string]bool{}, People: in.peopleCount()}
-	for _, camera := range in.cameras {
-		health.Cameras[camera.name] = camera.online.Load()
-		health.Progressing = health.Progressing && camera.Progressing()
-	}
-	if in.outputs.broker != nil {
-		health.Broker = new(in.outputs.broker.Connected())
-	}
-	log := in.outputs.audit
-	health.AuditFailing = in.resources.config.Audit.Dir != "" && (log == nil || log.Fault() != nil)
-	health.Undelivered = in.outputs.Stats().Undelivered
-	return health
 }

@@ -9,6 +9,7 @@ import (
 	"facegate/daemon/broker"
 	"facegate/daemon/config"
 	"facegate/daemon/fleet"
+	"facegate/daemon/health"
 	"facegate/daemon/visit"
 	"facegate/detect"
 	"facegate/detect/liveness"
@@ -20,8 +21,9 @@ import (
 // so a reload can prepare new ones while the old ones are in use.
 type resources struct {
 	config   config.Config
-	store    *enrol.Store // nil in a fleet
-	networks []networks   // one for each camera
+	store    *enrol.Store     // nil in a fleet
+	problems []health.Problem // those that last until the next reload
+	networks []networks       // one for each camera
 }
 
 // networks belong to one pipeline, as they cannot be shared between goroutines.
@@ -52,9 +54,12 @@ func (d *daemon) load(ctx context.Context) (*resources, error) {
 	}
 	switch checker := r.networks[0].liveness; {
 	case checker == nil:
-		slog.Warn("liveness is off: a photo of an enrolled person opens the door")
+		r.problems = append(r.problems, health.LivenessOff)
 	case !checker.Available():
-		slog.Warn("nobody will be granted, as the liveness models are missing; run: facegate models fetch")
+		r.problems = append(r.problems, health.LivenessMissing)
+	}
+	for _, problem := range r.problems {
+		slog.Warn(problem.Message, "remedy", problem.Remedy)
 	}
 	return r, nil
 }

@@ -34,6 +34,14 @@ func Load(path string) (Config, error) { return Flags{File: path}.Load() }
 // Load reads and checks the config that the flags amount to. With a source, and no file named,
 // none is read: a trial run on a door's machine does not use that door's settings.
 func (f Flags) Load() (Config, error) {
+	c, err := f.loadFile()
+	if err == nil {
+		err = c.applySetups()
+	}
+	return c, err
+}
+
+func (f Flags) loadFile() (Config, error) {
 	c := Default()
 	if err := c.read(f); err != nil {
 		return Config{}, err

@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"facegate/daemon/health"
 	"facegate/internal/event"
 )
 
@@ -22,23 +23,23 @@ type Metrics struct {
 	events   *prometheus.CounterVec
 	alerts   prometheus.Counter
 	reloads  *prometheus.CounterVec
-	health   func() Health
+	health   func() health.Report
 }
 
-// New returns metrics that ask health for the daemon's state whenever they are read.
-func New(health func() Health) *Metrics {
+// New returns metrics that ask report for the daemon's state whenever they are read.
+func New(report func() health.Report) *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(
 		collectors.NewGoCollector(),
 		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		healthCollector(health),
+		healthCollector(report),
 	)
 	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return promauto.With(registry).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	return &Metrics{
 		registry: registry,
-		health:   health,
+		health:   report,
 		stages: promauto.With(registry).NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "facegate_stage_seconds",
 			Help:    "Time spent in each stage of the pipeline.",

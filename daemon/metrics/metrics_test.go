@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"facegate/daemon/health"
 	"facegate/daemon/metrics"
 	"facegate/internal/event"
 )
@@ -18,9 +19,9 @@ func get(m *metrics.Metrics, path string) *httptest.ResponseRecorder {
 }
 
 func TestMetricsCountWithoutNames(t *testing.T) {
-	m := metrics.New(func() metrics.Health {
+	m := metrics.New(func() health.Report {
 		cameras := map[string]bool{"main": true, `"back"`: false}
-		return metrics.Health{Progressing: true, Cameras: cameras, Broker: new(true), People: 3}
+		return health.Report{Progressing: true, Cameras: cameras, Broker: new(true), People: 3}
 	})
 	camera := m.Camera("main")
 	camera.Detect.Since(time.Now())
@@ -53,20 +54,19 @@ func TestMetricsCountWithoutNames(t *testing.T) {
 
 func TestHealth(t *testing.T) {
 	for _, c := range []struct {
-		health metrics.Health
+		report health.Report
 		code   int
 		body   string
 	}{
-		{metrics.Health{Progressing: true, Cameras: map[string]bool{"main": true}, People: 2}, 200,
-			`{"status":"ok","progressing":true,"cameras":{"main":true},"broker":null,"people":2}`},
-		{metrics.Health{Progressing: true, Cameras: map[string]bool{"main": false}}, 503, `"degraded"`},
-		{metrics.Health{Progressing: true, Broker: new(false)}, 503, `"degraded"`},
-		{metrics.Health{Progressing: true, AuditFailing: true}, 503, `"audit_failing":true`},
-		{metrics.Health{}, 503, `"stuck"`},
+		{health.Report{Progressing: true, Cameras: map[string]bool{"main": true}, People: 2}, 200,
+			`{"status":"ok","progressing":true,"cameras":{"main":true},"broker":null,"people":2,"problems":[]}`},
+		{health.Report{Progressing: true, Problems: []health.Problem{health.NoOutput}}, 200, `"notice":true`},
+		{health.Report{Progressing: true, Problems: []health.Problem{health.BrokerDown}}, 503, `"degraded"`},
+		{health.Report{}, 503, `"stuck"`},
 	} {
-		response := get(metrics.New(func() metrics.Health { return c.health }), "/health")
+		response := get(metrics.New(func() health.Report { return c.report }), "/health")
 		if response.Code != c.code || !strings.Contains(response.Body.String(), c.body) {
-			t.Errorf("%+v: %d %s", c.health, response.Code, response.Body)
+			t.Errorf("%+v: %d %s", c.report, response.Code, response.Body)
 		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"time"
 
+	"facegate/daemon/health"
+
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
@@ -41,15 +43,12 @@ func (m *Metrics) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
 	mux.HandleFunc("GET /health", func(response http.ResponseWriter, _ *http.Request) {
-		health := m.health()
+		report := m.health()
 		response.Header().Set("Content-Type", "application/json")
-		if health.Status() != "ok" {
+		if report.Status() != health.OK {
 			response.WriteHeader(http.StatusServiceUnavailable)
 		}
-		_ = json.NewEncoder(response).Encode(struct {
-			Status string `json:"status"`
-			Health
-		}{health.Status(), health})
+		_ = json.NewEncoder(response).Encode(report)
 	})
 	return mux
 }

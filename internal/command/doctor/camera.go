@@ -11,6 +11,7 @@ import (
 
 	"facegate/capture"
 	"facegate/daemon/config"
+	"facegate/daemon/health"
 	"facegate/daemon/metrics"
 )
 
@@ -58,7 +59,7 @@ func cameraRemedy(source string) string {
 }
 
 // daemonHealth asks a running daemon, and is empty if there is none.
-func daemonHealth(ctx context.Context, daemon metrics.Config) (health metrics.Health) {
+func daemonHealth(ctx context.Context, daemon metrics.Config) (health health.Report) {
 	if daemon.Listen == "" {
 		return health
 	}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"facegate/daemon/config"
+	"facegate/daemon/health"
 	"facegate/daemon/metrics"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
@@ -97,7 +98,7 @@ func TestCameraFaults(t *testing.T) {
 		expect(t, checkCameras(t.Context(), settings), Failure, remedy)
 	}
 
-	health := func() metrics.Health { return metrics.Health{Cameras: map[string]bool{"main": true}} }
+	health := func() health.Report { return health.Report{Cameras: map[string]bool{"main": true}} }
 	daemon := httptest.NewServer(metrics.New(health).Handler())
 	defer daemon.Close()
 	settings.Cameras[0].Capture.Source = camera.URL

@@ -1,0 +1,78 @@
+package daemon
+
+import (
+	"facegate/daemon/health"
+	"facegate/internal/event"
+	"facegate/internal/people/access"
+)
+
+// health must never wait for a disk, a camera or the broker: the watchdog is fed from it.
+func (d *daemon) health() health.Report {
+	report := health.Report{Progressing: true, Cameras: map[string]bool{}}
+	in := d.instance.Load()
+	if in == nil {
+		report.Add(health.Starting)
+		return report
+	}
+	in.reportCameras(&report)
+	in.reportOutputs(&report)
+	in.reportPeople(&report)
+	report.Add(in.resources.problems...)
+	if d.reloadRefused.Load() {
+		report.Add(health.ReloadRefused)
+	}
+	return report
+}
+
+func (in *instance) reportCameras(report *health.Report) {
+	for _, camera := range in.cameras {
+		online := camera.online.Load()
+		report.Cameras[camera.name] = online
+		if !online {
+			report.Add(health.CameraOffline(camera.name, "", ""))
+		}
+		if !camera.Progressing() {
+			report.Progressing = false
+			report.Add(health.CameraStuck(camera.name))
+		}
+	}
+}
+
+func (in *instance) reportOutputs(report *health.Report) {
+	report.Undelivered = in.outputs.Stats().Undelivered
+	if broker := in.outputs.broker; broker == nil {
+		report.Add(health.NoOutput)
+	} else {
+		report.Broker = new(broker.Connected())
+		if !*report.Broker {
+			report.Add(health.BrokerDown)
+		}
+	}
+	if log := in.outputs.audit; in.resources.config.Audit.Dir != "" && (log == nil || log.Fault() != nil) {
+		report.AuditFailing = true
+		report.Add(health.AuditFailing)
+	}
+}
+
+// reportPeople asks the rules that a visit would meet, so that it cannot disagree with the door.
+func (in *instance) reportPeople(report *health.Report) {
+	people := in.gallery.Load().Model.People
+	report.People = len(people)
+	refusals := map[string]bool{}
+	for i := range people {
+		if len(people[i].Photos) > 0 {
+			refusals[in.refusal(&people[i])] = true
+		}
+		if refusals[""] && access.ClockSet() {
+			return
+		}
+	}
+	switch {
+	case len(refusals) == 0:
+		report.Add(health.NobodyEnrolled)
+	case refusals[event.ReasonClockUnset]:
+		report.Add(health.ClockUnset)
+	case !refusals[""] && !refusals[event.ReasonOutOfHours]:
+		report.Add(health.NobodyAllowed)
+	}
+}

@@ -1,0 +1,89 @@
+package health
+
+import "fmt"
+
+const askDoctor = "Run `sudo facegate doctor` on the door for the details."
+
+// CameraOffline is a camera that sends no frames. The cause and remedy may be empty.
+func CameraOffline(camera, cause, remedy string) Problem {
+	problem := Problem{
+		Code:    "camera_offline",
+		Camera:  camera,
+		Message: fmt.Sprintf("The camera %q sends no pictures.", camera),
+		Remedy:  "Check its power and its cable or network. " + askDoctor,
+	}
+	if cause != "" {
+		problem.Message = fmt.Sprintf("The camera %q sends no pictures: %s.", camera, cause)
+	}
+	if remedy != "" {
+		problem.Remedy = remedy
+	}
+	return problem
+}
+
+// CameraStuck is a pipeline that makes no progress.
+func CameraStuck(camera string) Problem {
+	return Problem{
+		Code:    "stuck",
+		Camera:  camera,
+		Message: fmt.Sprintf("The door has stopped examining the pictures of the camera %q.", camera),
+		Remedy:  "The service restarts by itself. If this goes on, restart the device.",
+	}
+}
+
+// The problems that need no detail.
+var (
+	Starting = Problem{
+		Code:    "starting",
+		Message: "The door is starting.",
+		Remedy:  "Wait a moment.",
+	}
+	BrokerDown = Problem{
+		Code:    "broker_down",
+		Message: "The MQTT broker cannot be reached, so no visit reaches Home Assistant or anything else behind it.",
+		Remedy:  "Check that the broker runs. The door reconnects by itself. " + askDoctor,
+	}
+	NoOutput = Problem{
+		Code:    "no_output",
+		Message: "No broker is set, so visits are recorded but open nothing.",
+		Remedy:  "Set broker.url in the config.",
+		Notice:  true,
+	}
+	AuditFailing = Problem{
+		Code:    "audit_failing",
+		Message: "The audit log cannot be written, so visits may be missing from the history.",
+		Remedy:  "Free some disk space, or replace the SD card. " + askDoctor,
+	}
+	LivenessMissing = Problem{
+		Code:    "liveness_models_missing",
+		Message: "The models that tell a live face from a photo are missing, so nobody is let in.",
+		Remedy:  "Run `sudo facegate models fetch`, then `sudo systemctl reload facegate`.",
+	}
+	LivenessOff = Problem{
+		Code:    "liveness_off",
+		Message: "The liveness check is off, so a photo of an enrolled person opens the door.",
+		Remedy:  "Set liveness to required in the config.",
+		Notice:  true,
+	}
+	NobodyEnrolled = Problem{
+		Code:    "nobody_enrolled",
+		Message: "Nobody is enrolled with a usable photo, so nobody is let in.",
+		Remedy:  "Add a person.",
+	}
+	NobodyAllowed = Problem{
+		Code:    "nobody_allowed",
+		Message: "Everybody's access is off, outside its dates or for other doors, so nobody is let in.",
+		Remedy:  "Check each person's access, and this door's id.",
+	}
+	ClockUnset = Problem{
+		Code:    "clock_unset",
+		Message: "The door's clock is not set, so people with dates or hours are refused.",
+		Remedy:  "Let the door reach a time server, or fit it with a battery-backed clock.",
+	}
+	ReloadRefused = Problem{
+		Code:    "reload_refused",
+		Message: "The last change to the config was refused, so the door still uses the settings from before.",
+		Remedy:  askDoctor,
+		Notice:  true,
+	}
+)
