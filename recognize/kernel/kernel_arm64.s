@@ -1,20 +1,6 @@
 #include "go_asm.h"
 #include "textflag.h"
-
-// Go's assembler lacks the signed vector instructions. These take register numbers, destination first.
-// half picks the low (0) or high (1) half of a source that is widened, or of a destination that is narrowed.
-#define ENCODE(op, d, n, m) WORD $((op) | (m)<<16 | (n)<<5 | (d))
-#define SMULL_BYTES(half, d, n, m) ENCODE(0x0e20c000 | (half)<<30, d, n, m)
-#define SMLAL_BYTES(half, d, n, m) ENCODE(0x0e208000 | (half)<<30, d, n, m)
-#define SMLAL_ELEMENT(half, d, n, m, index) ENCODE(0x0f402000 | (half)<<30 | (index)<<20, d, n, m)
-#define SADALP_4S(d, n) ENCODE(0x4e606800, d, n, 0)
-#define SDOT_4S(d, n, m) ENCODE(0x4e809400, d, n, m)
-#define SSHL_4S(d, n, m) ENCODE(0x4ea04400, d, n, m)
-#define SQXTN_8H(half, d, n) ENCODE(0x0e614800 | (half)<<30, d, n, 0)
-#define SQADD_8H(d, n, m) ENCODE(0x4e600c00, d, n, m)
-#define SMAX_8H(d, n, m) ENCODE(0x4e606400, d, n, m)
-#define CMGT_8H(d, n, m) ENCODE(0x4e603400, d, n, m)
-#define SSHR_8H(d, n, bits) ENCODE(0x4f000400, d, n, 32-(bits))
+#include "neon_arm64.h"
 
 // func dotsSIMD(dst *int32, rows, v *int8, count, length int)
 TEXT ·dotsSIMD(SB), NOSPLIT, $0-40
