@@ -38,6 +38,7 @@ var refusals = []struct {
 	{cause: login.ErrWrongPassword, status: http.StatusUnauthorized, code: "wrong_password"},
 	{cause: login.ErrNoSession, status: http.StatusUnauthorized, code: "login_required"},
 	{cause: errCrossOrigin, status: http.StatusForbidden, code: "cross_origin"},
+	{cause: errStaleSetup, status: http.StatusConflict, code: "stale"},
 	{cause: errTooLarge, status: http.StatusRequestEntityTooLarge, code: "too_large"},
 	{cause: errNoFrames, status: http.StatusServiceUnavailable, code: "camera_offline"},
 	{cause: context.Canceled, status: http.StatusServiceUnavailable, code: "cancelled"},

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"facegate/daemon/web/api"
+	"facegate/daemon/web/login"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 )
@@ -158,6 +159,20 @@ func TestOtherSitesCannotChangeAnything(t *testing.T) {
 			got.header.Get("Cache-Control") != "no-store" {
 			t.Errorf("%s: %d %v", path, got.status, got.header)
 		}
+	}
+}
+
+func TestAReloadLogsNobodyOut(t *testing.T) {
+	deps := Deps{StateDir: t.TempDir(), Sessions: &login.Sessions{}}
+	check.OK(t, SetPassword(deps.StateDir, testPassword))
+	v := startSite(t, deps)
+	v.logIn(testPassword)
+	request := httptest.NewRequest("GET", v.url+"/api/session", nil)
+	request.AddCookie(v.http.Jar.Cookies(request.URL)[0])
+	reloaded := httptest.NewRecorder()
+	newServer(deps).site().ServeHTTP(reloaded, request)
+	if reloaded.Code != http.StatusOK {
+		t.Errorf("got %d %s", reloaded.Code, reloaded.Body)
 	}
 }
 

@@ -24,9 +24,13 @@ func (s *server) cameraNames() []string {
 	return append([]string{}, s.Cameras.Names()...)
 }
 
+func (s *server) noSuchCamera(camera string) error {
+	return fmt.Errorf("camera %q: %w; this door has %q", camera, enrol.ErrNotFound, s.cameraNames())
+}
+
 func (s *server) watch(ctx context.Context, camera string) (<-chan pipeline.View, error) {
-	if names := s.cameraNames(); !slices.Contains(names, camera) {
-		return nil, fmt.Errorf("camera %q: %w; this door has %q", camera, enrol.ErrNotFound, names)
+	if !slices.Contains(s.cameraNames(), camera) {
+		return nil, s.noSuchCamera(camera)
 	}
 	return s.Cameras.Watch(ctx, camera)
 }
@@ -46,8 +50,8 @@ func (s *server) view(_ http.ResponseWriter, r *http.Request) (any, error) {
 	answer := api.View{Width: view.Width, Height: view.Height, JPEG: view.JPEG, Faces: []api.Face{}}
 	for _, f := range view.Faces {
 		answer.Faces = append(answer.Faces, api.Face{
-			Box:  [4]int{f.Box.Min.X, f.Box.Min.Y, f.Box.Dx(), f.Box.Dy()},
-			Type: f.Type, Name: f.Name, Granted: f.Granted, Reason: f.Reason,
+			Box:   [4]int{f.Box.Min.X, f.Box.Min.Y, f.Box.Dx(), f.Box.Dy()},
+			Visit: f.Visit, Type: f.Type, Name: f.Name, Granted: f.Granted, Reason: f.Reason,
 		})
 	}
 	return answer, nil

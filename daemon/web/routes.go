@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"sync"
 	"time"
 
 	"facegate/daemon/web/login"
@@ -22,9 +23,10 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 
 type server struct {
 	Deps
-	people  *people.Service
-	gate    *login.Gate
-	uploads slots
+	people      *people.Service
+	gate        *login.Gate
+	uploads     slots
+	cameraSetup sync.Mutex // held from the check of a revision to the save
 }
 
 func newServer(deps Deps) *server {
@@ -34,7 +36,7 @@ func newServer(deps Deps) *server {
 			Store: deps.Store, Door: deps.Door,
 			DataDir: deps.StateDir, AuditDir: deps.AuditDir, ModelsDir: deps.ModelsDir,
 		}),
-		gate:    login.NewGate(privateDir(deps.StateDir), time.Now),
+		gate:    login.NewGate(privateDir(deps.StateDir), deps.Sessions, time.Now),
 		uploads: make(slots, 2),
 	}
 }
@@ -43,6 +45,7 @@ func (s *server) routes() map[string]endpoint {
 	return map[string]endpoint{
 		"GET /api/session":                      s.session,
 		"DELETE /api/session":                   s.logOut,
+		"GET /api/health":                       s.health,
 		"GET /api/people":                       s.listPeople,
 		"POST /api/people":                      s.editing(s.addPerson),
 		"GET /api/people/{id}":                  s.getPerson,
@@ -53,6 +56,8 @@ func (s *server) routes() map[string]endpoint {
 		"DELETE /api/people/{id}/photos/{file}": s.editing(s.removePhoto),
 		"GET /api/cameras/{camera}/view":        s.view,
 		"POST /api/cameras/{camera}/capture":    s.capture,
+		"GET /api/cameras/{camera}/setup":       s.getSetup,
+		"PUT /api/cameras/{camera}/setup":       s.putSetup,
 		"GET /api/visits":                       s.listVisits,
 		"GET /api/visits/{visit}/picture":       s.getVisitPicture,
 		"POST /api/visits/{visit}/not-me":       s.notMe,

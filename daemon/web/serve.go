@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/net/netutil"
 
+	"facegate/daemon/health"
 	"facegate/daemon/web/login"
 	"facegate/internal/enrol"
 	"facegate/internal/retry"
@@ -29,6 +30,9 @@ type Deps struct {
 	StateDir  string       // its folder "web" holds the password, the certificate and the socket
 	ModelsDir string       // of the ONNX files; empty for the default folders
 	Door      string
+	Health    func() health.Report
+	Setup     CameraSetup     // nil where cameras cannot be set up
+	Sessions  *login.Sessions // shared by successive calls of Serve, so that a reload logs nobody out; may be nil
 }
 
 // maxConnections bounds the memory and file descriptors that a flood can take.

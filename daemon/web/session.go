@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"time"
 
+	"facegate/daemon/health"
 	"facegate/daemon/web/api"
 	"facegate/daemon/web/login"
 )
@@ -69,4 +70,12 @@ func (s *server) session(http.ResponseWriter, *http.Request) (any, error) {
 		Door: s.Door, Clock: time.Now().Format("Mon 2 Jan 15:04 MST"), Cameras: s.cameraNames(),
 		People: s.people.Count(), ReadOnly: s.people.ReadOnly() != nil,
 	}, nil
+}
+
+// health answers 200 whatever the door's state, so that the page can tell a problem from a lost connection.
+func (s *server) health(http.ResponseWriter, *http.Request) (any, error) {
+	if s.Health == nil {
+		return health.Report{Progressing: true}, nil
+	}
+	return s.Health(), nil
 }

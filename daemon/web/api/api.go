@@ -37,10 +37,26 @@ type View struct {
 // A Face is a face in a View. It has no type while its visit is undecided.
 type Face struct {
 	Box     [4]int `json:"box"` // left, top, width, height
+	Visit   string `json:"visit,omitempty"`
 	Type    string `json:"type,omitempty"`
 	Name    string `json:"name,omitempty"`
 	Granted bool   `json:"granted"`
 	Reason  string `json:"reason,omitempty"`
+}
+
+// A Setup is where faces count in a camera's picture, and how far the picture is turned clockwise.
+type Setup struct {
+	Zone     Zone   `json:"zone"`
+	Rotate   int    `json:"rotate"`
+	Revision string `json:"revision"` // if sent back, the save is refused once the set-up has changed
+}
+
+// A Zone is in fractions of the turned picture.
+type Zone struct {
+	Left   float64 `json:"left"`
+	Top    float64 `json:"top"`
+	Right  float64 `json:"right"`
+	Bottom float64 `json:"bottom"`
 }
 
 // A Capture is JPEG pictures of the person at a camera. They are not stored.

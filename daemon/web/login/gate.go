@@ -1,6 +1,7 @@
 package login
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
@@ -23,6 +24,12 @@ var (
 type Gate struct {
 	dir string
 	now func() time.Time
+	*Sessions
+}
+
+// Sessions are who is logged in, and the recent wrong guesses. The zero value is ready for use.
+type Sessions struct {
+	start sync.Once
 
 	// One attempt at a time bounds the hash's memory, and lets no parallel guess slip past the limiter.
 	attempt sync.Mutex
@@ -37,9 +44,15 @@ type session struct {
 	salt string // of the password that opened it
 }
 
-// NewGate guards with the password that is in dir at the time of each call.
-func NewGate(dir string, now func() time.Time) *Gate {
-	return &Gate{dir: dir, now: now, limiter: newLimiter(), sessions: map[[sha256.Size]byte]session{}}
+// NewGate guards with the password that is in dir at the time of each call. It carries on with
+// the sessions of an earlier Gate, or starts with none if they are nil.
+func NewGate(dir string, sessions *Sessions, now func() time.Time) *Gate {
+	sessions = cmp.Or(sessions, &Sessions{})
+	sessions.start.Do(func() {
+		sessions.limiter = newLimiter()
+		sessions.sessions = map[[sha256.Size]byte]session{}
+	})
+	return &Gate{dir: dir, now: now, Sessions: sessions}
 }
 
 // LogIn starts a session and returns its token.

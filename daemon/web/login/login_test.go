@@ -20,7 +20,7 @@ var phone, laptop = netip.MustParseAddr("127.0.0.2"), netip.MustParseAddr("127.0
 func newGate(t *testing.T) (*Gate, *time.Time) {
 	t.Helper()
 	now := time.Now()
-	gate := NewGate(t.TempDir(), func() time.Time { return now })
+	gate := NewGate(t.TempDir(), nil, func() time.Time { return now })
 	wantError(t, SetPassword(gate.dir, password), nil)
 	return gate, &now
 }
@@ -33,7 +33,7 @@ func wantError(t *testing.T, got, want error) {
 }
 
 func TestNobodyLogsInBeforeAPasswordIsSet(t *testing.T) {
-	gate := NewGate(t.TempDir(), time.Now)
+	gate := NewGate(t.TempDir(), nil, time.Now)
 	_, err := gate.LogIn("", phone)
 	wantError(t, err, ErrNoPassword)
 	wantError(t, gate.Check(""), ErrNoPassword)
