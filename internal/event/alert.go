@@ -5,9 +5,12 @@ import (
 	"time"
 )
 
-// RepeatedRefusals is the type of the alert that follows many unknown or spoof
-// visits in a short time.
-const RepeatedRefusals = "repeated_refusals"
+// The types of alert.
+const (
+	RepeatedRefusals = "repeated_refusals" // many unknown or spoof visits in a short time
+	Forced           = "forced"            // the door opened with no unlock
+	HeldOpen         = "held_open"
+)
 
 // Alert asks for a person's attention. It never travels on the event topic.
 type Alert struct {
@@ -16,8 +19,8 @@ type Alert struct {
 	Door    string    `json:"door"`
 	Camera  string    `json:"camera"`
 	Type    string    `json:"type"`
-	Visits  int       `json:"visits"`  // how many visits were refused...
-	Seconds int       `json:"seconds"` // ...within this long
+	Visits  int       `json:"visits"`  // how many were refused
+	Seconds int       `json:"seconds"` // within how long, or for how long the door has been open
 }
 
 // MarshalJSON writes the time as events do.

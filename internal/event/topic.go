@@ -63,6 +63,9 @@ func (t Topics) Status() string { return t.Under("status") }
 // Alert carries alerts.
 func (t Topics) Alert() string { return t.Under("alert") }
 
+// Light carries requests for light at the door.
+func (t Topics) Light() string { return t.Under("light") }
+
 // Audit carries every record of the audit log, however late.
 func (t Topics) Audit() string { return t.Under("audit") }
 
