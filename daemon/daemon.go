@@ -15,6 +15,7 @@ import (
 	"facegate/daemon/metrics"
 	"facegate/daemon/pipeline"
 	"facegate/daemon/visit"
+	"facegate/daemon/web/login"
 	"facegate/internal/wake"
 )
 
@@ -43,6 +44,7 @@ type persistent struct {
 	door     *visit.Door
 	visits   map[string]*visit.Camera // by camera name
 	pictures pipeline.Pictures
+	sessions login.Sessions
 	metrics  *metrics.Metrics
 
 	setupMutex   sync.Mutex // guards the file of camera set-ups

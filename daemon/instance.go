@@ -71,7 +71,15 @@ func (d *daemon) start(ctx context.Context, r *resources) error {
 	in.workers.Go(func() { followPeople(ctx) })
 	in.runOptional("the page", func() error {
 		return web.Serve(ctx, c.Web, web.Deps{
-			Store: r.store, Cameras: in, AuditDir: c.Audit.Dir, StateDir: c.DataDir, ModelsDir: c.Models, Door: c.Door,
+			Store:     r.store,
+			Cameras:   in,
+			Setup:     in,
+			Health:    d.health,
+			Sessions:  &d.sessions,
+			AuditDir:  c.Audit.Dir,
+			StateDir:  c.DataDir,
+			ModelsDir: c.Models,
+			Door:      c.Door,
 		})
 	})
 	in.runOptional("metrics", func() error { return d.metrics.Serve(ctx, c.Metrics) })
