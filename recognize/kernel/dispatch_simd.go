@@ -12,11 +12,11 @@ func dots(dst []int32, rows, v []int8) {
 	}
 }
 
-func convolve(dst, src []int16, f *Filter, pairs int) {
+func convolve(dst []int16, rows *[3][]int16, start int, f *Filter, pairs int) {
 	if hasSIMD {
-		convolveSIMD(&dst[0], &src[0], f, pairs)
+		convolveSIMD(&dst[0], &rows[0][start], &rows[1][start], &rows[2][start], f, pairs)
 	} else {
-		convolvePlain(dst, src, f, pairs)
+		convolvePlain(dst, rows, start, f, pairs)
 	}
 }
 
@@ -40,7 +40,7 @@ func findPeak(dst *Peak, upper, lower []Vector, shifts int) {
 func dotsSIMD(dst *int32, rows, v *int8, count, length int)
 
 //go:noescape
-func convolveSIMD(dst, src *int16, f *Filter, pairs int)
+func convolveSIMD(dst, top, middle, bottom *int16, f *Filter, pairs int)
 
 //go:noescape
 func correlateSIMD(dst *Vector, probe *int8, stack *Stacked, start int, w *Window)

@@ -1,7 +1,7 @@
-// Package kernel holds the integer loops that recognition spends its time in.
+// Package kernel holds the loops that detection and recognition spend their time in.
 //
-// Each has a plain Go twin, and assembly for AVX2 and NEON that gives the same bits. Convolve also
-// uses AVX-512 VNNI. The exported functions check the bounds that the assembly relies on.
+// Each has a plain Go twin, and assembly for AVX2 and NEON that gives the same bits. Most also use
+// AVX-512 VNNI or NEON's dot product. The exported functions check the bounds that the assembly relies on.
 package kernel
 
 // Lanes is how many pictures or channels the kernels work on side by side.
@@ -33,8 +33,8 @@ func Dot(a, b []int8) int32 {
 	return product[0]
 }
 
-// ConvPixels is how many pixels of a row Convolve computes at once.
-const ConvPixels = 4
+// convPixels is how many pixels of a row Convolve computes at once.
+const convPixels = 4
 
 // A Filter is Lanes output channels of a convolution over three rows.
 type Filter struct {
@@ -42,17 +42,23 @@ type Filter struct {
 	Weights [][Lanes][2]int16
 	Bias    [Lanes]int32
 	Shift   int // of the sums, to the right
-	// The distances, in values, between the inputs of neighbouring pixels and rows, and between outputs.
-	SrcPixel, SrcRow, DstPixel int
+	// The distances, in values, between the inputs of neighbouring pixels, and between their outputs.
+	SrcPixel, DstPixel int
 }
 
-// Convolve adds the filter's response to ConvPixels pixels of dst, saturating, and clamps them at zero.
-func Convolve(dst, src []int16, f *Filter) {
+// Convolve adds the filter's response to pixels of dst, saturating, and clamps them at zero.
+// It rounds pixels up by less than TilePixels.
+func Convolve(dst []int16, rows *[3][]int16, f *Filter, pixels int) {
 	pairs := len(f.Weights) / 3
+	last := (pixels - 1) | (convPixels - 1)
 	_ = f.Weights[2]
-	_ = dst[(ConvPixels-1)*f.DstPixel+Lanes-1]
-	_ = src[(ConvPixels-1)*f.SrcPixel+2*f.SrcRow+2*pairs-1]
-	convolve(dst, src, f, pairs)
+	_ = dst[last*f.DstPixel+Lanes-1]
+	for _, row := range rows {
+		_ = row[last*f.SrcPixel+2*pairs-1]
+	}
+	for x := 0; x < pixels; x += convPixels {
+		convolve(dst[x*f.DstPixel:], rows, x*f.SrcPixel, f, pairs)
+	}
 }
 
 // Offset is added to each component of a Stacked pixel, as AVX2 multiplies unsigned by signed bytes.

@@ -1,6 +1,19 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+// STORE_SUM stores the sum of the lanes of Y0, moves on to the next row, and counts this one.
+#define STORE_SUM \
+	VEXTRACTI128 $1, Y0, X1 \
+	VPADDD       X1, X0, X0 \
+	VPSHUFD      $0x4e, X0, X1 \
+	VPADDD       X1, X0, X0 \
+	VPSHUFD      $0xb1, X0, X1 \
+	VPADDD       X1, X0, X0 \
+	VMOVD        X0, (DI) \
+	ADDQ         $4, DI \
+	ADDQ         BX, SI \
+	DECQ         CX
+
 // func dotsSIMD(dst *int32, rows, v *int8, count, length int)
 TEXT ·dotsSIMD(SB), NOSPLIT, $0-40
 	MOVQ     dst+0(FP), DI
@@ -8,6 +21,8 @@ TEXT ·dotsSIMD(SB), NOSPLIT, $0-40
 	MOVQ     v+16(FP), DX
 	MOVQ     count+24(FP), CX
 	MOVQ     length+32(FP), BX
+	CMPB     ·hasVNNI(SB), $0
+	JNE      vnni
 	VPCMPEQW Y15, Y15, Y15
 	VPSRLW   $15, Y15, Y15
 
@@ -28,17 +43,59 @@ chunk:
 	CMPQ       AX, BX
 	JLT        chunk
 
-	VEXTRACTI128 $1, Y0, X1
-	VPADDD       X1, X0, X0
-	VPSHUFD      $0x4e, X0, X1
-	VPADDD       X1, X0, X0
-	VPSHUFD      $0xb1, X0, X1
-	VPADDD       X1, X0, X0
-	VMOVD        X0, (DI)
-	ADDQ         $4, DI
-	ADDQ         BX, SI
-	DECQ         CX
-	JNZ          row
+	STORE_SUM
+	JNZ row
+	VZEROUPPER
+	RET
+
+vnni:
+	// VNNI's unsigned factor is the row plus 128. So each sum starts at 128 times that of v, negated.
+	MOVL         $0x80808080, AX
+	VPBROADCASTD AX, Z15
+	VPXOR        Y13, Y13, Y13
+	MOVQ         BX, R8
+	ANDQ         $~63, R8
+	XORQ         AX, AX
+	JMP          offsetTest
+
+offset:
+	VPDPBUSD (DX)(AX*1), Z15, Z13
+	ADDQ     $64, AX
+
+offsetTest:
+	CMPQ AX, R8
+	JLT  offset
+
+	// Z14 holds the last 32 values of v and 32 zeros, or only zeros if the length is a multiple of 64.
+	VPXOR   Y14, Y14, Y14
+	CMPQ    R8, BX
+	JEQ     start
+	VMOVDQU (DX)(R8*1), Y14
+
+start:
+	VPDPBUSD Z14, Z15, Z13
+	VPXOR    Y0, Y0, Y0
+	VPSUBD   Z13, Z0, Z13
+
+wideRow:
+	VMOVDQA32 Z13, Z0
+	VPXOR     -32(SI)(BX*1), Y15, Y1
+	VPDPBUSD  Z14, Z1, Z0
+	XORQ      AX, AX
+	JMP       wideTest
+
+wideChunk:
+	VPXORD   (SI)(AX*1), Z15, Z1
+	VPDPBUSD (DX)(AX*1), Z1, Z0
+	ADDQ     $64, AX
+
+wideTest:
+	CMPQ          AX, R8
+	JLT           wideChunk
+	VEXTRACTI64X4 $1, Z0, Y1
+	VPADDD        Y1, Y0, Y0
+	STORE_SUM
+	JNZ           wideRow
 	VZEROUPPER
 	RET
 
@@ -78,16 +135,17 @@ chunk:
 	VPADDD        bottom, top, top \
 	VEXTRACTI64X4 $1, top, high
 
-// func convolveSIMD(dst, src *int16, f *Filter, pairs int)
-TEXT ·convolveSIMD(SB), NOSPLIT, $0-32
+// func convolveSIMD(dst, top, middle, bottom *int16, f *Filter, pairs int)
+TEXT ·convolveSIMD(SB), NOSPLIT, $0-48
 	MOVQ    dst+0(FP), DI
-	MOVQ    src+8(FP), SI
-	MOVQ    f+16(FP), BX
+	MOVQ    top+8(FP), SI
+	MOVQ    middle+16(FP), R10
+	MOVQ    bottom+24(FP), R12
+	MOVQ    f+32(FP), BX
 	MOVQ    Filter_Weights(BX), DX
 	MOVQ    Filter_SrcPixel(BX), R8
 	ADDQ    R8, R8
 	LEAQ    (R8)(R8*2), R9
-	MOVQ    Filter_SrcRow(BX), R10
 	CMPB    ·hasVNNI(SB), $0
 	JNE     vnni
 	VMOVDQU Filter_Bias(BX), Y0
@@ -102,7 +160,7 @@ TEXT ·convolveSIMD(SB), NOSPLIT, $0-32
 
 row:
 	MOVQ SI, AX
-	MOVQ pairs+24(FP), CX
+	MOVQ pairs+40(FP), CX
 	PCALIGN $32
 
 pair:
@@ -116,7 +174,8 @@ pair:
 	ADDQ    $4, AX
 	DECQ    CX
 	JNZ     pair
-	LEAQ    (SI)(R10*2), SI
+	MOVQ    R10, SI
+	MOVQ    R12, R10
 	DECQ    R11
 	JNZ     row
 
@@ -133,11 +192,9 @@ store:
 
 vnni:
 	// The three rows are summed apart, since each VPDPWSSD waits for the last one into its register.
-	MOVQ      pairs+24(FP), CX
+	MOVQ      pairs+40(FP), CX
 	MOVQ      CX, R11
 	SHLQ      $6, R11
-	LEAQ      (SI)(R10*2), AX
-	LEAQ      (SI)(R10*4), R12
 	VMOVDQU32 Filter_Bias(BX), Z0
 	VMOVDQA32 Z0, Z2
 	VMOVDQA32 Z0, Z4
@@ -148,7 +205,7 @@ vnni:
 
 vnniPair:
 	ADD_ROW((DX), SI, Z0, Z2, Z4, Z6)
-	ADD_ROW((DX)(R11*1), AX, Z1, Z3, Z5, Z7)
+	ADD_ROW((DX)(R11*1), R10, Z1, Z3, Z5, Z7)
 	ADD_ROW((DX)(R11*2), R12, Z8, Z9, Z10, Z11)
 	ADDQ $64, DX
 	DECQ CX

@@ -69,17 +69,17 @@ sum:
 	VST1 [V0.H8, V1.H8], (R0)    \
 	ADD  R4<<1, R0
 
-// func convolveSIMD(dst, src *int16, f *Filter, pairs int)
-TEXT ·convolveSIMD(SB), NOSPLIT, $0-32
+// func convolveSIMD(dst, top, middle, bottom *int16, f *Filter, pairs int)
+TEXT ·convolveSIMD(SB), NOSPLIT, $0-48
 	MOVD dst+0(FP), R0
-	MOVD src+8(FP), R1
-	MOVD f+16(FP), R2
+	MOVD top+8(FP), R1
+	MOVD middle+16(FP), R7
+	MOVD f+32(FP), R2
 	MOVD Filter_Weights(R2), R3
 	MOVD Filter_SrcPixel(R2), R4
 	LSL  $1, R4
 	LSL  $1, R4, R5
 	ADD  R4, R5, R6
-	MOVD Filter_SrcRow(R2), R7
 	ADD  $Filter_Bias, R2, R8
 	VLD1 (R8), [V16.S4, V17.S4, V18.S4, V19.S4]
 	VLD1 (R8), [V20.S4, V21.S4, V22.S4, V23.S4]
@@ -89,7 +89,7 @@ TEXT ·convolveSIMD(SB), NOSPLIT, $0-32
 
 row:
 	MOVD R1, R9
-	MOVD pairs+24(FP), R10
+	MOVD pairs+40(FP), R10
 
 pair:
 	VLD2.P  32(R3), [V0.H8, V1.H8]
@@ -108,7 +108,8 @@ pair:
 	ADD_INPUT(16, 4, 1)
 	SUBS    $1, R10
 	BNE     pair
-	ADD     R7<<1, R1
+	MOVD    R7, R1
+	MOVD    bottom+24(FP), R7
 	SUBS    $1, R8
 	BNE     row
 

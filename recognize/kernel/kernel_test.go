@@ -3,6 +3,7 @@ package kernel
 import (
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 )
 
@@ -40,15 +41,16 @@ func TestConvolve(t *testing.T) {
 		pairs, most := 1+rng.IntN(20), 1<<(4+rng.IntN(12))-1
 		f := Filter{
 			Weights: make([][Lanes][2]int16, 3*pairs), Bias: [Lanes]int32(values[int32](rng, Lanes, -1e6, 1e6)),
-			Shift: rng.IntN(16), SrcPixel: 1 + rng.IntN(9), SrcRow: rng.IntN(99), DstPixel: Lanes + rng.IntN(9),
+			Shift: rng.IntN(16), SrcPixel: 1 + rng.IntN(9), DstPixel: Lanes + rng.IntN(9),
 		}
 		for i := range Lanes * len(f.Weights) {
 			f.Weights[i/Lanes][i%Lanes] = [2]int16(values[int16](rng, 2, -most, most))
 		}
 		src, got := values[int16](rng, 300, -most, most), values[int16](rng, 120, -most, most)
 		want := slices.Clone(got)
-		Convolve(got, src, &f)
-		convolvePlain(want, src, &f, pairs)
+		rows := &[3][]int16{src, src[rng.IntN(99):], src[rng.IntN(99):]}
+		Convolve(got, rows, &f, convPixels)
+		convolvePlain(want, rows, 0, &f, pairs)
 		return slices.Equal(got, want)
 	})
 }
@@ -86,11 +88,20 @@ func TestFindPeak(t *testing.T) {
 func TestShortArgumentsPanicBeforeTheAssemblyRuns(t *testing.T) {
 	window := &Window{Cell: 2, Shifts: 5, ProbeRow: 2, StackRow: 6}
 	filter := &Filter{Weights: make([][Lanes][2]int16, 3)}
+	floats := make([]float32, 999)
+	activation := Activation{Bias: floats[:32], Slope: floats[:32]}
+	pointwise := &Pointwise{Activation: activation, Weights: make([][Lanes]float32, 8), Inputs: 4, SrcPixel: 4}
+	bytes := NewBytePointwise(activation, make([][Lanes]int8, 32), 16, 1)
+	depthwise := &Depthwise{Activation: activation, Weights: make([][Lanes]float32, 18), Stride: 1}
 	for name, call := range map[string]func(){
-		"Dots":      func() { Dots(make([]int32, 2), make([]int8, 63), make([]int8, 32)) },
-		"Convolve":  func() { Convolve(make([]int16, Lanes), make([]int16, 1), filter) },
-		"Correlate": func() { Correlate(make([]Vector, 25), make([]int8, 8), make([]Stacked, 35), 0, window) },
-		"FindPeak":  func() { FindPeak(&Peak{}, make([]Vector, 4), make([]Vector, 3)) },
+		"Dots":          func() { Dots(make([]int32, 2), make([]int8, 63), make([]int8, 32)) },
+		"Convolve":      func() { Convolve(make([]int16, Lanes), &[3][]int16{}, filter, 1) },
+		"Correlate":     func() { Correlate(make([]Vector, 25), make([]int8, 8), make([]Stacked, 35), 0, window) },
+		"MaxPool":       func() { MaxPool(floats[:Lanes], floats[:2*Lanes], floats[:Lanes], Lanes) },
+		"Pointwise":     func() { pointwise.Apply(floats[:Lanes], floats, nil, 1) },
+		"BytePointwise": func() { bytes.Apply(floats, floats, floats[:Lanes], 1) },
+		"Depthwise":     func() { depthwise.Apply(floats, &[3][]float32{floats, floats, floats[:Lanes]}, 1) },
+		"FindPeak":      func() { FindPeak(&Peak{}, make([]Vector, 4), make([]Vector, 3)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			defer func() {
@@ -99,6 +110,17 @@ func TestShortArgumentsPanicBeforeTheAssemblyRuns(t *testing.T) {
 				}
 			}()
 			call()
+		})
+	}
+}
+
+func BenchmarkDots(b *testing.B) {
+	for _, count := range []int{1, 100, 10_000} {
+		sums, rows := make([]int32, count), values[int8](rand.New(rand.NewPCG(1, 1)), count*512, -127, 127)
+		b.Run(strconv.Itoa(count), func(b *testing.B) {
+			for b.Loop() {
+				Dots(sums, rows, rows[:512])
+			}
 		})
 	}
 }

@@ -14,11 +14,11 @@ func dotsPlain(dst []int32, rows, v []int8) {
 
 func saturate(v int32) int32 { return min(max(v, math.MinInt16), math.MaxInt16) }
 
-func convolvePlain(dst, src []int16, f *Filter, pairs int) {
-	for pixel := range ConvPixels {
+func convolvePlain(dst []int16, rows *[3][]int16, start int, f *Filter, pairs int) {
+	for pixel := range convPixels {
 		sums := f.Bias
 		for i := range 3 * pairs {
-			in := src[pixel*f.SrcPixel+i/pairs*f.SrcRow+i%pairs*2:]
+			in := rows[i/pairs][start+pixel*f.SrcPixel+i%pairs*2:]
 			for lane, w := range &f.Weights[i] {
 				sums[lane] += int32(w[0])*int32(in[0]) + int32(w[1])*int32(in[1])
 			}

@@ -32,6 +32,7 @@ type node struct {
 type layer struct {
 	operator  string
 	index     int
+	output    string
 	inputs    []*layer // a convolution's second input is added to its result
 	constants []Tensor
 	epsilon   float32
@@ -91,6 +92,7 @@ func newGraph(nodes []node, constants map[string]Tensor, outputs []string) (*Gra
 
 func (b *builder) append(l *layer, output string) {
 	l.index = len(b.layers)
+	l.output = output
 	b.layers = append(b.layers, l)
 	b.layerOf[output] = l
 }
@@ -130,7 +132,7 @@ func (b *builder) add(n node) error {
 func (b *builder) fuse(n node, l *layer) bool {
 	into := slices.MaxFunc(l.inputs, func(x, y *layer) int { return x.index - y.index })
 	which := slices.Index(l.inputs, into)
-	if into.operator != "Conv" || b.uses[n.inputs[which]] != 1 || into.rectifySum {
+	if into.operator != "Conv" || into.output != n.inputs[which] || b.uses[into.output] != 1 || into.rectifySum {
 		return false
 	}
 	added := len(into.inputs) > 1
@@ -140,20 +142,21 @@ func (b *builder) fuse(n node, l *layer) bool {
 		into.rectifySum = true
 	case n.operator == "Relu" && bare:
 		into.slopes = make([]float32, into.channels)
-	case n.operator == "PRelu" && bare && l.holds(into.channels):
+	case n.operator == "PRelu" && bare && HasLengths(l.constants, into.channels):
 		into.slopes = l.constants[0].Floats
 	case n.operator == "Add" && !added && !into.depthwise && l.binary():
 		into.inputs = append(into.inputs, l.inputs[1-which])
 	default:
 		return false
 	}
+	into.output = n.output
 	b.layerOf[n.output] = into
 	return true
 }
 
-// holds reports whether the layer's constants have these lengths.
-func (l *layer) holds(lengths ...int) bool {
-	return slices.EqualFunc(l.constants, lengths, func(t Tensor, length int) bool {
+// HasLengths reports whether tensors have these numbers of values.
+func HasLengths(tensors []Tensor, lengths ...int) bool {
+	return slices.EqualFunc(tensors, lengths, func(t Tensor, length int) bool {
 		return len(t.Floats)+len(t.Bytes) == length
 	})
 }
@@ -187,13 +190,13 @@ func (l *layer) shape(attributes map[string][]int) error {
 		default:
 			ok = padding == 0 && l.depthwise
 		}
-		ok = ok && l.channels > 0 && l.holds(l.channels*inputs*l.window*l.window, l.channels)
+		ok = ok && l.channels > 0 && HasLengths(l.constants, l.channels*inputs*l.window*l.window, l.channels)
 	case "MatMul":
-		if ok = ok && len(dims) == 2 && dims[1] > 0 && l.holds(inputs*dims[1]); ok {
+		if ok = ok && len(dims) == 2 && dims[1] > 0 && HasLengths(l.constants, inputs*dims[1]); ok {
 			l.channels, l.window = dims[1], 1
 		}
 	case "BatchNormalization":
-		ok = ok && l.holds(inputs, inputs, inputs, inputs)
+		ok = ok && HasLengths(l.constants, inputs, inputs, inputs, inputs)
 	case "MaxPool":
 		ok = ok && l.stride == 2 && first(attributes["kernel_shape"], 0) == 2
 	case "Resize":

@@ -32,7 +32,7 @@ type step[T Value] struct {
 	inputs   []int
 	channels int
 	pixel    int // values stored for each pixel: channels, and any padding
-	window   int // how many rows of the first input it needs at once
+	window   int // how many rows of an input it needs at once
 	resize   func(image.Point) image.Point
 	compute  func(dst []T, y int, to *featureMap[T])
 
@@ -53,19 +53,19 @@ type Net[T Value] struct {
 }
 
 func newNet[T Value](steps []step[T], outputs []int) *Net[T] {
-	for _, s := range steps {
-		for i, input := range s.inputs {
-			from := &steps[input]
-			from.readers++
-			from.streamed = from.readers == 1 && !slices.Contains(outputs, input)
-			from.rowsRead = max(from.rowsRead, 1)
-			if i == 0 {
-				from.rowsRead = max(from.rowsRead, s.window)
-			}
-		}
-	}
 	for _, output := range outputs {
 		steps[output].readers++ // so that it is kept to the end
+	}
+	for i := range slices.Backward(steps) {
+		s := &steps[i]
+		if s.readers == 0 {
+			continue // no output depends on it
+		}
+		s.streamed = s.readers == 1 && !slices.Contains(outputs, i)
+		for _, input := range s.inputs {
+			steps[input].readers++
+			steps[input].rowsRead = max(steps[input].rowsRead, s.window)
+		}
 	}
 	return &Net[T]{steps: steps, outputs: outputs}
 }
@@ -87,7 +87,7 @@ func (n *Net[T]) Run(dst [][]T, input Input[T]) [][]T {
 		if m.resize != nil {
 			m.size = m.resize(m.size)
 		}
-		if !m.streamed {
+		if !m.streamed && m.readers > 0 {
 			m.advance(m.size.Y - 1)
 			m.releaseInputs()
 		}

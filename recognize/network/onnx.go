@@ -1,9 +1,8 @@
 package network
 
 import (
-	"encoding/binary"
 	"fmt"
-	"math"
+	"unsafe"
 
 	"google.golang.org/protobuf/proto"
 
@@ -19,10 +18,8 @@ func ParseONNX(file []byte, outputs ...string) (*Graph, error) {
 	graph := model.GetGraph()
 	constants := map[string]Tensor{}
 	for _, t := range graph.GetInitializers() {
-		floats := make([]float32, len(t.RawData)/4)
-		for i := range floats {
-			floats[i] = math.Float32frombits(binary.LittleEndian.Uint32(t.RawData[4*i:]))
-		}
+		// The file is little-endian, as is every processor that facegate runs on.
+		floats := unsafe.Slice((*float32)(unsafe.Pointer(unsafe.SliceData(t.RawData))), len(t.RawData)/4)
 		constants[t.Name] = Tensor{Dims: toInts(t.Dims), Floats: floats}
 	}
 	var nodes []node

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 SIDE = 64
 SIZE = 192
-# For each halving of the picture: its channels and residual blocks. recognize/descriptor expects the same.
+# For each halving of the picture: its channels and residual blocks.
 STAGES = ((16, 0), (32, 1), (64, 2), (128, 1))
 
 
