@@ -14,7 +14,7 @@ type eventsCmd struct {
 	Until   string  `placeholder:"WHEN" help:"Up to this time, or to the end of this date."`
 	Person  string  `placeholder:"NAME" help:"Only this person, by name or id."`
 	Camera  string  `placeholder:"NAME" help:"Only this camera."`
-	Type    *string `enum:"known,unknown,spoof,alert" placeholder:"TYPE" help:"Only known, unknown, spoof or alert."`
+	Type    *string `enum:"known,unknown,spoof,alert,unlock" placeholder:"TYPE" help:"Only one of ${enum}."`
 	Granted bool    `xor:"result" help:"Only events that were granted."`
 	Refused bool    `xor:"result" help:"Only events that were not."`
 	Limit   *uint   `short:"n" placeholder:"N" help:"Only the newest N; 0 is all. A table without --since has 50."`
@@ -22,6 +22,7 @@ type eventsCmd struct {
 	JSON     bool   `xor:"format" help:"Write a JSON line for each."`
 	CSV      bool   `xor:"format" help:"Write CSV for a spreadsheet."`
 	Snapshot string `xor:"format" placeholder:"ID" help:"Print the path of this event's snapshot."`
+	Erase    string `xor:"format" placeholder:"NAME" help:"Take this person's name and id out of the whole log."`
 }
 
 func (c *eventsCmd) Run() error { return events.Run(events.Options(*c), os.Stdout, os.Stderr) }

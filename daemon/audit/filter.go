@@ -3,6 +3,7 @@ package audit
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,17 +18,25 @@ const TypeAlert = "alert"
 // Filter selects records. The zero value selects all.
 type Filter struct {
 	Since, Until time.Time // from Since, and before Until
-	Type         string    // an event's type, or TypeAlert
+	Type         string    // an event's type, TypeAlert or event.TypeUnlock
 	Person       string    // an id, or a name in any case
 	Camera       string
+	Visit        string
 	Granted      *bool
-	Limit        int // keep only the newest so many
+	Doubtful     *bool // by Record.Doubtful
+	EventsOnly   bool
+	// LastOfVisit drops an event that a later one of its visit replaced, even one outside the filter.
+	// It implies EventsOnly.
+	LastOfVisit bool
+	Before      uint64 // only records with a lower number, unless it is 0
+	Limit       int    // keep only the newest so many
 }
 
 // matcher applies a filter to a stored line, because decoding every line of a
 // full log takes many times longer. It can find a field by its key since a quote
 // inside a JSON string is always escaped.
 type matcher struct {
+	filter       Filter
 	since, until []byte
 	fields       [][]byte
 	person       string
@@ -35,7 +44,7 @@ type matcher struct {
 }
 
 func newMatcher(f Filter) *matcher {
-	m := &matcher{person: norm.NFC.String(f.Person), people: map[string]bool{}}
+	m := &matcher{filter: f, person: norm.NFC.String(f.Person), people: map[string]bool{}}
 	if !f.Since.IsZero() {
 		m.since = []byte(event.FormatTime(f.Since))
 	}
@@ -50,6 +59,12 @@ func newMatcher(f Filter) *matcher {
 	if f.Camera != "" {
 		m.require("camera", f.Camera)
 	}
+	if f.Visit != "" {
+		m.require("visit", f.Visit)
+	}
+	if f.EventsOnly || f.LastOfVisit {
+		m.fields = append(m.fields, []byte(eventKey))
+	}
 	if f.Granted != nil {
 		m.require("granted", *f.Granted)
 	}
@@ -61,16 +76,26 @@ func (m *matcher) require(key string, value any) {
 	m.fields = append(m.fields, append([]byte(`"`+key+`":`), encoded...))
 }
 
+func (m *matcher) hasFields(text []byte) bool {
+	return !slices.ContainsFunc(m.fields, func(field []byte) bool { return !bytes.Contains(text, field) })
+}
+
+// overlaps reports whether any time between two stored ones passes.
+func (m *matcher) overlaps(from, to []byte) bool {
+	return bytes.Compare(to, m.since) >= 0 && (m.until == nil || bytes.Compare(from, m.until) < 0)
+}
+
 func (m *matcher) matches(line []byte) bool {
-	for _, field := range m.fields {
-		if !bytes.Contains(line, field) {
+	if m.since != nil || m.until != nil {
+		if at := timeOf(line); !m.overlaps(at, at) {
 			return false
 		}
 	}
-	if m.since != nil || m.until != nil {
-		// Stored times have one length and one zone, so they sort as text.
-		at := between(line, `"time":"`, `"`)
-		if bytes.Compare(at, m.since) < 0 || m.until != nil && bytes.Compare(at, m.until) >= 0 {
+	if !m.hasFields(line) || isExpired(line) {
+		return false
+	}
+	if m.filter.Before > 0 {
+		if seq, _ := seqOf(line); seq >= m.filter.Before {
 			return false
 		}
 	}

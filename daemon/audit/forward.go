@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 	batchBytes    = 256 << 10
 )
 
-// cursor says how far the log has been forwarded.
+// cursor spares Unforwarded the reading of what it has passed.
 type cursor struct {
 	forwarded uint64
 	// All that lies before offset in the file at path is known to be forwarded.
@@ -40,11 +41,29 @@ func readForwarded(dir string) uint64 {
 }
 
 // Unforwarded returns the oldest records that MarkForwarded has not covered, a
-// batch at a time, and none when it has covered all.
+// batch at a time, and none when it has covered all. It is for one goroutine.
 func (l *Log) Unforwarded() ([]Line, error) {
 	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.cursor.forwarded == l.last {
+	last := l.last
+	if l.forwarded < l.cursor.forwarded {
+		l.cursor = cursor{}
+	}
+	l.cursor.forwarded = l.forwarded
+	held := slices.DeleteFunc(slices.Clone(l.held), func(line Line) bool { return line.Seq <= l.forwarded })
+	deliveries := l.copyDeliveries()
+	l.mutex.Unlock()
+	lines, err := l.unforwardedOnDisk(last, held)
+	if err != nil {
+		return nil, err
+	} else if len(lines) == 0 {
+		lines = held
+	}
+	return settled(slices.DeleteFunc(lines, func(line Line) bool { return line.Seq > last }), deliveries), nil
+}
+
+// unforwardedOnDisk leaves the disk, which may be stalled, alone if the next record is in memory.
+func (l *Log) unforwardedOnDisk(last uint64, held []Line) ([]Line, error) {
+	if l.cursor.forwarded == last || len(held) > 0 && held[0].Seq == l.cursor.forwarded+1 {
 		return nil, nil
 	}
 	segments, err := listSegments(l.config.Dir)
@@ -59,13 +78,7 @@ func (l *Log) Unforwarded() ([]Line, error) {
 			return lines, err
 		}
 	}
-	var lines []Line
-	for _, line := range l.held {
-		if line.Seq > l.cursor.forwarded {
-			lines = append(lines, line)
-		}
-	}
-	return lines, nil
+	return nil, nil
 }
 
 func (c *cursor) read(path string) ([]Line, error) {
@@ -84,7 +97,7 @@ func (c *cursor) read(path string) ([]Line, error) {
 	var lines []Line
 	size := 0
 	for line := range bytes.Lines(wholeLines(content)) {
-		if seq, ok := seqOf(line); ok && seq > c.forwarded && json.Valid(line) {
+		if seq, ok := seqOf(line); ok && seq > c.forwarded && json.Valid(line) && !isExpired(line) {
 			lines = append(lines, Line{Seq: seq, JSON: line[:len(line)-1]})
 			size += len(line)
 			if size > batchBytes {
@@ -97,21 +110,30 @@ func (c *cursor) read(path string) ([]Line, error) {
 	return lines, nil
 }
 
-// MarkForwarded notes that the broker has every record up to seq. If the note
-// cannot be stored, it holds until the process ends.
-func (l *Log) MarkForwarded(seq uint64) error {
+// MarkForwarded notes that the broker has every record up to seq, and may lack later ones.
+// It does not wait for the disk.
+func (l *Log) MarkForwarded(seq uint64) {
 	l.mutex.Lock()
-	l.cursor.forwarded = seq
-	l.mutex.Unlock()
+	defer l.mutex.Unlock()
+	l.forwarded = seq
+	l.changed.Send()
+}
+
+func (w *writer) writeForwarded(seq uint64) error {
+	if seq == w.forwarded {
+		return nil
+	}
 	content, err := json.Marshal(storedCursor{Version: Version, Seq: seq})
 	if err != nil {
 		return err
 	}
 	// One write of a fixed size, in place: a kill cannot split it, and a full disk still takes it.
-	file, err := os.OpenFile(filepath.Join(l.config.Dir, forwardedFile), os.O_WRONLY|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(filepath.Join(w.dir.Name(), forwardedFile), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(file, "%-63s\n", content)
+	if _, err = fmt.Fprintf(file, "%-63s\n", content); err == nil {
+		w.forwarded = seq
+	}
 	return errors.Join(err, file.Close())
 }

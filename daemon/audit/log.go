@@ -1,29 +1,34 @@
 // Package audit keeps every event and alert on disk, as numbered JSON lines
-// under a size cap, and optionally a picture of each stranger.
+// under limits of size and age, and optionally a picture of each refused visitor.
 package audit
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"sync"
 	"time"
 
-	"facegate/internal/retry"
-	"facegate/internal/wake"
-
 	"golang.org/x/sys/unix"
+
+	"facegate/internal/wake"
 )
 
 const (
 	// maxHeld is how many records wait in memory while the disk refuses them.
 	maxHeld = 20_000
+	// stallTimeout is how long one write or flush may take before the disk counts as stalled.
+	stallTimeout = 10 * time.Second
 )
 
-// ErrInUse means that another process writes to this log.
-var ErrInUse = errors.New("another facegate is writing to it")
+var (
+	// ErrInUse means that another process writes to this log.
+	ErrInUse = errors.New("another facegate is writing to it")
+	// ErrStalled means that the disk neither finishes a write nor refuses it.
+	ErrStalled = errors.New("the disk does not answer")
+)
 
 // Line is a record as it is stored, less the line break.
 type Line struct {
@@ -34,17 +39,26 @@ type Line struct {
 // Log is the writing end, and is safe for concurrent use. Read needs no Log.
 type Log struct {
 	config  Config
-	changed wake.Signal
-	closing chan struct{}
+	stop    context.CancelFunc
+	running sync.WaitGroup
 	closed  sync.Once
-	syncer  sync.WaitGroup
 
-	mutex  sync.Mutex
-	writer writer
-	last   uint64
-	held   []Line // not yet on disk
-	fault  error  // why
-	cursor cursor
+	changed, written, rotated wake.Signal
+	writing, syncing          operation
+
+	writer   writer // belongs to keepWritten
+	closeErr error  // set by keepWritten as it ends
+	cursor   cursor // belongs to the caller of Unforwarded
+
+	// mutex guards what follows. It is never held during a call to the disk.
+	mutex      sync.Mutex
+	last       uint64
+	forwarded  uint64
+	held       []Line               // not yet on disk
+	deliveries map[uint64]*delivery // not yet settled on disk, by record
+	fault      error                // of the last attempt to write
+	// attempted is closed once all changes so far have been written or refused.
+	attempted chan struct{}
 }
 
 // Open creates or continues the log in config.Dir.
@@ -53,7 +67,12 @@ func Open(config Config) (*Log, error) {
 	if err != nil {
 		return nil, fmt.Errorf("audit log %s: %w", config.Dir, err)
 	}
-	l.syncer.Go(l.keepSynced)
+	var ctx context.Context
+	ctx, l.stop = context.WithCancel(context.Background())
+	l.running.Go(func() { l.keepWritten(ctx) })
+	l.running.Go(func() { l.keepSynced(ctx) })
+	l.running.Go(func() { l.keepIndexed(ctx) })
+	l.running.Go(func() { l.keepYoung(ctx) })
 	return l, nil
 }
 
@@ -81,22 +100,23 @@ func open(config Config) (l *Log, err error) {
 		return nil, err
 	}
 	l = &Log{
-		config: config, changed: wake.New(), closing: make(chan struct{}),
-		writer: writer{dir: dir, maxSize: int64(config.MaxMB) * megabyte},
-		cursor: cursor{forwarded: readForwarded(config.Dir)},
+		config: config, changed: wake.New(), written: wake.New(), rotated: wake.New(),
+		writer:    writer{dir: dir, maxSize: int64(config.MaxMB) * megabyte},
+		forwarded: readForwarded(config.Dir), deliveries: map[uint64]*delivery{}, attempted: make(chan struct{}),
 	}
+	l.writer.forwarded = l.forwarded
 	l.last, err = l.writer.resume()
-	l.last = max(l.last, l.cursor.forwarded)
+	l.last = max(l.last, l.forwarded)
 	return l, err
 }
 
 // Dir is the folder to give to Read.
 func (l *Log) Dir() string { return l.config.Dir }
 
-// Append numbers the record and writes it. When it returns, the record survives
-// the death of the process; a moment later, a power cut too. If the disk refuses,
-// Append says so, and the record waits in memory, from where it is still forwarded.
-func (l *Log) Append(record Record) (seq uint64, err error) {
+// Add numbers the record, and returns without waiting for the disk. Until the disk takes it, the
+// record waits in memory, from where it is still forwarded. If its Delivery is Unconfirmed, it and
+// later records are not forwarded before Settle.
+func (l *Log) Add(record Record) (seq uint64, err error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	record.Seq = l.last + 1
@@ -107,78 +127,69 @@ func (l *Log) Append(record Record) (seq uint64, err error) {
 	}
 	l.last++
 	if len(l.held) == maxHeld {
+		delete(l.deliveries, l.held[0].Seq)
 		l.held = l.held[1:]
 	}
 	l.held = append(l.held, Line{Seq: record.Seq, JSON: line})
+	if record.Delivery == Unconfirmed {
+		l.deliveries[record.Seq] = &delivery{}
+	}
 	l.changed.Send()
-	return record.Seq, l.writeHeld()
+	return record.Seq, nil
 }
 
-// Fault returns why records are waiting in memory, or nil if all are on disk.
+// Flush waits until the disk has taken or refused all changes so far. What it took survives the
+// death of the process; a moment later, a power cut too. The error is ctx's.
+func (l *Log) Flush(ctx context.Context) error {
+	l.mutex.Lock()
+	attempted := l.attempted
+	l.mutex.Unlock()
+	l.changed.Send()
+	select {
+	case <-attempted:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Append is Add and Flush. It returns the disk's refusal too.
+func (l *Log) Append(record Record) (seq uint64, err error) {
+	seq, err = l.Add(record)
+	return seq, errors.Join(err, l.Flush(context.Background()), l.Fault())
+}
+
+// Fault returns why records are not reaching the disk, or nil. It never waits for the disk.
 func (l *Log) Fault() error {
+	if l.writing.stalled() || l.syncing.stalled() {
+		return ErrStalled
+	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	return l.fault
 }
 
-func (l *Log) writeHeld() error {
-	for ; len(l.held) > 0; l.held = l.held[1:] {
-		line := l.held[0]
-		if err := l.writer.write(line.Seq, append(line.JSON, '\n')); err != nil {
-			if l.fault == nil {
-				slog.Error("cannot write the audit log; keeping records in memory", "error", err)
-			}
-			l.fault = err
-			return err
-		}
-	}
-	if l.fault != nil {
-		slog.Info("the audit log is being written again")
-	}
-	l.fault = nil
-	return nil
-}
-
-// keepSynced flushes to the medium away from Append, since an SD card may take
-// a second over it. It sleeps while there is nothing to write.
-func (l *Log) keepSynced() {
-	backoff := retry.New(250*time.Millisecond, 2*time.Second)
-	var again <-chan time.Time
-	for {
-		select {
-		case <-l.changed:
-		case <-again:
-		case <-l.closing:
-			return
-		}
-		l.mutex.Lock()
-		again = nil
-		if l.writeHeld() != nil {
-			again = backoff.After()
-		}
-		file := l.writer.file
-		l.mutex.Unlock()
-		if file == nil {
-			continue
-		}
-		if err := file.Sync(); err != nil && !errors.Is(err, os.ErrClosed) {
-			slog.Error("cannot flush the audit log", "error", err)
-		}
-	}
-}
-
-// Close writes what it still can, and lets another process open the log.
+// Close writes what it still can, and lets another process open the log. It gives up on a stalled disk.
 func (l *Log) Close() (err error) {
 	l.closed.Do(func() {
-		close(l.closing)
-		l.syncer.Wait()
+		l.stop()
+		joined := make(chan struct{})
+		go func() {
+			l.running.Wait()
+			l.closeErr = errors.Join(l.closeErr, l.writer.dir.Close())
+			close(joined)
+		}()
+		select {
+		case <-joined:
+			err = l.closeErr
+		case <-time.After(stallTimeout):
+			err = ErrStalled
+		}
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
-		if err = l.writeHeld(); err != nil {
+		if len(l.held) > 0 {
 			err = fmt.Errorf("%d audit records were not written: %w", len(l.held), err)
 		}
-		err = errors.Join(err, l.writer.close(), l.writer.dir.Close())
-		l.writer.closed = true
 	})
 	return err
 }

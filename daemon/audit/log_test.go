@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -219,7 +220,7 @@ func forwardAll(t *testing.T, log *Log) (numbers []uint64) {
 		for _, line := range lines {
 			numbers = append(numbers, check.Value(decode(line.JSON)).Seq)
 		}
-		check.OK(t, log.MarkForwarded(lines[len(lines)-1].Seq))
+		log.MarkForwarded(lines[len(lines)-1].Seq)
 	}
 	return numbers
 }
@@ -229,7 +230,7 @@ func TestForwardingResumesWhereItWasMarked(t *testing.T) {
 	log := openIn(t, dir)
 	fill(t, log, 1000)
 	check.Value(log.Unforwarded()) // reading is not marking
-	check.OK(t, log.MarkForwarded(10))
+	log.MarkForwarded(10)
 	check.OK(t, log.Close())
 
 	log = openIn(t, dir)
@@ -244,4 +245,58 @@ func TestForwardingResumesWhereItWasMarked(t *testing.T) {
 			t.Fatalf("number %d came at place %d", seq, i)
 		}
 	}
+}
+
+func TestADeliveryIsStoredAndForwardedOnceSettled(t *testing.T) {
+	log := openIn(t, t.TempDir())
+	record := stranger(noon)
+	record.Delivery = Unconfirmed
+	for range 3 {
+		check.Value(log.Append(record))
+	}
+	log.Settle(2, Undelivered)
+	if lines := check.Value(log.Unforwarded()); len(lines) > 0 {
+		t.Errorf("forwarded before it was settled: %s", lines[0].JSON)
+	}
+	log.Settle(1, Delivered)
+	lines := check.Value(log.Unforwarded())
+	if len(lines) != 2 || check.Value(decode(lines[0].JSON)).Delivery != Delivered {
+		t.Errorf("%d lines to forward, or without their result", len(lines))
+	}
+	check.OK(t, log.Close())
+	for i, want := range []Delivery{Delivered, Undelivered, Unconfirmed} {
+		if got := check.Value(Read(log.Dir(), Filter{}))[i].Delivery; got != want {
+			t.Errorf("record %d is %s, want %s", i+1, got, want)
+		}
+	}
+	if got := forwardAll(t, openIn(t, log.Dir())); len(got) != 3 {
+		t.Errorf("after a restart, forwarded %v", got)
+	}
+}
+
+func TestAStalledDiskBlocksNobodyAndLosesNothing(t *testing.T) {
+	log := openIn(t, t.TempDir())
+	// Opening a named pipe blocks until it has a reader.
+	pipe := filepath.Join(log.Dir(), forwardedFile)
+	check.OK(t, syscall.Mkfifo(pipe, 0o600))
+	fill(t, log, 1)
+	log.MarkForwarded(1)
+	fixture.Eventually(t, "the stall", func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		defer cancel()
+		return log.Flush(ctx) != nil && log.writing.began.Load() != nil
+	})
+	for range 100 {
+		check.Value(log.Add(stranger(noon)))
+	}
+	if got := forwardAll(t, log); len(got) != 100 {
+		t.Errorf("forwarded %d", len(got))
+	}
+	log.writing.began.Store(new(time.Now().Add(-2 * stallTimeout)))
+	if err := log.Fault(); !errors.Is(err, ErrStalled) {
+		t.Errorf("the fault is %v", err)
+	}
+	defer check.Value(os.OpenFile(pipe, os.O_RDWR, 0)).Close()
+	check.OK(t, log.Close())
+	expectRun(t, log.Dir(), 1, 101)
 }

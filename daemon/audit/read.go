@@ -3,8 +3,10 @@ package audit
 import (
 	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"log/slog"
+	"math"
 	"os"
 	"runtime"
 	"slices"
@@ -22,13 +24,33 @@ func Read(dir string, filter Filter) ([]Record, error) {
 	return records, err
 }
 
+// A Page is a part of the log, newest first.
+type Page struct {
+	Records []Record
+	Next    uint64 // the Filter.Before of the following page, or 0 if there is none
+}
+
+// ReadPage returns the newest filter.Limit records that pass the filter.
+func ReadPage(dir string, filter Filter) (Page, error) {
+	size := filter.Limit
+	if size > 0 {
+		filter.Limit++
+	}
+	records, err := Read(dir, filter)
+	slices.Reverse(records)
+	if size > 0 && len(records) > size {
+		return Page{Records: records[:size], Next: records[size-1].Seq}, err
+	}
+	return Page{Records: records}, err
+}
+
 // Each is Read for a log too large to hold in memory. It stops at visit's first error.
 func Each(dir string, filter Filter, visit func(Record) error) error {
 	return (&reader[Record]{decode: decode, visit: visit}).read(dir, filter)
 }
 
-// EachPayload is Each for the JSON of the event or alert, as it was published.
-// That keeps fields that a later release added, and is several times faster.
+// EachPayload is Each for the JSON within each record, as it was published, which is valid
+// during the call. That keeps fields that a later release added, and is several times faster.
 func EachPayload(dir string, filter Filter, visit func([]byte) error) error {
 	return (&reader[[]byte]{decode: payloadOf, visit: visit}).read(dir, filter)
 }
@@ -37,6 +59,8 @@ type reader[T any] struct {
 	decode  func(line []byte) (T, error)
 	visit   func(T) error
 	matcher *matcher
+	index   index
+	buffer  bytes.Buffer // holds one segment at a time
 	damaged int
 }
 
@@ -46,6 +70,9 @@ func (r *reader[T]) read(dir string, filter Filter) error {
 		return err
 	}
 	r.matcher = newMatcher(filter)
+	if !filter.Since.IsZero() || !filter.Until.IsZero() {
+		r.index = readIndex(dir)
+	}
 	if filter.Limit > 0 {
 		err = r.newest(segments, filter.Limit)
 	} else {
@@ -58,8 +85,8 @@ func (r *reader[T]) read(dir string, filter Filter) error {
 }
 
 func (r *reader[T]) all(segments []segment) error {
-	for _, s := range segments {
-		lines, err := r.matchingLines(s)
+	for i := range segments {
+		lines, err := r.matchingLines(segments[i:])
 		if err != nil {
 			return err
 		}
@@ -79,12 +106,15 @@ func (r *reader[T]) newest(segments []segment, limit int) error {
 	var batches [][]T
 	missing := limit
 	for i := len(segments) - 1; i >= 0 && missing > 0; i-- {
-		lines, err := r.matchingLines(segments[i])
+		lines, err := r.matchingLines(segments[i:])
 		if err != nil {
 			return err
 		}
 		for len(lines) > 0 && missing > 0 {
 			cut := max(0, len(lines)-missing)
+			for i := cut; i < len(lines); i++ {
+				lines[i] = bytes.Clone(lines[i]) // a value may share its line's memory, and outlives the buffer
+			}
 			values, err := r.decodeAll(lines[cut:])
 			if err != nil {
 				return err
@@ -98,18 +128,56 @@ func (r *reader[T]) newest(segments []segment, limit int) error {
 	return r.visitAll(slices.Concat(batches...))
 }
 
-func (r *reader[T]) matchingLines(s segment) ([][]byte, error) {
-	content, err := os.ReadFile(s.path)
-	if errors.Is(err, fs.ErrNotExist) { // the cap has just removed it
+// matchingLines searches the first of the segments. The lines are valid until the next call.
+func (r *reader[T]) matchingLines(segments []segment) ([][]byte, error) {
+	s, filter := segments[0], r.matcher.filter
+	if filter.Before > 0 && s.first >= filter.Before {
+		return nil, nil
+	}
+	if span, known := r.index.spanOf(s); known && !r.matcher.overlaps([]byte(span.From), []byte(span.To)) {
+		return nil, nil
+	}
+	r.buffer.Reset()
+	if err := readInto(&r.buffer, s.path, math.MaxInt64); err != nil {
+		return nil, err
+	}
+	content := wholeLines(r.buffer.Bytes())
+	if !r.matcher.hasFields(content) {
 		return nil, nil
 	}
 	var lines [][]byte
-	for line := range bytes.Lines(wholeLines(content)) {
+	for line := range bytes.Lines(content) {
 		if r.matcher.matches(line) {
 			lines = append(lines, line)
 		}
 	}
-	return lines, err
+	if !filter.LastOfVisit && filter.Doubtful == nil || len(lines) == 0 {
+		return lines, nil
+	}
+	// A visit's records are seconds apart, so the start of the next segment has any that follow.
+	const lookAhead = 64 << 10
+	var next bytes.Buffer
+	if len(segments) > 1 {
+		if err := readInto(&next, segments[1].path, lookAhead); err != nil {
+			return nil, err
+		}
+	}
+	return joinVisits(filter, lines, content, wholeLines(next.Bytes())), nil
+}
+
+func readInto(buffer *bytes.Buffer, path string, limit int64) error {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) { // the cap has just removed it
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil {
+		buffer.Grow(int(min(info.Size(), limit)) + bytes.MinRead)
+	}
+	_, err = buffer.ReadFrom(io.LimitReader(file, limit))
+	return err
 }
 
 // decodeAll uses every core, since decoding is most of an export's time.

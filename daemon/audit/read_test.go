@@ -1,7 +1,10 @@
 package audit
 
 import (
+	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +12,7 @@ import (
 
 	"facegate/internal/event"
 	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -17,14 +21,15 @@ func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN
 func passes(r Record, f Filter) bool {
 	e := r.Event
 	if e == nil {
-		if f.Granted != nil {
+		if f.Granted != nil || f.EventsOnly || f.LastOfVisit {
 			return false
 		}
 		e = &event.Event{Type: TypeAlert, Camera: r.Alert.Camera}
 	}
 	return !r.Time().Before(f.Since) && (f.Until.IsZero() || r.Time().Before(f.Until)) &&
 		(f.Type == "" || f.Type == string(e.Type)) && (f.Camera == "" || f.Camera == e.Camera) &&
-		(f.Granted == nil || *f.Granted == e.Granted) &&
+		(f.Doubtful == nil || *f.Doubtful == r.Delivery.Doubtful()) && (f.Before == 0 || r.Seq < f.Before) &&
+		(f.Visit == "" || f.Visit == e.Visit) && (f.Granted == nil || *f.Granted == e.Granted) &&
 		(f.Person == "" || e.Person != nil && (e.Person.ID == f.Person || strings.EqualFold(e.Person.Name, f.Person)))
 }
 
@@ -34,9 +39,12 @@ func TestFiltersAgreeWithTheReference(t *testing.T) {
 	names = append(names, `"granted":true`, `x,"granted":`, `"type":"spoof"`, `"time":"1"`, `\`)
 	log := openIn(t, t.TempDir())
 	var all []Record
-	for range 1000 {
-		record := stranger(noon.Add(time.Duration(random.IntN(100)) * time.Minute))
+	lastOfVisit := map[string]uint64{}
+	for i := range 1000 {
+		record := stranger(noon.Add(time.Duration(i/10+random.IntN(10)) * time.Minute))
+		record.Delivery = pick(random, "", Delivered, Undelivered, Unconfirmed)
 		e := record.Event
+		e.Visit = fmt.Sprint(i/2 + random.IntN(4))
 		e.Camera = pick(random, names...)
 		e.Type = pick(random, event.Known, event.Unknown, event.Spoof)
 		if e.Type == event.Known {
@@ -48,7 +56,12 @@ func TestFiltersAgreeWithTheReference(t *testing.T) {
 		}
 		record.Seq = check.Value(log.Append(record))
 		all = append(all, record)
+		if record.Event != nil {
+			lastOfVisit[e.Visit] = record.Seq
+		}
 	}
+	check.OK(t, log.Close())
+	check.OK(t, updateIndex(t.Context(), log.Dir()))
 	found := 0
 	for range 300 {
 		filter := Filter{
@@ -58,9 +71,16 @@ func TestFiltersAgreeWithTheReference(t *testing.T) {
 			Granted: pick(random, nil, nil, new(true), new(false)),
 			Person:  pick(random, "", "", "p1", pick(random, names...)),
 			Camera:  pick(random, "", "", pick(random, names...)),
-			Limit:   pick(random, 0, 1, 250),
+			Limit:   pick(random, 0, 1, 250), Doubtful: pick(random, nil, nil, new(true), new(false)),
+			Before: pick[uint64](random, 0, 0, 500), Visit: pick(random, "", "", "", "", "77"),
+			EventsOnly: pick(random, true, false), LastOfVisit: pick(random, true, false),
 		}
-		want := slices.DeleteFunc(slices.Clone(all), func(r Record) bool { return !passes(r, filter) })
+		want := slices.DeleteFunc(slices.Clone(all), func(r Record) bool {
+			return !passes(r, filter) || filter.LastOfVisit && lastOfVisit[r.Event.Visit] != r.Seq
+		})
+		if filter.Limit != 1 {
+			expectPages(t, log.Dir(), filter, want)
+		}
 		if filter.Limit > 0 {
 			want = want[max(0, len(want)-filter.Limit):]
 		}
@@ -75,24 +95,71 @@ func TestFiltersAgreeWithTheReference(t *testing.T) {
 	}
 }
 
+func TestTheDoorsOwnLockDecidesWhetherAGrantOpened(t *testing.T) {
+	log := openIn(t, t.TempDir())
+	for _, opened := range []bool{true, false} {
+		grant := stranger(noon)
+		grant.Event.Granted = true
+		grant.Delivery = map[bool]Delivery{true: Undelivered, false: Delivered}[opened]
+		check.Value(log.Append(grant))
+		check.Value(log.Append(Record{Unlock: &event.Unlock{Time: noon, Visit: grant.Event.Visit, Opened: opened}}))
+	}
+	for doubtful, want := range map[bool]uint64{false: 1, true: 3} {
+		got := check.Value(Read(log.Dir(), Filter{LastOfVisit: true, Doubtful: &doubtful}))
+		if len(got) != 1 || got[0].Seq != want || got[0].Doubtful() != doubtful || got[0].Delivery == "" {
+			t.Errorf("doubtful %t: %+v", doubtful, got)
+		}
+	}
+}
+
+// expectPages wants the pages to hold each record once, newest first.
+func expectPages(t *testing.T, dir string, filter Filter, want []Record) {
+	t.Helper()
+	var got []Record
+	for more := true; more; more = filter.Before > 0 {
+		page := check.Value(ReadPage(dir, filter))
+		got = append(got, page.Records...)
+		filter.Before = page.Next
+	}
+	slices.Reverse(got)
+	if !slices.EqualFunc(got, want, func(a, b Record) bool { return a.Seq == b.Seq }) {
+		t.Fatalf("%+v: the pages hold %d records, want %d", filter, len(got), len(want))
+	}
+}
+
+// BenchmarkADayOfAMillion reads from a log of 2,000 events a day.
+func BenchmarkADayOfAMillion(b *testing.B) {
+	log := check.Value(Open(Config{Dir: b.TempDir(), MaxMB: 1024, SnapshotsMaxMB: 1}))
+	for i := range 1_000_000 {
+		check.Value(log.Add(stranger(noon.Add(time.Duration(i) * day / 2000))))
+		if i%10_000 == 0 {
+			check.OK(b, log.Flush(b.Context()))
+		}
+	}
+	check.OK(b, log.Close())
+	oneDay := Filter{Since: noon.Add(10 * day), Until: noon.Add(11 * day), LastOfVisit: true}
+	run := func(name string, filter Filter, want int) {
+		b.Run(name, func(b *testing.B) {
+			start := fixture.CPUTime()
+			for b.Loop() {
+				if got := len(check.Value(ReadPage(log.Dir(), filter)).Records); got != want {
+					b.Fatalf("%d records, want %d", got, want)
+				}
+			}
+			b.ReportMetric((fixture.CPUTime()-start).Seconds()*1000/float64(b.N), "cpu-ms/op")
+		})
+	}
+	check.OK(b, updateIndex(b.Context(), log.Dir()))
+	run("day", oneDay, 2000)
+	run("newest", Filter{Limit: 30, LastOfVisit: true}, 30)
+	run("person", Filter{Person: "nobody", LastOfVisit: true}, 0)
+	check.OK(b, os.Remove(filepath.Join(log.Dir(), indexFile)))
+	run("day-without-index", oneDay, 2000)
+}
+
 func BenchmarkAppend(b *testing.B) {
 	log, record := openIn(b, b.TempDir()), stranger(noon)
 	for b.Loop() {
 		check.Value(log.Append(record))
-	}
-}
-
-func BenchmarkReadAFullLog(b *testing.B) {
-	config := DefaultConfig()
-	config.Dir = b.TempDir()
-	log := check.Value(Open(config))
-	fill(b, log, 110_000)
-	check.OK(b, log.Close())
-	for name, filter := range map[string]Filter{"newest": {Limit: 50}, "search": {Person: "nobody"}, "all": {}} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				check.OK(b, Each(config.Dir, filter, func(Record) error { return nil }))
-			}
-		})
 	}
 }

@@ -17,20 +17,38 @@ import (
 const Version = 1
 
 // Record is one line of the log, and one message on the audit topic. It holds
-// either an event or an alert, wrapped so that no consumer takes it for a fresh event.
+// one event, alert or unlock, wrapped so that no consumer takes it for a fresh event.
 type Record struct {
-	Seq     uint64       `json:"seq"` // orders the records, whatever the clock did
-	Version int          `json:"version"`
-	Event   *event.Event `json:"event,omitempty"`
-	Alert   *event.Alert `json:"alert,omitempty"`
+	Seq     uint64        `json:"seq"` // orders the records, whatever the clock did
+	Version int           `json:"version"`
+	Event   *event.Event  `json:"event,omitempty"`
+	Alert   *event.Alert  `json:"alert,omitempty"`
+	Unlock  *event.Unlock `json:"unlock,omitempty"`
+	// Lock is what the door's own lock made of a grant. It is not stored here: a read with
+	// Filter.LastOfVisit or Filter.Doubtful takes it from the record of the unlock.
+	Lock *event.Unlock `json:"lock,omitempty"`
+	// Delivery must stay the last field.
+	Delivery Delivery `json:"delivered,omitempty"`
 }
 
-// Time is when the event or alert happened.
+// Time is when it happened.
 func (r Record) Time() time.Time {
-	if r.Event != nil {
+	switch {
+	case r.Event != nil:
 		return r.Event.Time
+	case r.Unlock != nil:
+		return r.Unlock.Time
 	}
 	return r.Alert.Time
+}
+
+// Doubtful reports that the event may have opened nothing, even if it was granted.
+// Where the door drives the lock itself, the lock decides; otherwise the delivery to the broker.
+func (r Record) Doubtful() bool {
+	if r.Lock != nil {
+		return !r.Lock.Opened
+	}
+	return r.Delivery.Doubtful()
 }
 
 var errDamaged = errors.New("damaged record")
@@ -41,18 +59,19 @@ func decode(line []byte) (Record, error) {
 	if r.Version > Version {
 		return r, fmt.Errorf("the audit log has records of format %d, from a newer release of facegate", r.Version)
 	}
-	if err != nil || (r.Event == nil) == (r.Alert == nil) {
+	if err != nil || r.Event == nil && r.Alert == nil && r.Unlock == nil {
 		return r, errDamaged
 	}
 	return r, nil
 }
 
-var envelope = regexp.MustCompile(fmt.Sprintf(`^\{"seq":\d+,"version":%d,"(?:event|alert)":`, Version))
+var envelope = regexp.MustCompile(fmt.Sprintf(`^\{"seq":\d+,"version":%d,"(?:event|alert|unlock)":`, Version))
 
-// payloadOf cuts the event or alert out of a line.
+// payloadOf cuts the event, alert or unlock out of a line.
 func payloadOf(line []byte) ([]byte, error) {
 	start := len(envelope.Find(line))
-	payload, closed := bytes.CutSuffix(line[start:], []byte("}\n"))
+	payload, _ := cutDelivery(line[start:])
+	closed := bytes.HasSuffix(line, []byte("}\n"))
 	if start > 0 && closed && json.Valid(payload) {
 		return payload, nil
 	}
@@ -67,6 +86,11 @@ func seqOf(line []byte) (seq uint64, ok bool) {
 	seq, err := strconv.ParseUint(string(digits), 10, 64)
 	return seq, found && err == nil
 }
+
+// timeOf returns a line's time as text. Stored times have one length and one zone, so they sort as text.
+func timeOf(line []byte) []byte { return between(line, `"time":"`, `"`) }
+
+func visitOf(line []byte) []byte { return between(line, `"visit":"`, `"`) }
 
 // wholeLines drops the end of a line that is being written, or was cut off by a crash.
 func wholeLines(content []byte) []byte {

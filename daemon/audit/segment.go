@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
@@ -39,13 +40,40 @@ func listSegments(dir string) ([]segment, error) {
 	return segments, err
 }
 
+// read returns the whole lines, and none if the cap has just removed the file.
+func (s segment) read() ([]byte, error) {
+	content, err := os.ReadFile(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return wholeLines(content), err
+}
+
+// eachSegment visits the files oldest first. A missing folder is an empty log.
+func eachSegment(dir string, visit func(s segment, content []byte) error) error {
+	segments, err := listSegments(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, s := range segments {
+		content, err := s.read()
+		if err == nil {
+			err = visit(s, content)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // writer appends lines to the newest segment, and keeps all of them under a cap.
 type writer struct {
-	dir     *os.File
-	maxSize int64
-	file    *os.File // nil until there is something to write
-	size    int64
-	closed  bool
+	dir       *os.File
+	maxSize   int64
+	file      atomic.Pointer[os.File] // nil until there is something to write
+	size      int64
+	forwarded uint64 // as stored
 }
 
 func (w *writer) segmentSize() int64 { return min(w.maxSize/segmentsPerLog, maxSegmentSize) }
@@ -74,22 +102,20 @@ func (w *writer) resume() (last uint64, err error) {
 		}
 	}
 	w.size = int64(len(whole))
-	w.file, err = os.OpenFile(newest.path, os.O_WRONLY, 0)
+	file, err := os.OpenFile(newest.path, os.O_WRONLY, 0)
+	w.file.Store(file)
 	return last, err
 }
 
 // write adds a whole line or nothing.
 func (w *writer) write(seq uint64, line []byte) error {
-	if w.closed {
-		return os.ErrClosed
-	}
-	if w.file == nil || w.size > 0 && w.size+int64(len(line)) > w.segmentSize() || w.removed() {
+	if w.file.Load() == nil || w.size > 0 && w.size+int64(len(line)) > w.segmentSize() || w.removed() {
 		if err := w.rotate(seq); err != nil {
 			return err
 		}
 	}
-	if _, err := w.file.WriteAt(line, w.size); err != nil {
-		return errors.Join(err, w.file.Truncate(w.size))
+	if _, err := w.file.Load().WriteAt(line, w.size); err != nil {
+		return errors.Join(err, w.file.Load().Truncate(w.size))
 	}
 	w.size += int64(len(line))
 	return nil
@@ -97,7 +123,7 @@ func (w *writer) write(seq uint64, line []byte) error {
 
 // removed reports that somebody deleted the open file, to free space perhaps.
 func (w *writer) removed() bool {
-	_, err := os.Stat(w.file.Name())
+	_, err := os.Stat(w.file.Load().Name())
 	return errors.Is(err, fs.ErrNotExist)
 }
 
@@ -120,21 +146,22 @@ func (w *writer) rotate(first uint64) error {
 		return err
 	}
 	path := filepath.Join(w.dir.Name(), fmt.Sprintf("%016d%s", first, segmentSuffix))
-	if w.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
 		return err
 	}
+	w.file.Store(file)
 	w.size = 0
 	// Where the file system can, set the room aside now, in case something else fills the disk.
-	_ = unix.Fallocate(int(w.file.Fd()), unix.FALLOC_FL_KEEP_SIZE, 0, w.segmentSize())
+	_ = unix.Fallocate(int(file.Fd()), unix.FALLOC_FL_KEEP_SIZE, 0, w.segmentSize())
 	return w.dir.Sync()
 }
 
 func (w *writer) close() error {
-	if w.file == nil {
+	file := w.file.Swap(nil)
+	if file == nil {
 		return nil
 	}
-	file := w.file
-	w.file = nil
 	return errors.Join(file.Sync(), file.Close())
 }
 

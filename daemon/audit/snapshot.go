@@ -1,12 +1,16 @@
 package audit
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"facegate/internal/event"
@@ -26,20 +30,26 @@ func eventTag(id string) string  { return tag("event", id) }
 func visitTag(id string) string  { return tag("visit", id) }
 func personTag(id string) string { return tag("person", id) }
 
-// WantsSnapshot reports whether KeepSnapshot would store a picture of such an event.
-func (l *Log) WantsSnapshot(kind event.Type) bool {
-	return l.config.Snapshots && kind != event.Known
-}
+// WantsSnapshots reports whether KeepSnapshot stores any pictures.
+func (l *Log) WantsSnapshots() bool { return l.config.Snapshots }
 
-// KeepSnapshot stores the picture of a stranger's event, which Append numbered
-// seq. An event that names somebody instead erases its visit's earlier pictures,
-// which have turned out not to be of a stranger.
+// KeepSnapshot stores the picture of a refused event, whose record has the number seq. An event
+// that names somebody first erases its visit's earlier pictures, which are filed as a stranger's.
 func (l *Log) KeepSnapshot(seq uint64, e event.Event, jpeg []byte) error {
-	if l.config.Snapshots && e.Type == event.Known {
-		return erase(l.config.Dir, visitTag(e.Visit))
+	if !l.config.Snapshots {
+		return nil
+	}
+	person := e.LooksLike
+	if e.Person != nil {
+		person = e.Person.ID
+	}
+	if e.Type == event.Known {
+		if err := erase(l.config.Dir, visitTag(e.Visit)); err != nil {
+			return err
+		}
 	}
 	room := int64(l.config.SnapshotsMaxMB)*megabyte - int64(len(jpeg))
-	if !l.WantsSnapshot(e.Type) || len(jpeg) == 0 || room < 0 {
+	if e.Granted || len(jpeg) == 0 || room < 0 {
 		return nil
 	}
 	folder := filepath.Join(l.config.Dir, snapshotsFolder)
@@ -54,8 +64,8 @@ func (l *Log) KeepSnapshot(seq uint64, e event.Event, jpeg []byte) error {
 		return err
 	}
 	name := fmt.Sprintf("%016d%s%s", seq, eventTag(e.ID), visitTag(e.Visit))
-	if e.LooksLike != "" {
-		name += personTag(e.LooksLike)
+	if person != "" {
+		name += personTag(person)
 	}
 	// No temporary file: one left by a crash would escape both the cap and Forget.
 	path := filepath.Join(folder, name+".jpg")
@@ -88,10 +98,60 @@ func (l *Log) Snapshot(eventID string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// Forget erases the snapshots that look like a person. It works beside a running daemon.
+// Snapshots is a listing of the events that have a picture.
+type Snapshots struct{ tags map[string]bool }
+
+// SnapshotIndex lists the snapshots once, for many calls of Has.
+func SnapshotIndex(dir string) (Snapshots, error) {
+	paths, err := findSnapshots(dir, "")
+	listing := Snapshots{tags: make(map[string]bool, len(paths))}
+	for _, path := range paths {
+		if fields := strings.Split(filepath.Base(path), "-"); len(fields) > 1 {
+			listing.tags["-"+fields[1]] = true
+		}
+	}
+	return listing, err
+}
+
+// Has reports whether an event has a picture.
+func (s Snapshots) Has(eventID string) bool { return s.tags[eventTag(eventID)] }
+
+// EraseSnapshots erases the pictures for which shows is true, whomever they are filed under, and
+// returns how many. It works beside a running daemon.
+func EraseSnapshots(ctx context.Context, dir string, shows func(jpeg []byte) bool) (erased int, err error) {
+	paths, err := findSnapshots(dir, "")
+	for _, path := range paths {
+		if ctx.Err() != nil {
+			return erased, ctx.Err()
+		}
+		jpeg, failure := os.ReadFile(path)
+		if failure == nil && shows(jpeg) {
+			if failure = os.Remove(path); failure == nil {
+				erased++
+			}
+		}
+		if !errors.Is(failure, fs.ErrNotExist) {
+			err = cmp.Or(err, failure)
+		}
+	}
+	return erased, err
+}
+
+func eraseSnapshotsUpTo(dir string, last uint64) error {
+	paths, err := findSnapshots(dir, "")
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		number, _, _ := strings.Cut(filepath.Base(path), "-")
+		seq, err := strconv.ParseUint(number, 10, 64)
+		return err != nil || seq > last || last == 0
+	})
+	return errors.Join(err, trim(paths, -1))
+}
+
+// Forget erases the snapshots that are filed under a person, as theirs or as resembling them.
+// It works beside a running daemon.
 func Forget(dir, personID string) error { return erase(dir, personTag(personID)) }
 
-// Forget erases the snapshots that look like a person.
+// Forget erases the snapshots that are filed under a person.
 func (l *Log) Forget(personID string) error { return Forget(l.config.Dir, personID) }
 
 func erase(dir, tag string) error {

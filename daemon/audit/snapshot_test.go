@@ -26,7 +26,7 @@ func TestSnapshotsAreOptIn(t *testing.T) {
 	log := check.Value(Open(config))
 	defer log.Close()
 	check.OK(t, log.KeepSnapshot(1, *stranger(noon).Event, []byte("jpeg")))
-	if entries := check.Value(os.ReadDir(config.Dir)); len(entries) > 0 || log.WantsSnapshot(event.Unknown) {
+	if entries := check.Value(os.ReadDir(config.Dir)); len(entries) > 0 || log.WantsSnapshots() {
 		t.Errorf("stored %v", entries)
 	}
 }
@@ -52,7 +52,7 @@ func TestSnapshotsOfEnrolledPeopleAreErased(t *testing.T) {
 	doubted, spoof, other := stranger(noon).Event, stranger(noon).Event, stranger(noon).Event
 	spoof.Type = event.Spoof
 	spoof.LooksLike = "../zoë"
-	granted := &event.Event{ID: "granted", Visit: doubted.Visit, Type: event.Known}
+	granted := &event.Event{ID: "granted", Visit: doubted.Visit, Type: event.Known, Granted: true}
 	for i, e := range []*event.Event{doubted, spoof, other, granted} {
 		check.OK(t, log.KeepSnapshot(uint64(i), *e, []byte("jpeg")))
 	}

@@ -36,18 +36,12 @@ func Table(to io.Writer, dir string, filter audit.Filter, zone *time.Location) (
 	fmt.Fprintln(table, "TIME\tCAMERA\tTYPE\tRESULT\tSCORE\tPERSON")
 	err = audit.Each(dir, filter, func(r audit.Record) error {
 		rows++
-		at := r.Time().In(zone).Format(time.DateTime)
-		if a := r.Alert; a != nil {
-			_, err := fmt.Fprintf(table, "%s\t%s\t%s\t%d refused in %ds\t-\t-\n",
-				at, terminal.Escape(a.Camera), audit.TypeAlert, a.Visits, a.Seconds)
-			return err
+		s := summarize(r)
+		if r.Delivery.Doubtful() {
+			s.result += ", " + r.Delivery.String()
 		}
-		e, name := r.Event, "-"
-		if e.Person != nil {
-			name = e.Person.Name
-		}
-		_, err := fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%.1f\t%s\n",
-			at, terminal.Escape(e.Camera), e.Type, cmp.Or(e.Reason, "granted"), e.Score, terminal.Escape(name))
+		_, err := fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", r.Time().In(zone).Format(time.DateTime),
+			cell(s.camera), cell(s.kind), cell(s.result), cell(s.score), cell(s.name))
 		return err
 	})
 	if err != nil {
@@ -56,7 +50,39 @@ func Table(to io.Writer, dir string, filter audit.Filter, zone *time.Location) (
 	return rows, cmp.Or(table.Flush(), out.Flush())
 }
 
-var columns = strings.Fields("seq time door camera type name granted reason score frames liveness person_id visit id")
+func cell(text string) string { return cmp.Or(terminal.Escape(text), "-") }
+
+// A summary is a record of any kind as a row of the table.
+type summary struct{ camera, kind, result, score, name string }
+
+func summarize(r audit.Record) summary {
+	if u := r.Unlock; u != nil {
+		if !u.Opened {
+			return summary{kind: event.TypeUnlock, result: u.Cause + " failed: " + u.Error}
+		}
+		return summary{kind: event.TypeUnlock, result: "opened by " + u.Cause}
+	}
+	if a := r.Alert; a != nil {
+		s := summary{camera: a.Camera, kind: audit.TypeAlert, result: a.Type}
+		switch a.Type {
+		case event.RepeatedRefusals:
+			s.result = fmt.Sprintf("%d refused in %ds", a.Visits, a.Seconds)
+		case event.HeldOpen:
+			s.result = fmt.Sprintf("held open for %ds", a.Seconds)
+		}
+		return s
+	}
+	e := r.Event
+	s := summary{camera: e.Camera, kind: string(e.Type), result: cmp.Or(e.Reason, "granted")}
+	s.score = strconv.FormatFloat(e.Score, 'f', 1, 64)
+	if e.Person != nil {
+		s.name = cmp.Or(e.Person.Name, "(erased)")
+	}
+	return s
+}
+
+var columns = strings.Fields(
+	"seq time door camera type name granted reason score frames liveness person_id visit id delivery opened")
 
 // CSV writes a header and a row for each record.
 func CSV(to io.Writer, dir string, filter audit.Filter) error {
@@ -75,13 +101,21 @@ func row(r audit.Record) []string {
 	seq, at := strconv.FormatUint(r.Seq, 10), event.FormatTime(r.Time())
 	if a := r.Alert; a != nil {
 		door, camera := forSpreadsheet(a.Door), forSpreadsheet(a.Camera)
-		return []string{seq, at, door, camera, audit.TypeAlert, "", "", a.Type, "", "", "", "", "", a.ID}
+		return []string{seq, at, door, camera, audit.TypeAlert, "", "", a.Type, "", "", "", "", "", a.ID, "", ""}
+	}
+	if u := r.Unlock; u != nil {
+		door, opened := forSpreadsheet(u.Door), strconv.FormatBool(u.Opened)
+		return []string{seq, at, door, "", event.TypeUnlock, "", "", u.Cause, "", "", "", "", u.Visit, u.ID, "", opened}
+	}
+	opened := ""
+	if r.Lock != nil {
+		opened = strconv.FormatBool(r.Lock.Opened)
 	}
 	e := r.Event
 	person := cmp.Or(e.Person, &event.Person{})
 	return []string{
 		seq, at, forSpreadsheet(e.Door), forSpreadsheet(e.Camera), string(e.Type), forSpreadsheet(person.Name),
 		strconv.FormatBool(e.Granted), e.Reason, strconv.FormatFloat(e.Score, 'f', -1, 64), strconv.Itoa(e.Frames),
-		e.Liveness, forSpreadsheet(person.ID), e.Visit, e.ID,
+		e.Liveness, forSpreadsheet(person.ID), e.Visit, e.ID, r.Delivery.String(), opened,
 	}
 }

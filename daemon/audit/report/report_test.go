@@ -49,7 +49,9 @@ func TestEachFormat(t *testing.T) {
 	alert := event.Alert{
 		ID: "a1", Time: noon, Door: "front", Camera: "porch", Type: event.RepeatedRefusals, Visits: 5, Seconds: 120,
 	}
-	dir := logOf(t, grantTo("Zoë"), audit.Record{Event: &stranger}, audit.Record{Alert: &alert})
+	unlock := event.Unlock{ID: "u1", Time: noon, Door: "front", Type: event.TypeUnlock, Cause: "page", Opened: true}
+	undelivered := audit.Record{Event: &stranger, Delivery: audit.Undelivered}
+	dir := logOf(t, grantTo("Zoë"), undelivered, audit.Record{Alert: &alert}, audit.Record{Unlock: &unlock})
 	damaged := "{}\n7}\n" + `{"seq":0,"version":1,"event":{"i}` + "\n"
 	check.OK(t, os.WriteFile(filepath.Join(dir, "0.jsonl"), []byte(damaged), 0o600))
 
@@ -57,16 +59,18 @@ func TestEachFormat(t *testing.T) {
 	check.Value(Table(&got, dir, audit.Filter{}, berlin))
 	check.OK(t, CSV(&got, dir, audit.Filter{}))
 	check.OK(t, JSON(&got, dir, audit.Filter{}))
-	want := `TIME                 CAMERA  TYPE     RESULT             SCORE  PERSON
-2027-01-02 13:00:00  main    known    granted            14.2   Zoë
-2027-01-02 13:00:00  porch   unknown  no_match           -3.5   -
-2027-01-02 13:00:00  porch   alert    5 refused in 120s  -      -
-` + "\ufeff" + `seq,time,door,camera,type,name,granted,reason,score,frames,liveness,person_id,visit,id
-1,2027-01-02T12:00:00.000Z,front,main,known,Zoë,true,,14.2,3,live,p1,v1,e1
-2,2027-01-02T12:00:00.000Z,front,porch,unknown,,false,no_match,-3.5,9,unchecked,,v2,e2
-3,2027-01-02T12:00:00.000Z,front,porch,alert,,,repeated_refusals,,,,,,a1
+	want := `TIME                 CAMERA  TYPE     RESULT                 SCORE  PERSON
+2027-01-02 13:00:00  main    known    granted                14.2   Zoë
+2027-01-02 13:00:00  porch   unknown  no_match, undelivered  -3.5   -
+2027-01-02 13:00:00  porch   alert    5 refused in 120s      -      -
+2027-01-02 13:00:00  -       unlock   opened by page         -      -
+` + "\ufeff" + `seq,time,door,camera,type,name,granted,reason,score,frames,liveness,person_id,visit,id,delivery,opened
+1,2027-01-02T12:00:00.000Z,front,main,known,Zoë,true,,14.2,3,live,p1,v1,e1,,
+2,2027-01-02T12:00:00.000Z,front,porch,unknown,,false,no_match,-3.5,9,unchecked,,v2,e2,undelivered,
+3,2027-01-02T12:00:00.000Z,front,porch,alert,,,repeated_refusals,,,,,,a1,,
+4,2027-01-02T12:00:00.000Z,front,,unlock,,,page,,,,,,u1,,true
 `
-	for _, published := range []any{grantTo("Zoë").Event, stranger, alert} {
+	for _, published := range []any{grantTo("Zoë").Event, stranger, alert, unlock} {
 		line := check.Value(json.Marshal(published))
 		want += string(line) + "\n"
 	}

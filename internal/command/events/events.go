@@ -24,7 +24,7 @@ type Options struct {
 	Granted, Refused             bool
 	Limit                        *uint
 	JSON, CSV                    bool
-	Snapshot                     string
+	Snapshot, Erase              string
 }
 
 // Run writes the records that the options select.
@@ -50,6 +50,8 @@ func Run(o Options, stdout, stderr io.Writer) error {
 		return report.JSON(stdout, o.Dir, filter)
 	case o.CSV:
 		return report.CSV(stdout, o.Dir, filter)
+	case o.Erase != "":
+		return o.erase(filter, stdout)
 	case o.Snapshot != "":
 		path, err := audit.SnapshotPath(o.Dir, o.Snapshot)
 		if err == nil {
@@ -58,6 +60,21 @@ func Run(o Options, stdout, stderr io.Writer) error {
 		return err
 	}
 	return o.table(filter, stdout, stderr)
+}
+
+func (o Options) erase(filter audit.Filter, stdout io.Writer) error {
+	if filter != (audit.Filter{}) {
+		return errors.New("--erase works on the whole log, and takes no filter")
+	}
+	records, err := audit.ErasePerson(o.Dir, o.Erase)
+	if err != nil {
+		return err
+	} else if records == 0 {
+		return fmt.Errorf("no record names %q", o.Erase)
+	}
+	_, err = fmt.Fprintf(stdout, "Took the name and id out of %d records. Their times and decisions stay, "+
+		"and so do copies that were sent to the broker, exported or backed up.\n", records)
+	return err
 }
 
 func (o Options) table(filter audit.Filter, stdout, stderr io.Writer) error {

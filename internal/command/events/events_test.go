@@ -43,6 +43,10 @@ func TestEventsCommand(t *testing.T) {
 		{"--dir audit --json --type unknown -n 2", `"stranger"`, 2},
 		{"--dir audit --snapshot stranger", ".jpg", 1},
 		{"--dir audit --since yesterday", "error: --since", 1},
+		{"--dir audit --erase zoë --since 1h", "error: --erase works on the whole log", 1},
+		{"--dir audit --erase zoë", "out of 30 records", 1},
+		{"--dir audit --granted -n 1", "(erased)", 2},
+		{"--dir audit --erase zoë", "error: no record names", 1},
 		{"--dir elsewhere", "error: there is no audit log", 1},
 	} {
 		command := exec.Command(fixture.Binary(t), strings.Fields("events "+c.flags)...)
