@@ -3,6 +3,7 @@
 package broker
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -42,6 +43,7 @@ func (m Message) tooLate() bool {
 // Client is safe for concurrent use.
 type Client struct {
 	main, bulk *link
+	readback   *readback // nil for a tool
 	open       context.Context
 	close      context.CancelCauseFunc
 
@@ -76,7 +78,10 @@ func Connect(ctx context.Context, config Config, door string) (*Client, error) {
 		if err := event.CheckDoor(door); err != nil {
 			return nil, err
 		}
-		c.main.start, c.main.stop = status.start, status.stop
+		c.readback = &readback{
+			topics: event.Topics(door), presence: status, changed: c.runHooks, expected: map[*echo]bool{},
+		}
+		c.main.start, c.main.stop = c.readback.start, status.stop
 	}
 	c.open, c.close = context.WithCancelCause(ctx)
 	c.running.Go(func() { c.main.run(c.open, c.connected) })
@@ -114,6 +119,10 @@ func (c *Client) connected(s *session) {
 			bulk.abort(context.Cause(s.alive))
 		}
 	})
+	c.runHooks()
+}
+
+func (c *Client) runHooks() {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for _, box := range c.onConnect {
@@ -130,6 +139,34 @@ func (c *Client) Publish(ctx context.Context, m Message) error {
 		return ErrNotConnected
 	}
 	return s.publish(ctx, m)
+}
+
+// PublishEvent is Publish for the door's event topic. After a success the caller must call confirm,
+// which takes up to a few seconds, and returns ErrEventDropped or ErrStatusDropped if the broker's
+// ACL has surely or probably dropped the event.
+func (c *Client) PublishEvent(ctx context.Context, m Message) (confirm func(context.Context) error, err error) {
+	s := c.main.current()
+	if s == nil {
+		return nil, ErrNotConnected
+	} else if c.readback == nil {
+		return func(context.Context) error { return nil }, s.publish(ctx, m)
+	}
+	e := c.readback.expect(func(echoed Message) bool { return bytes.Equal(echoed.Payload, m.Payload) })
+	if err := s.publish(ctx, m); err != nil {
+		c.readback.cancel(e)
+		return nil, err
+	}
+	acknowledged := time.Now()
+	return func(ctx context.Context) error { return c.readback.confirm(ctx, s, e, acknowledged) }, nil
+}
+
+// Problem returns ErrStatusDropped or ErrEventDropped while the broker's ACL drops the door's
+// messages, and otherwise nil. It does not block.
+func (c *Client) Problem() error {
+	if c.readback == nil {
+		return nil
+	}
+	return c.readback.problem()
 }
 
 // Subscribe calls handler, in order and on a goroutine of its own, for each message
@@ -154,7 +191,8 @@ func (c *Client) SubscribeBulk(filter string, handler func(Message)) (cancel fun
 }
 
 // OnConnect calls hook, on a goroutine of its own, after each connection, the
-// present one included. It may be called twice for one, and no more after cancel.
+// present one included, and when the broker starts or stops dropping the door's messages.
+// It may be called twice for one, and no more after cancel.
 func (c *Client) OnConnect(hook func()) (cancel func()) {
 	ctx, stop := context.WithCancel(c.open)
 	box := newInbox(ctx, func(Message) { hook() })

@@ -17,18 +17,24 @@ type presence struct {
 	mutex   sync.Mutex
 	stopped bool
 	// echoes counts own announcements that the broker has yet to send back.
-	echoes atomic.Int32
+	echoes  atomic.Int32
+	receive atomic.Pointer[func(Message)] // the handler of the present connection
 }
 
 // start announces the door, and then watches the topic. The will of a former
 // run fires late after a power cut, and that of a cloned SD card at any time.
-func (p *presence) start(s *session) error {
+func (p *presence) start(s *session, hear func(Message)) error {
 	p.echoes.Store(0)
 	box := newInbox(s.alive, func(m Message) { p.observe(s, m) })
-	// A broker that refuses this subscription still gets the status.
-	_ = s.subscribe(p.topic, box.put)
+	p.receive.Store(new(func(m Message) {
+		hear(m)
+		box.put(m)
+	}))
+	_ = p.subscribe(s) // a broker that refuses this still gets the status
 	return p.announce(s)
 }
+
+func (p *presence) subscribe(s *session) error { return s.subscribe(p.topic, *p.receive.Load()) }
 
 func (p *presence) announce(s *session) error {
 	p.mutex.Lock()

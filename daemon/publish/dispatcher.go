@@ -1,5 +1,5 @@
-// Package publish holds the daemon's outputs. It sends each event to the audit log
-// first, and then to standard output, the event topic and Home Assistant.
+// Package publish holds the daemon's outputs. It sends each event to the audit log,
+// standard output, the event topic and Home Assistant.
 package publish
 
 import (
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,8 +40,10 @@ type Dispatcher struct {
 	stop    context.CancelFunc
 	emitted atomic.Uint64
 
-	records, printing, snapshots *queue
-	mqtt                         *publisher // nil without a broker
+	emitting sync.Mutex // keeps events in one order everywhere
+
+	printing, snapshots *queue
+	mqtt                *publisher // nil without a broker
 }
 
 // New starts a dispatcher. To end it, call Flush and Close, and then close the
@@ -51,7 +54,7 @@ func New(options Options) *Dispatcher {
 	g := &group{ctx: ctx, progress: wake.New()}
 	d := &Dispatcher{
 		options: options, group: g, stop: stop,
-		records: g.startQueue("audit log"), printing: g.startQueue("stdout"), snapshots: g.startQueue("snapshots"),
+		printing: g.startQueue("stdout"), snapshots: g.startQueue("snapshots"),
 	}
 	if options.Broker != nil {
 		d.mqtt = startPublisher(g, options)
@@ -59,10 +62,10 @@ func New(options Options) *Dispatcher {
 	return d
 }
 
-// WantsPicture reports whether Emit has any use for a picture of such an event.
-func (d *Dispatcher) WantsPicture(kind event.Type) bool {
+// WantsPicture reports whether Emit has any use for a picture.
+func (d *Dispatcher) WantsPicture(event.Type) bool {
 	return d.mqtt != nil && d.options.HomeAssistant.Picture ||
-		d.options.Audit != nil && d.options.Audit.WantsSnapshot(kind)
+		d.options.Audit != nil && d.options.Audit.WantsSnapshots()
 }
 
 // Emit sends an event on its way, and returns it as sent: with Door and Expires
@@ -78,24 +81,58 @@ func (d *Dispatcher) Emit(e event.Event, jpeg []byte) event.Event {
 	if !d.WantsPicture(e.Type) {
 		jpeg = nil
 	}
-	d.records.add(func() {
-		seq := d.record(audit.Record{Event: &e})
-		payload, err := json.Marshal(e)
-		if err != nil {
-			slog.Error("cannot encode an event", "error", err)
-			return
-		}
-		if d.mqtt != nil {
-			d.mqtt.event(e, payload, jpeg)
-		}
-		if d.options.Stdout != nil {
-			d.printing.add(func() { d.print(payload) })
-		}
-		if d.options.Audit != nil {
-			d.snapshots.add(func() { d.keepSnapshot(seq, e, jpeg) })
-		}
-	})
+	payload, err := json.Marshal(e)
+	if err != nil {
+		slog.Error("cannot encode an event", "error", err)
+		return e
+	}
+	record := audit.Record{Event: &e}
+	if d.mqtt != nil {
+		record.Delivery = audit.Unconfirmed
+	}
+	d.emitting.Lock()
+	defer d.emitting.Unlock()
+	seq := d.record(record)
+	recorded := func() { d.awaitRecord(now) }
+	if d.mqtt != nil {
+		d.mqtt.event(seq, e, payload, jpeg, recorded)
+	}
+	if d.options.Stdout != nil {
+		d.printing.add(func() {
+			recorded()
+			d.print(payload)
+		})
+	}
+	if d.options.Audit != nil {
+		d.snapshots.add(func() { d.keepSnapshot(seq, e, jpeg) })
+	}
 	return e
+}
+
+// awaitRecord gives a working disk the moment that it needs, so that a crash leaves no published
+// event out of the log. A stalled disk costs an event no more than that moment.
+func (d *Dispatcher) awaitRecord(emitted time.Time) {
+	const headStart = 25 * time.Millisecond
+	if d.options.Audit != nil {
+		ctx, cancel := context.WithDeadline(d.group.ctx, emitted.Add(headStart))
+		defer cancel()
+		_ = d.options.Audit.Flush(ctx)
+	}
+}
+
+// Forget erases the snapshots that are filed under a removed person, those still queued included,
+// and takes their name and picture off Home Assistant's entities.
+func (d *Dispatcher) Forget(personID string) {
+	if d.mqtt != nil {
+		d.mqtt.forget(personID)
+	}
+	if d.options.Audit != nil {
+		d.snapshots.add(func() {
+			if err := d.options.Audit.Forget(personID); err != nil {
+				slog.Error("cannot erase a removed person's snapshots", "person", personID, "error", err)
+			}
+		})
+	}
 }
 
 // failClosed holds every event to the contract, whatever built it: only a known
@@ -125,12 +162,10 @@ func (d *Dispatcher) Alert(a event.Alert) {
 	a.Time = cmp.Or(a.Time, time.Now())
 	a.Door = d.options.Door
 	a.Type = cmp.Or(a.Type, event.RepeatedRefusals)
-	d.records.add(func() {
-		d.record(audit.Record{Alert: &a})
-		if d.mqtt != nil {
-			d.mqtt.alert(a)
-		}
-	})
+	d.record(audit.Record{Alert: &a})
+	if d.mqtt != nil {
+		d.mqtt.alert(a)
+	}
 }
 
 // CameraHealth publishes a camera's state, now and on each new connection.
@@ -140,12 +175,15 @@ func (d *Dispatcher) CameraHealth(camera string, online bool) {
 	}
 }
 
-// record goes on if the disk is full: the log holds the record in memory, and says so.
+// record does not wait for the disk. The log holds the record in memory meanwhile, and reports a fault.
 func (d *Dispatcher) record(record audit.Record) (seq uint64) {
 	if d.options.Audit == nil {
 		return 0
 	}
-	seq, _ = d.options.Audit.Append(record)
+	seq, err := d.options.Audit.Add(record)
+	if err != nil {
+		slog.Error("cannot encode an audit record", "error", err)
+	}
 	if d.mqtt != nil {
 		d.mqtt.forwarding.request()
 	}
@@ -166,8 +204,8 @@ func (d *Dispatcher) keepSnapshot(seq uint64, e event.Event, jpeg []byte) {
 
 // Stats counts since New.
 type Stats struct {
-	Published   uint64 // events that the broker acknowledged
-	Undelivered uint64 // events that it did not acknowledge before they expired, or before Close
+	Published   uint64 // events that the broker took
+	Undelivered uint64 // events that it dropped, or did not acknowledge before they expired or before Close
 }
 
 // Stats returns the counts so far.
@@ -175,12 +213,12 @@ func (d *Dispatcher) Stats() Stats {
 	if d.mqtt == nil {
 		return Stats{}
 	}
-	published := d.mqtt.published.Load()
+	dropped := d.mqtt.dropped.Load()
+	published := d.mqtt.acknowledged.Load() - dropped
 	if d.group.ctx.Err() != nil {
 		return Stats{Published: published, Undelivered: d.emitted.Load() - published}
 	}
-	dropped := d.mqtt.events.dropped.Load() + d.records.dropped.Load()
-	return Stats{Published: published, Undelivered: d.mqtt.undelivered.Load() + dropped}
+	return Stats{Published: published, Undelivered: d.mqtt.unacknowledged.Load() + dropped}
 }
 
 // Flush waits until each event so far is stored, printed, and published or
@@ -188,13 +226,15 @@ func (d *Dispatcher) Stats() Stats {
 // tells whether any expired. The error is ctx's.
 func (d *Dispatcher) Flush(ctx context.Context) error {
 	defer d.group.progress.Send() // for a concurrent Flush
-	// Each stage is checked after the one that feeds it.
-	for !d.records.idle() || !d.printing.idle() || !d.snapshots.idle() || d.mqtt != nil && !d.mqtt.idle() {
+	for !d.printing.idle() || !d.snapshots.idle() || d.mqtt != nil && !d.mqtt.idle() {
 		select {
 		case <-d.group.progress:
 		case <-ctx.Done():
 			return fmt.Errorf("flushing the last events: %w", ctx.Err())
 		}
+	}
+	if d.options.Audit != nil {
+		return d.options.Audit.Flush(ctx)
 	}
 	return nil
 }

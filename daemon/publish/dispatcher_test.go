@@ -19,7 +19,6 @@ import (
 	"facegate/daemon/homeassistant"
 	"facegate/internal/event"
 	"facegate/internal/testkit/check"
-	"facegate/internal/testkit/fixture"
 	"facegate/internal/testkit/mosquitto"
 )
 
@@ -84,7 +83,8 @@ func TestFlushDeliversABurstEverywhereInOrder(t *testing.T) {
 	for i, e := range sent {
 		m := events.Next(t)
 		if decode[event.Event](t, m).ID != e.ID || m.QoS != 1 || !bytes.Equal(m.Payload, lines[i]) ||
-			stored[i].Event.ID != e.ID || decode[audit.Record](t, records.Next(t)).Event.ID != e.ID {
+			stored[i].Event.ID != e.ID || stored[i].Delivery != audit.Delivered ||
+			decode[audit.Record](t, records.Next(t)).Event.ID != e.ID {
 			t.Fatalf("event %d is not the same everywhere: %s", i, m.Payload)
 		}
 	}
@@ -130,9 +130,10 @@ func TestAnOutageGivesNoLateEventAndLosesNoRecord(t *testing.T) {
 			if got := decode[event.Event](t, events.Next(t)); got.ID != fresh.ID {
 				t.Errorf("the event topic carried %+v", got)
 			}
-			for _, want := range []string{missed.ID, fresh.ID} {
-				if got := decode[audit.Record](t, records.Next(t)).Event.ID; got != want {
-					t.Errorf("the audit topic carried %s, want %s", got, want)
+			for i, want := range []string{missed.ID, fresh.ID} {
+				got := decode[audit.Record](t, records.Next(t))
+				if got.Event.ID != want || got.Delivery != []audit.Delivery{audit.Undelivered, audit.Delivered}[i] {
+					t.Errorf("the audit topic carried %s, %s; want %s", got.Event.ID, got.Delivery, want)
 				}
 			}
 		})
@@ -148,7 +149,6 @@ func TestAShortOutageDelaysButDeliversEventsAndAlerts(t *testing.T) {
 	d := openDoor(t, server, t.TempDir())
 	d.Alert(event.Alert{Camera: "main", Visits: 5, Seconds: 60})
 	sent := d.Emit(grant(), nil)
-	fixture.Eventually(t, "the records", d.records.idle)
 	server.Thaw()
 
 	got := decode[event.Alert](t, alerts.Next(t))
@@ -193,7 +193,6 @@ func TestWhatCloseDropsCountsAsUndelivered(t *testing.T) {
 	d := openDoor(t, server, t.TempDir())
 	d.Emit(grant(), nil)
 	d.Emit(grant(), nil)
-	fixture.Eventually(t, "the records", d.records.idle)
 	d.Close()
 	if stats := d.Stats(); stats != (Stats{Undelivered: 2}) {
 		t.Errorf("%+v", stats)
@@ -223,7 +222,7 @@ func TestPicturesGoOnlyWhereAsked(t *testing.T) {
 		sent := d.Emit(event.Event{Type: event.Unknown}, []byte("jpeg"))
 		check.OK(t, d.Flush(t.Context()))
 		published := slices.ContainsFunc(everything.Settled(t), mosquitto.HasPayload("jpeg"))
-		if published != asked || d.WantsPicture(event.Known) != asked {
+		if published != asked {
 			t.Errorf("asked %t, published %t", asked, published)
 		}
 		if stored, err := d.Audit.Snapshot(sent.ID); string(stored) != "jpeg" {

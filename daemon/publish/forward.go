@@ -2,7 +2,9 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -17,6 +19,15 @@ type forwarder struct {
 	client   *broker.Client
 	topic    string
 	logLimit rate.Sometimes
+
+	// recent holds the first record of each batch that was sent lately, or while the ACL dropped messages.
+	recent   []batch
+	dropping bool
+}
+
+type batch struct {
+	first uint64
+	sent  time.Time
 }
 
 func startForwarder(g *group, log *audit.Log, client *broker.Client, topic string) *retryWorker {
@@ -29,6 +40,7 @@ func (f *forwarder) catchUp(ctx context.Context) error {
 		if !f.client.Connected() {
 			return broker.ErrNotConnected
 		}
+		f.resendDropped()
 		lines, err := f.log.Unforwarded()
 		if err != nil {
 			f.logLimit.Do(func() { slog.Error("cannot read the audit log to forward it", "error", err) })
@@ -43,8 +55,25 @@ func (f *forwarder) catchUp(ctx context.Context) error {
 	return nil
 }
 
+// resendDropped goes back over the records that the broker's ACL may have dropped, once it has
+// stopped that. They are sent meanwhile too, since an ACL that only forbids reading looks the same.
+func (f *forwarder) resendDropped() {
+	const noticedWithin = time.Minute
+	wasDropping := f.dropping
+	f.dropping = errors.Is(f.client.Problem(), broker.ErrStatusDropped)
+	if !wasDropping {
+		f.recent = slices.DeleteFunc(f.recent, func(b batch) bool { return time.Since(b.sent) > noticedWithin })
+	} else if !f.dropping && len(f.recent) > 0 {
+		f.log.MarkForwarded(f.recent[0].first - 1)
+		f.recent = nil
+	}
+}
+
 // send has one record in flight at a time, so that a backlog never delays an event.
 func (f *forwarder) send(ctx context.Context, lines []audit.Line) (err error) {
+	if !f.dropping || len(f.recent) == 0 {
+		f.recent = append(f.recent, batch{first: lines[0].Seq, sent: time.Now()})
+	}
 	var last uint64
 	for _, line := range lines {
 		if err = f.client.Publish(ctx, broker.Message{Topic: f.topic, Payload: line.JSON}); err != nil {
@@ -53,9 +82,7 @@ func (f *forwarder) send(ctx context.Context, lines []audit.Line) (err error) {
 		last = line.Seq
 	}
 	if last > 0 {
-		if err := f.log.MarkForwarded(last); err != nil {
-			f.logLimit.Do(func() { slog.Warn("audit records may be forwarded again after a restart", "error", err) })
-		}
+		f.log.MarkForwarded(last)
 	}
 	return err
 }

@@ -1,13 +1,18 @@
 package publish
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"image"
+	"image/jpeg"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"facegate/daemon/audit"
 	"facegate/daemon/broker"
 	"facegate/daemon/homeassistant"
 	"facegate/internal/event"
@@ -20,21 +25,24 @@ const alertLifetime = time.Hour
 type publisher struct {
 	*group
 	client *broker.Client
+	log    *audit.Log // may be nil
 	topics event.Topics
 	device *homeassistant.Device // nil without discovery
 
-	events, alerts, notices *queue
-	state                   *state
-	forwarding              *retryWorker
+	events, confirmations, alerts, lights *queue
+	state                                 *state
+	pictured                              atomic.Pointer[string] // the id of whom the last picture shows
+	forwarding                            *retryWorker
 
-	published, undelivered atomic.Uint64
+	// Events that were acknowledged, those that were not, and those of the first that the ACL dropped.
+	acknowledged, unacknowledged, dropped atomic.Uint64
 }
 
 func startPublisher(g *group, options Options) *publisher {
 	p := &publisher{
 		group: g, client: options.Broker, topics: event.Topics(options.Door), state: startState(g, options.Broker),
 		events: g.startQueue("event topic"), alerts: g.startQueue("alert topic"),
-		notices: g.startQueue("Home Assistant"),
+		confirmations: g.startQueue("confirmations"), lights: g.startQueue("light topic"), log: options.Audit,
 	}
 	for _, camera := range options.Cameras {
 		p.camera(camera, false)
@@ -73,34 +81,106 @@ func (p *publisher) camera(name string, online bool) {
 	p.state.set(broker.Message{Topic: p.topics.Camera(name), Payload: []byte(health), Retain: true})
 }
 
-func (p *publisher) event(e event.Event, payload, jpeg []byte) {
-	p.events.add(func() {
-		err := p.deliver(broker.Message{Topic: p.topics.Event(), Payload: payload, Expires: e.Expires})
-		if err == nil {
-			p.published.Add(1)
-		} else {
-			p.undelivered.Add(1)
-			slog.Warn("an event was not delivered to the broker in time", "id", e.ID, "error", err)
-		}
-		if p.device == nil {
-			return
-		}
-		if e.Person != nil {
+// event publishes the event whose record is seq, once ready has returned.
+func (p *publisher) event(seq uint64, e event.Event, payload, jpeg []byte, ready func()) {
+	queued := p.events.add(func() {
+		ready()
+		p.sendPicture(e, jpeg)
+		var confirm func(context.Context) error
+		err := p.deliver(e.Expires, func(ctx context.Context) (err error) {
+			m := broker.Message{Topic: p.topics.Event(), Payload: payload, Expires: e.Expires}
+			confirm, err = p.client.PublishEvent(ctx, m)
+			return err
+		})
+		if p.device != nil && e.Person != nil {
 			p.state.set(p.device.LastPerson(e))
 		}
-		if err == nil {
-			p.notices.add(func() { p.notify(e, jpeg) })
+		if err != nil {
+			p.unacknowledged.Add(1)
+			p.settle(seq, e, audit.Undelivered, err)
+			return
+		}
+		p.acknowledged.Add(1)
+		if p.device != nil {
+			// A failure leaves a dashboard behind by one visit, and the connection reports it.
+			_ = p.client.Publish(p.ctx, p.device.Visit(e))
+		}
+		if !p.confirmations.add(func() { p.confirm(seq, e, confirm) }) {
+			p.settle(seq, e, audit.Unconfirmed, nil)
 		}
 	})
+	if !queued {
+		p.unacknowledged.Add(1)
+		p.settle(seq, e, audit.Undelivered, nil)
+	}
 }
 
-// notify sends the picture first, so that an automation on the visit finds it there.
-// A failure leaves a dashboard behind by one visit, and the connection reports it.
-func (p *publisher) notify(e event.Event, jpeg []byte) {
-	if p.device.Config.Picture && jpeg != nil {
-		_ = p.client.Publish(p.ctx, p.device.Picture(jpeg))
+func (p *publisher) confirm(seq uint64, e event.Event, confirm func(context.Context) error) {
+	switch err := confirm(p.ctx); {
+	case err == nil:
+		p.settle(seq, e, audit.Delivered, nil)
+	case errors.Is(err, broker.ErrEventDropped):
+		p.dropped.Add(1)
+		p.settle(seq, e, audit.Undelivered, err)
+	default:
+		p.settle(seq, e, audit.Unconfirmed, err)
 	}
-	_ = p.client.Publish(p.ctx, p.device.Visit(e))
+}
+
+func (p *publisher) settle(seq uint64, e event.Event, result audit.Delivery, cause error) {
+	if cause != nil {
+		slog.Warn("an event was not delivered to the broker in time", "id", e.ID, "error", cause)
+	}
+	if p.log != nil {
+		p.log.Settle(seq, result)
+		p.forwarding.request()
+	}
+}
+
+// sendPicture comes before the event and the visit, so that an automation on either finds this
+// visitor's picture, or a blank one, and never the previous visitor's. Messages keep their order
+// on a connection, so the event need not wait long for the picture's acknowledgement.
+func (p *publisher) sendPicture(e event.Event, jpeg []byte) {
+	const acknowledgementWait = 200 * time.Millisecond
+	if p.device == nil || !p.device.Config.Picture {
+		return
+	}
+	if len(jpeg) == 0 {
+		jpeg = blankPicture()
+	}
+	_ = p.deliver(e.Expires, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, acknowledgementWait)
+		defer cancel()
+		return p.client.Publish(ctx, p.device.Picture(jpeg))
+	})
+	p.pictured.Store(new(personOf(e)))
+}
+
+var blankPicture = sync.OnceValue(func() []byte {
+	var encoded bytes.Buffer
+	_ = jpeg.Encode(&encoded, image.NewGray(image.Rect(0, 0, 16, 16)), nil) // a buffer cannot fail
+	return encoded.Bytes()
+})
+
+func personOf(e event.Event) string {
+	if e.Person != nil {
+		return e.Person.ID
+	}
+	return e.LooksLike
+}
+
+// forget takes a person's name and picture off Home Assistant's entities.
+func (p *publisher) forget(personID string) {
+	if p.device == nil {
+		return
+	}
+	p.events.add(func() {
+		id, _ := json.Marshal(personID) // a string cannot fail
+		p.state.clearIf(id, p.device.LastPerson(event.Event{Time: time.Now(), Person: &event.Person{}}))
+		if shown := p.pictured.Load(); shown != nil && *shown == personID {
+			p.sendPicture(event.Event{Expires: time.Now().Add(time.Second)}, nil)
+		}
+	})
 }
 
 func (p *publisher) alert(a event.Alert) {
@@ -113,7 +193,8 @@ func (p *publisher) alert(a event.Alert) {
 	p.alerts.add(func() {
 		for _, m := range messages {
 			m.Expires = expires
-			if err := p.deliver(m); err != nil {
+			send := func(ctx context.Context) error { return p.client.Publish(ctx, m) }
+			if err := p.deliver(expires, send); err != nil {
 				slog.Warn("an alert was not delivered to the broker", "id", a.ID, "error", err)
 			}
 		}
@@ -122,11 +203,11 @@ func (p *publisher) alert(a event.Alert) {
 
 // deliver waits for a connection until the message expires. A message that may
 // have arrived is not sent again: a door that stays shut is the lesser harm.
-func (p *publisher) deliver(m broker.Message) error {
-	ctx, cancel := context.WithDeadline(p.ctx, m.Expires)
+func (p *publisher) deliver(expires time.Time, send func(context.Context) error) error {
+	ctx, cancel := context.WithDeadline(p.ctx, expires)
 	defer cancel()
 	for {
-		err := p.client.Publish(ctx, m)
+		err := send(ctx)
 		if !errors.Is(err, broker.ErrNotConnected) || ctx.Err() != nil {
 			return err
 		}
@@ -138,6 +219,6 @@ func (p *publisher) deliver(m broker.Message) error {
 }
 
 func (p *publisher) idle() bool {
-	return p.events.idle() && (!p.client.Connected() ||
-		p.alerts.idle() && p.notices.idle() && p.state.sending.idle() && p.forwarding.idle())
+	return p.events.idle() && p.confirmations.idle() && (!p.client.Connected() ||
+		p.alerts.idle() && p.lights.idle() && p.state.sending.idle() && p.forwarding.idle())
 }

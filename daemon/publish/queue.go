@@ -36,17 +36,19 @@ func (g *group) startQueue(name string) *queue {
 	return q
 }
 
-// add never blocks.
-func (q *queue) add(job func()) {
+// add never blocks. It reports whether there was room.
+func (q *queue) add(job func()) bool {
 	q.pending.Add(1)
 	select {
 	case q.jobs <- job:
+		return true
 	default:
 		q.pending.Add(-1)
 		dropped := q.dropped.Add(1)
 		q.logLimit.Do(func() {
 			slog.Error("a destination is stuck; dropping events", "destination", q.name, "dropped", dropped)
 		})
+		return false
 	}
 }
 

@@ -41,6 +41,18 @@ func (s *state) set(m broker.Message) {
 	s.sending.request()
 }
 
+// clearIf replaces a topic's message, if it has one that contains text.
+func (s *state) clearIf(text []byte, blank broker.Message) {
+	s.mutex.Lock()
+	found := slices.ContainsFunc(s.messages, func(m broker.Message) bool {
+		return m.Topic == blank.Topic && bytes.Contains(m.Payload, text)
+	})
+	s.mutex.Unlock()
+	if found {
+		s.set(blank)
+	}
+}
+
 func (s *state) repeat() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -18,6 +18,7 @@ import (
 
 	"facegate/internal/retry"
 	"facegate/internal/testkit/check"
+	"facegate/internal/testkit/fixture"
 )
 
 // timeout bounds every wait. It is long because test machines are busy.
@@ -191,4 +192,14 @@ func (b *Broker) write(name string, content []byte) string {
 	path := filepath.Join(b.dir, name)
 	check.OK(b.t, os.WriteFile(path, content, 0o600))
 	return path
+}
+
+// ReloadACL replaces the rules given to ACL. Connections stay open.
+func (b *Broker) ReloadACL(rules []byte) {
+	b.t.Helper()
+	reloads := func() int { return strings.Count(b.Log(), "Reloading config") }
+	before := reloads()
+	b.write("acl", rules)
+	check.OK(b.t, b.process.Signal(syscall.SIGHUP))
+	fixture.Eventually(b.t, "Mosquitto to reload", func() bool { return reloads() > before })
 }
