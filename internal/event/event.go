@@ -27,6 +27,9 @@ const (
 	ReasonBlurred           = "blurred"
 	ReasonTooDark           = "too_dark"
 	ReasonTurnedAway        = "turned_away"
+	ReasonFrozen            = "frozen"
+	ReasonDelayed           = "delayed"
+	ReasonPINRequired       = "pin_required"
 	ReasonSpoof             = "spoof"
 	ReasonLivenessUnchecked = "liveness_unchecked"
 	ReasonDisabled          = "disabled"
@@ -65,6 +68,7 @@ type Event struct {
 	Score    float64   `json:"score"`
 	Frames   int       `json:"frames"`
 	Liveness string    `json:"liveness"`
+	PIN      bool      `json:"pin,omitempty"` // the grant was confirmed by a PIN
 
 	// LooksLike is the id of the enrolled person whom an unnamed face resembles,
 	// as a spoof does. It is never published: it lets the snapshot be erased
