@@ -23,6 +23,8 @@ type Face struct {
 	Confidence float64         // from 0 to 1
 	Crop       face.Crop
 	Flaw       Flaw
+	// Covered is set for a face that is masked, partly hidden or far from frontal. Its landmarks are less exact.
+	Covered bool
 }
 
 // A finder is a way of finding faces: YuNet, or the cascade.
@@ -102,7 +104,7 @@ func (d *Detector) FindIn(img gocv.Mat, zone Zone) ([]Face, error) {
 	slices.SortStableFunc(detections, largestFirst)
 	faces := make([]Face, len(detections))
 	for i, s := range detections {
-		faces[i] = d.picture.cut(s)
+		faces[i] = d.picture.cut(s, 1)
 	}
 	return faces, nil
 }

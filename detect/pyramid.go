@@ -103,37 +103,6 @@ func (p *pyramid) warp(dst *gocv.Mat, side int, toPicture face.Affine, border go
 	opencv.Warp(part, dst, image.Pt(side, side), a, border)
 }
 
-// cut makes the Face at a detection within the picture.
-func (p *pyramid) cut(s detection) Face {
-	crop := p.crop(s.landmarks)
-	flaw := flawOf(crop, face.Similarity(face.Canonical, s.landmarks).Scale(), s.yaw)
-	return Face{Box: s.box().Intersect(p.bounds), Confidence: s.score, Crop: crop, Flaw: flaw}
-}
-
-// crop cuts out the canonical frame around some landmarks, with a margin.
-func (p *pyramid) crop(landmarks face.Landmarks) face.Crop {
-	const (
-		margin   = 0.15 * canonicalSide
-		maxScale = 2.5 // eyes 56 pixels apart; recognition uses no finer detail
-	)
-	pose := face.Similarity(face.Canonical, landmarks)
-	img, toCrop := p.level(pose.Scale() / maxScale)
-	pose = pose.Then(toCrop)
-	area := clip(cover(pose, -margin, canonicalSide+margin), img)
-	toCrop = toCrop.Then(face.Shift(-float64(area.Min.X), -float64(area.Min.Y)))
-	part := img.Region(area)
-	defer part.Close()
-	if factor := maxScale / pose.Scale(); factor < 0.95 {
-		size := image.Pt(int(math.Ceil(float64(area.Dx())*factor)), int(math.Ceil(float64(area.Dy())*factor)))
-		gocv.Resize(part, &part, size, 0, 0, gocv.InterpolationArea)
-		toCrop = toCrop.Then(resizing(area.Size(), size))
-	}
-	return face.Crop{Image: picture.Grey(part), Color: picture.RGBA(part), Landmarks: toCrop.Landmarks(landmarks)}
-}
-
-// canonicalSide is the side of the frame in which face.Canonical lies.
-const canonicalSide = 64
-
 func resizing(from, to image.Point) face.Affine {
 	return face.Resize(float64(to.X)/float64(from.X), float64(to.Y)/float64(from.Y))
 }

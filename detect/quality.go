@@ -21,18 +21,20 @@ const (
 	TurnedAway Flaw = "turned_away"
 )
 
+// MinEyeDistance is the least size of a face that is recognised, in pixels between its eyes were it frontal.
+const MinEyeDistance = 15
+
 // Past the limits on size and blur, a face's embedding differs much from that of a good picture.
 const (
-	minEyeDistance = 15    // pixels, were the face frontal
-	minHighlight   = 24    // grey level
-	minSharpness   = 0.148 // a Gaussian blur whose σ is a twentieth of the eye distance
-	maxYaw         = 0.65  // the nose tip has passed an eye
+	minHighlight = 24    // grey level
+	minSharpness = 0.148 // a Gaussian blur whose σ is a twentieth of the eye distance
+	maxYaw       = 0.65  // the nose tip has passed an eye
 )
 
 // Cropped is the Face of a picture that somebody has cropped to a face already.
 func Cropped(img *image.Gray) Face {
 	crop := face.Whole(img)
-	return Face{Box: img.Rect, Confidence: 1, Crop: crop, Flaw: flawOf(crop, crop.Pose().Scale(), 0)}
+	return Face{Box: img.Rect, Confidence: 1, Crop: crop, Flaw: flawOf(crop, eyeDistance(crop.Landmarks), 0)}
 }
 
 // CroppedPhoto is the Face of an 8-bit BGR or grey picture that somebody has cropped to a face already.
@@ -42,9 +44,14 @@ func CroppedPhoto(img gocv.Mat) Face {
 	return f
 }
 
-// flawOf judges a crop whose face had scale pixels, in the original picture, to each canonical one.
-func flawOf(crop face.Crop, scale, yaw float64) Flaw {
-	if !(scale*distance(face.Canonical[0], face.Canonical[1]) >= minEyeDistance) {
+// eyeDistance is that of a frontal face of the same size.
+func eyeDistance(landmarks face.Landmarks) float64 {
+	return face.Similarity(face.Canonical, landmarks).Scale() * distance(face.Canonical[0], face.Canonical[1])
+}
+
+// flawOf judges a crop, given its face's eye distance in the original picture.
+func flawOf(crop face.Crop, eyes, yaw float64) Flaw {
+	if !(eyes >= MinEyeDistance) {
 		return TooSmall
 	}
 	inner := innerFace(crop)

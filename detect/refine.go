@@ -12,7 +12,12 @@ import (
 
 // refineLandmarks runs the regressor from rough landmarks. It also gives the probability of a face.
 func refineLandmarks(picture *pyramid, rough face.Landmarks) (face.Landmarks, float64) {
-	toPicture := face.Similarity(landmarks.Start, rough)
+	return refineStretched(picture, rough, face.Identity)
+}
+
+// refineStretched is refineLandmarks in a picture that needs a stretch to show the face in its true proportions.
+func refineStretched(picture *pyramid, rough face.Landmarks, stretch face.Affine) (face.Landmarks, float64) {
+	toPicture := face.Similarity(landmarks.Start, stretch.Landmarks(rough)).Then(stretch.Inverse())
 	found, probability := landmarks.Builtin().Refine(picture.greyView(landmarks.Side, toPicture))
 	return toPicture.Landmarks(found), probability
 }

@@ -30,6 +30,8 @@ type Tracker struct {
 	tracks       associator
 	motion       motionGrid
 	coarse, fine scanSchedule
+	aspect       aspectEstimator
+	survey       framingSurvey
 }
 
 // A scanSchedule decides when a scan of one size is repeated.
@@ -64,6 +66,9 @@ func (t *Tracker) Update(img gocv.Mat, at time.Duration) ([]Track, error) {
 	}
 	defer frame.unload()
 	if size := picture.Bounds(img).Size(); size != t.size || at < t.updatedAt {
+		if size != t.size {
+			t.aspect, t.survey = aspectEstimator{}, framingSurvey{}
+		}
 		t.size = size
 		t.tracks.all = nil
 		t.coarse.done, t.fine.done = false, false
@@ -80,9 +85,10 @@ func (t *Tracker) Update(img gocv.Mat, at time.Duration) ([]Track, error) {
 	t.updatedAt = at
 	var tracks []Track
 	for i, id := range t.tracks.assign(detections, at) {
-		tracks = append(tracks, Track{ID: id, Face: frame.cut(detections[i])})
+		t.aspect.observe(frame, id, detections[i])
+		tracks = append(tracks, Track{ID: id, Face: frame.cut(detections[i], t.aspect.pixelAspect(t.size))})
 	}
-	return tracks, nil
+	return tracks, t.survey.observe(t.detector, detections, zone, t.coarse.at == at, at)
 }
 
 func (t *Tracker) locate(zone image.Rectangle, at time.Duration) ([]detection, error) {

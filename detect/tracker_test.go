@@ -73,8 +73,8 @@ func TestAStillSceneIsNotScannedAgain(t *testing.T) {
 				t.Fatalf("at %v: ids %v, want %v", at, got, c.want)
 			}
 		}
-		if counter.scans != 2 {
-			t.Errorf("until %v: %d scans, want one of each size", at, counter.scans)
+		if counter.scans > 2+len(turns) {
+			t.Errorf("until %v: %d scans, want at most one of each size and rotation", at, counter.scans)
 		}
 	}
 }

@@ -40,13 +40,15 @@ type Regressor struct {
 var fitted []byte
 
 // Builtin is the regressor that comes with facegate.
-var Builtin = sync.OnceValue(func() *Regressor {
-	r := new(Regressor)
-	if n, err := binary.Decode(fitted, binary.LittleEndian, r); err != nil || n != len(fitted) {
-		panic("landmarks: regressor.bin does not fit this code; run go generate")
+var Builtin = sync.OnceValue(func() *Regressor { return load[Regressor](fitted) })
+
+func load[T any](data []byte) *T {
+	weights := new(T)
+	if n, err := binary.Decode(data, binary.LittleEndian, weights); err != nil || n != len(data) {
+		panic("landmarks: the embedded weights do not fit this code; run go generate")
 	}
-	return r
-})
+	return weights
+}
 
 // Refine finds the landmarks in a picture of Side pixels, whose face is roughly at Start,
 // and the probability that it is a face.

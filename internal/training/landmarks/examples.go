@@ -17,13 +17,14 @@ type example struct {
 
 // newExample shows the place of some landmarks as badly as a detector may frame it, and as a poor camera may see it.
 // A jitter of 1 is about the cascade's.
-func newExample(photo *image.Gray, place face.Landmarks, jitter float64, rng *rand.Rand) example {
+func newExample(photo *image.Gray, place face.Landmarks, jitter, logAspect float64, rng *rand.Rand) example {
 	const middle = (landmarks.Side - 1) / 2.0
 	zoom := math.Exp(0.11 * jitter * rng.NormFloat64())
 	mirror := float64(1 - 2*rng.IntN(2))
-	stretch := math.Exp(0.04 * rng.NormFloat64())
-	toPhoto := face.About(face.Point{X: middle, Y: middle}, mirror*zoom, zoom*stretch, 11*jitter*rng.NormFloat64()).
+	widen := math.Exp(logAspect / 2)
+	toPhoto := face.About(face.Point{X: middle, Y: middle}, mirror*zoom, zoom, 11*jitter*rng.NormFloat64()).
 		Then(face.Shift(4*jitter*rng.NormFloat64(), 3.5*jitter*rng.NormFloat64())).
+		Then(face.About(face.Point{X: middle, Y: middle}, 1/widen, widen, 0)).
 		Then(face.Similarity(landmarks.Start, place))
 	truth := toPhoto.Inverse().Landmarks(place)
 	if mirror < 0 {
@@ -65,7 +66,7 @@ func faceExamples(photos []labelledPhoto, each int, rng *rand.Rand) []example {
 	var examples []example
 	for _, l := range photos {
 		for range each {
-			examples = append(examples, newExample(l.photo, l.faces[0], 0.3+rng.Float64(), rng))
+			examples = append(examples, newExample(l.photo, l.faces[0], 0.3+rng.Float64(), 0.04*rng.NormFloat64(), rng))
 		}
 	}
 	return examples
@@ -87,7 +88,7 @@ func negativeExamples(photos []labelledPhoto, rng *rand.Rand) []example {
 			}
 		}
 		for _, place := range places {
-			examples = append(examples, newExample(l.photo, place, 0.3, rng))
+			examples = append(examples, newExample(l.photo, place, 0.3, 0, rng))
 		}
 	}
 	return examples

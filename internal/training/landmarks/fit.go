@@ -32,12 +32,11 @@ func (e *example) advance(r *landmarks.Regressor, stage int) (*landmarks.Descrip
 	for earlier, window := range landmarks.Windows[:stage] {
 		e.at = r.Step(earlier, d, d.Describe(e.img, e.at, window), e.at)
 	}
-	return d, d.Describe(e.img, e.at, landmarks.Windows[stage])
+	return d, d.Describe(e.img, e.at, landmarks.Windows[min(stage, len(landmarks.Windows)-1)])
 }
 
 // fitStage is ridge regression from descriptions to the moves that remain.
 func fitStage(r *landmarks.Regressor, stage int, examples []example) error {
-	const ridge = 4e-4 // per example
 	steps := &r.Steps[stage]
 	seen, moves := mat.NewDense(len(examples), landmarks.Features, nil), mat.NewDense(len(examples), len(steps), nil)
 	var residuals []float64
@@ -62,26 +61,52 @@ func fitStage(r *landmarks.Regressor, stage int, examples []example) error {
 	log.Printf("before stage %d: median residual %.2f canonical pixels, 95%% within %.2f",
 		stage+1, residuals[len(residuals)/2], residuals[len(residuals)*95/100])
 
+	return solveRidge(steps[:], seen, moves)
+}
+
+// solveRidge fits one linear function of the rows of seen to each column of targets.
+func solveRidge(functions []landmarks.Description, seen, targets *mat.Dense) error {
+	const ridge = 4e-4 // per example
+	examples, _ := seen.Dims()
 	var gram mat.SymDense
 	gram.SymOuterK(1, seen.T())
 	for i := range landmarks.Features - 1 {
-		gram.SetSym(i, i, gram.At(i, i)+ridge*float64(len(examples)))
+		gram.SetSym(i, i, gram.At(i, i)+ridge*float64(examples))
 	}
 	var factors mat.Cholesky
 	if !factors.Factorize(&gram) {
 		return errors.New("the examples do not determine a regression")
 	}
 	var products, weights mat.Dense
-	products.Mul(seen.T(), moves)
+	products.Mul(seen.T(), targets)
 	if err := factors.SolveTo(&weights, &products); err != nil {
 		return err
 	}
-	for output := range steps {
-		for i := range steps[output] {
-			steps[output][i] = float32(weights.At(i, output))
+	for output := range functions {
+		for i := range functions[output] {
+			functions[output][i] = float32(weights.At(i, output))
 		}
 	}
 	return nil
+}
+
+// fitAspect regresses the logarithm of a stretch on the description at the landmarks that r finds.
+func fitAspect(r *landmarks.Regressor, photos []labelledPhoto, rng *rand.Rand) (*landmarks.Description, error) {
+	const examplesPerFace, widest = 8, 0.5
+	count := examplesPerFace * len(photos)
+	seen, targets := mat.NewDense(count, landmarks.Features, nil), mat.NewDense(count, 1, nil)
+	for row := range count {
+		l := photos[row%len(photos)]
+		logAspect := widest * (2*rng.Float64() - 1)
+		e := newExample(l.photo, l.faces[0], 0.3, logAspect, rng)
+		d, _ := e.advance(r, len(landmarks.Windows))
+		for i, v := range d {
+			seen.Set(row, i, float64(v))
+		}
+		targets.Set(row, 0, logAspect)
+	}
+	var aspect [1]landmarks.Description
+	return &aspect[0], solveRidge(aspect[:], seen, targets)
 }
 
 // fitFaceness is logistic regression, by stochastic gradient descent with a falling rate.
