@@ -87,12 +87,12 @@ var boxLandmarks = face.Landmarks{
 }
 
 // isPrinted is never asked, as the cascade finds no covered face.
-func (*cascade) isPrinted(*pyramid, detection) (bool, error) { return false, nil }
+func (*cascade) isPrinted(*pyramid, detection) bool { return false }
 
 // examine leaves the verdict to the regressor, whose second run starts from its first one's landmarks.
-func (c *cascade) examine(picture *pyramid, near detection) (detection, bool, error) {
+func (c *cascade) examine(picture *pyramid, near detection) (detection, bool) {
 	const minProbability = 0.95
 	rough, _ := refineLandmarks(picture, near.landmarks)
 	found := detectionAt(refineLandmarks(picture, rough))
-	return found, found.score > minProbability && found.overlap(near) > 0.25, nil
+	return found, found.score > minProbability && found.overlap(near) > 0.25
 }

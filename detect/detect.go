@@ -32,9 +32,9 @@ type finder interface {
 	// scan proposes places in the picture, reduced until its longer side is side.
 	scan(picture *pyramid, side int) ([]detection, error)
 	// examine confirms or rejects one proposal.
-	examine(picture *pyramid, near detection) (found detection, ok bool, err error)
+	examine(picture *pyramid, near detection) (found detection, ok bool)
 	// isPrinted applies a stricter test to a covered face that lies on somebody's torso.
-	isPrinted(picture *pyramid, s detection) (bool, error)
+	isPrinted(picture *pyramid, s detection) bool
 	close()
 }
 
@@ -98,9 +98,7 @@ func (d *Detector) FindIn(img gocv.Mat, zone Zone) ([]Face, error) {
 			return nil, err
 		}
 	}
-	if detections, err = d.withoutPrints(detections, nil); err != nil {
-		return nil, err
-	}
+	detections = d.withoutPrints(detections, nil)
 	slices.SortStableFunc(detections, largestFirst)
 	faces := make([]Face, len(detections))
 	for i, s := range detections {
@@ -147,41 +145,28 @@ func (d *Detector) search(side int, known []detection, zone image.Rectangle) ([]
 	if err != nil {
 		return nil, err
 	}
-	return d.confirm(proposals, known, zone)
+	return d.confirm(proposals, known, zone), nil
 }
 
 // confirm adds the proposals that turn out to be further faces within zone to those that are known.
-func (d *Detector) confirm(proposals, known []detection, zone image.Rectangle) ([]detection, error) {
+func (d *Detector) confirm(proposals, known []detection, zone image.Rectangle) []detection {
 	for _, proposal := range proposals {
 		if !proposal.box().Overlaps(zone) || slices.ContainsFunc(known, proposal.sameFace) {
 			continue
 		}
-		found, ok, err := d.finder.examine(&d.picture, proposal)
-		if err != nil {
-			return nil, err
-		}
+		found, ok := d.finder.examine(&d.picture, proposal)
 		if ok && found.within(zone) && !slices.ContainsFunc(known, found.sameFace) {
 			known = append(known, found)
 		}
 	}
-	return known, nil
+	return known
 }
 
 // withoutPrints drops the faces that are printed on the clothing of another's owner, or of somebody seen lately.
-func (d *Detector) withoutPrints(found, lately []detection) ([]detection, error) {
+func (d *Detector) withoutPrints(found, lately []detection) []detection {
 	wearers := slices.Concat(found, lately)
-	var kept []detection
-	for _, s := range found {
-		if s.covered && slices.ContainsFunc(wearers, func(w detection) bool { return w.hasOnTorso(s) }) {
-			printed, err := d.finder.isPrinted(&d.picture, s)
-			if err != nil {
-				return nil, err
-			}
-			if printed {
-				continue
-			}
-		}
-		kept = append(kept, s)
-	}
-	return kept, nil
+	return slices.DeleteFunc(found, func(s detection) bool {
+		worn := slices.ContainsFunc(wearers, func(w detection) bool { return w.hasOnTorso(s) })
+		return s.covered && worn && d.finder.isPrinted(&d.picture, s)
+	})
 }

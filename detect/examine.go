@@ -1,8 +1,6 @@
 package detect
 
-import (
-	"gocv.io/x/gocv"
-)
+import "gocv.io/x/gocv"
 
 // A view is a square input of YuNet that shows one face, centred and upright.
 type view struct {
@@ -33,46 +31,44 @@ const (
 	bareProbability = 0.98
 )
 
-// examine tries ever dearer tests, and stops at the first that shows a bare face.
-func (y *yunet) examine(picture *pyramid, near detection) (detection, bool, error) {
+// examine tries ever costlier tests, and stops at the first that shows a bare face.
+func (y *yunet) examine(picture *pyramid, near detection) (detection, bool) {
 	if near.score >= sureScore && near.yaw < maxYaw/2 {
 		if landmarks, probability := refineLandmarks(picture, near.landmarks); probability > sureProbability {
 			near.landmarks = landmarks
-			return near, true, nil
+			return near, true
 		}
 	}
 	if near.covered {
 		return y.examineDetail(picture, near)
 	}
-	found, err := y.runView(picture, near, closeView)
+	found := y.runView(picture, near, closeView)
 	if found.score > 0 && found.overlap(near) < 0.6 { // it was partly out of view
-		found, err = y.runView(picture, found, closeView)
+		found = y.runView(picture, found, closeView)
 	}
 	switch {
-	case err != nil:
-		return detection{}, false, err
 	case found.score >= confirmScore:
 		// In so tight a view the network cuts the brow short, which makes live faces look like prints.
 		found.centre.Y -= 0.025 * found.height
 		found.height *= 1.07
 		if landmarks, probability := refineLandmarks(picture, found.landmarks); probability > bareProbability {
 			found.landmarks = landmarks
-			return found, true, nil
+			return found, true
 		}
 		return y.examineDetail(picture, found)
 	case near.score >= confirmScore || near.tracked || found.score > 0.5:
 		return y.examineDetail(picture, near)
 	}
-	return detection{}, false, nil
+	return detection{}, false
 }
 
 // examineDetail confirms a face that the close view did not: one that is masked, in profile or partly out of sight.
-func (y *yunet) examineDetail(picture *pyramid, near detection) (detection, bool, error) {
+func (y *yunet) examineDetail(picture *pyramid, near detection) (detection, bool) {
 	// maxDisagreement is in face sizes. Past it the regressor has lost the face, as it does in a profile.
 	const maxDisagreement = 0.1
-	found, err := y.runView(picture, near, detailView)
-	if err != nil || found.score < coveredScore {
-		return detection{}, false, err
+	found := y.runView(picture, near, detailView)
+	if found.score < coveredScore {
+		return detection{}, false
 	}
 	if !near.tracked {
 		found.yaw = max(found.yaw, near.yaw) // a view that is turned to a profile's landmarks understates it
@@ -81,51 +77,33 @@ func (y *yunet) examineDetail(picture *pyramid, near detection) (detection, bool
 	landmarks, probability := refineLandmarks(picture, found.landmarks)
 	refined.landmarks = landmarks
 	if probability > bareProbability {
-		return refined, true, nil
+		return refined, true
 	}
 	// Under a mask both estimates are rough, and their mean aligns better than either.
 	if meanDistance(landmarks, found.landmarks) < maxDisagreement*found.size() {
 		found = found.blend(refined, 0.5)
 	}
 	found.covered = true
-	return found, true, nil
+	return found, true
 }
 
 // isPrinted reports whether a covered face scores too low with or without the colour cast. In warm light, white
 // cloth has the colour of skin, and YuNet then scores a drawn face as high as a masked one.
-func (y *yunet) isPrinted(picture *pyramid, s detection) (bool, error) {
-	if s.score < onTorsoScore {
-		return true, nil
-	}
-	found, err := y.runView(picture, s, balancedView)
-	return found.score < onTorsoScore, err
+func (y *yunet) isPrinted(picture *pyramid, s detection) bool {
+	return s.score < onTorsoScore || y.runView(picture, s, balancedView).score < onTorsoScore
 }
 
 // runView returns the face that best overlaps near, in a view of that place. Its score is zero if there is none.
-func (y *yunet) runView(picture *pyramid, near detection, v view) (detection, error) {
+func (y *yunet) runView(picture *pyramid, near detection, v view) detection {
 	toPicture := near.view(v.side, v.face)
 	picture.warp(&y.input, v.side, toPicture, gocv.BorderConstant)
-	if v.balanced {
-		balance(y.input)
-	}
-	detections, err := y.run(y.input)
 	var best detection
 	bestOverlap := 0.2
-	for _, s := range detections {
+	for _, s := range y.run(v.balanced) {
 		s = s.mapped(toPicture)
 		if s.overlap(near) > bestOverlap {
 			best, bestOverlap = s, s.overlap(near)
 		}
 	}
-	return best, err
-}
-
-func balance(img gocv.Mat) {
-	m := img.Mean()
-	means := [3]float64{m.Val1 + 1, m.Val2 + 1, m.Val3 + 1}
-	grey := (means[0] + means[1] + means[2]) / 3
-	pixels, _ := img.DataPtrUint8() // a warp's output is continuous
-	for i, v := range pixels {
-		pixels[i] = uint8(min(float64(v)*grey/means[i%3], 255))
-	}
+	return best
 }

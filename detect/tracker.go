@@ -100,10 +100,8 @@ func (t *Tracker) locate(zone image.Rectangle, at time.Duration) ([]detection, e
 			inSight++
 		}
 	}
-	detections, err := t.detector.confirm(expected, nil, zone)
-	if err != nil {
-		return nil, err
-	}
+	detections := t.detector.confirm(expected, nil, zone)
+	var err error
 	coarseInterval, fineInterval := 400*time.Millisecond, 1500*time.Millisecond
 	if len(detections) == 0 || len(detections) < inSight {
 		coarseInterval, fineInterval = 0, 500*time.Millisecond
@@ -119,5 +117,5 @@ func (t *Tracker) locate(zone image.Rectangle, at time.Duration) ([]detection, e
 			return nil, err
 		}
 	}
-	return t.detector.withoutPrints(detections, expected)
+	return t.detector.withoutPrints(detections, expected), nil
 }

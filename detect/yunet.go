@@ -4,145 +4,120 @@ import (
 	"cmp"
 	"fmt"
 	"image"
-	"image/color"
 	"math"
 	"slices"
 
 	"gocv.io/x/gocv"
 
+	"facegate/detect/picture"
 	"facegate/internal/face"
-	"facegate/internal/opencv"
 	"facegate/models/pinned"
+	"facegate/recognize/network"
 )
 
 const (
 	// A scan scores small faces low, so its threshold is low. A closer view decides.
 	proposeScore = 0.4
-
 	maxProposals = 64
-	maxShapes    = 5
 )
 
 var yunetStrides = [...]int{8, 16, 32}
 
 // yunet finds faces with the network of Wu, Peng and Yu, "YuNet: A Tiny Millisecond-level Face Detector".
 type yunet struct {
-	model         []byte
-	nets          []shapedNet // most recently used first
-	input, padded gocv.Mat
-}
-
-type shapedNet struct {
-	*opencv.Net
-	shape image.Point
+	net     *network.Net[float32]
+	input   gocv.Mat
+	outputs [][]float32
 }
 
 // OpenYuNet is Open with no fallback. Where YuNet is absent, the error wraps fs.ErrNotExist.
 func OpenYuNet(modelsDir string) (*Detector, error) {
-	model, err := readModel(modelsDir, pinned.YuNet)
+	file, err := pinned.Read(modelsDir, pinned.YuNet)
 	if err != nil {
 		return nil, err
 	}
-	y := &yunet{model: model}
-	if _, err := y.net(image.Pt(closeView.side, closeView.side)); err != nil {
-		return nil, err
+	var outputs []string
+	for _, stride := range yunetStrides {
+		for _, kind := range []string{"cls", "obj", "bbox", "kps"} {
+			outputs = append(outputs, fmt.Sprintf("%s_%d", kind, stride))
+		}
 	}
-	y.input, y.padded = gocv.NewMat(), gocv.NewMat()
-	return &Detector{finder: y}, nil
+	net, err := network.LoadONNX(file, outputs...)
+	if err != nil {
+		return nil, fmt.Errorf("loading YuNet: %w", err)
+	}
+	return &Detector{finder: &yunet{net: net, input: gocv.NewMat()}}, nil
 }
 
-func (y *yunet) close() {
-	for _, net := range y.nets {
-		net.Close()
-	}
-	opencv.Free(&y.input, &y.padded)
-}
-
-// net returns the copy of the network that is kept for one input shape.
-func (y *yunet) net(shape image.Point) (*opencv.Net, error) {
-	at := slices.IndexFunc(y.nets, func(n shapedNet) bool { return n.shape == shape })
-	if at < 0 {
-		var outputs []string
-		for _, stride := range yunetStrides {
-			for _, kind := range []string{"cls", "obj", "bbox", "kps"} {
-				outputs = append(outputs, fmt.Sprintf("%s_%d", kind, stride))
-			}
-		}
-		net, err := opencv.LoadNet(y.model, outputs...)
-		if err != nil {
-			return nil, fmt.Errorf("loading YuNet: %w", err)
-		}
-		if len(y.nets) == maxShapes {
-			y.nets[maxShapes-1].Close()
-			y.nets = y.nets[:maxShapes-1]
-		}
-		at = len(y.nets)
-		y.nets = append(y.nets, shapedNet{Net: net, shape: shape})
-	}
-	used := y.nets[at]
-	copy(y.nets[1:], y.nets[:at])
-	y.nets[0] = used
-	return used.Net, nil
-}
+func (y *yunet) close() { y.input.Close() }
 
 func (y *yunet) scan(picture *pyramid, side int) ([]detection, error) {
 	toPicture := picture.reduce(&y.input, side)
-	// The network takes sides that are multiples of 32.
-	gocv.CopyMakeBorder(y.input, &y.padded, 0, -y.input.Rows()&31, 0,
-		-y.input.Cols()&31, gocv.BorderConstant, color.RGBA{})
-	detections, err := y.run(y.padded)
+	detections := y.run(false)
 	for i := range detections {
 		detections[i] = detections[i].mapped(toPicture)
 	}
-	return detections, err
+	return detections, nil
 }
 
-// run returns the faces in an input of the network, highest-scoring first.
-func (y *yunet) run(input gocv.Mat) ([]detection, error) {
-	net, err := y.net(image.Pt(input.Cols(), input.Rows()))
-	if err != nil {
-		return nil, err
-	}
-	brighten(input)
-	outputs, err := net.Run(input)
-	if err != nil {
-		return nil, fmt.Errorf("running YuNet: %w", err)
-	}
-	var detections []detection
+// run returns the faces in y.input, highest-scoring first.
+func (y *yunet) run(balanced bool) []detection {
+	input := inputOf(y.input, balanced)
+	y.outputs = y.net.Run(y.outputs, input)
+	var cells []detection
 	for i, stride := range yunetStrides {
-		class, object, boxes, points := outputs[4*i], outputs[4*i+1], outputs[4*i+2], outputs[4*i+3]
-		across := input.Cols() / stride
+		class, object, boxes, points := y.outputs[4*i], y.outputs[4*i+1], y.outputs[4*i+2], y.outputs[4*i+3]
+		across := input.Size.X / stride
 		unit := float64(stride)
 		for cell := range class {
 			squared := float64(class[cell] * object[cell])
 			if squared < proposeScore*proposeScore {
 				continue
 			}
+			column, row := float64(cell%across), float64(cell/across)
 			at := func(offset []float32) face.Point {
-				return face.Point{
-					X: (float64(cell%across) + float64(offset[0])) * unit,
-					Y: (float64(cell/across) + float64(offset[1])) * unit,
-				}
+				return face.Point{X: (column + float64(offset[0])) * unit, Y: (row + float64(offset[1])) * unit}
 			}
 			box := boxes[4*cell:]
-			s := detection{
-				centre: at(box), width: math.Exp(float64(box[2])) * unit,
-				height: math.Exp(float64(box[3])) * unit, score: math.Sqrt(squared),
-			}
+			s := detection{centre: at(box), score: math.Sqrt(squared)}
+			s.width, s.height = math.Exp(float64(box[2]))*unit, math.Exp(float64(box[3]))*unit
 			for m := range s.landmarks {
 				s.landmarks[m] = at(points[10*cell+2*m:])
 			}
-			detections = append(detections, s)
+			cells = append(cells, s)
 		}
 	}
-	return merge(detections), nil
+	return merge(cells)
 }
 
-// brighten lets the network see a face at dusk or against the light.
-func brighten(input gocv.Mat) {
+// inputOf pads a picture to the multiples of 32 that the network takes. It brightens a dim one, so that a face is
+// found at dusk or against the light. If balanced, it scales each channel to the same mean.
+func inputOf(img gocv.Mat, balanced bool) network.Input[float32] {
 	const dim, maxGain = 48, 8
-	if mean := input.Mean().Val2; mean < dim {
-		input.MultiplyFloat(float32(min(dim/(mean+1e-3), maxGain)))
+	mean := img.Mean()
+	gain := min(max(dim/(mean.Val2+1e-3), 1), maxGain)
+	var levels [3][256]float32
+	for channel, own := range [...]float64{mean.Val1, mean.Val2, mean.Val3} {
+		factor := float32(gain)
+		if balanced {
+			factor *= float32((mean.Val1 + mean.Val2 + mean.Val3 + 3) / (3 * (own + 1)))
+		}
+		for v := range levels[channel] {
+			levels[channel][v] = min(float32(v)*factor, 255)
+		}
+	}
+	pixels, _ := img.DataPtrUint8() // it fails only for a region of another Mat
+	size := picture.Bounds(img).Size()
+	return network.Input[float32]{
+		Size: image.Pt((size.X+31)&^31, (size.Y+31)&^31),
+		Row: func(row []float32, y int) {
+			if y < size.Y {
+				for in := pixels[3*size.X*y:][:3*size.X]; len(in) >= 3 && len(row) >= 3; in, row = in[3:], row[3:] {
+					row[0], row[1], row[2] = levels[0][in[0]], levels[1][in[1]], levels[2][in[2]]
+				}
+			}
+			clear(row)
+		},
 	}
 }
 

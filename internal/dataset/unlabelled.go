@@ -8,9 +8,6 @@ import (
 	"facegate/internal/face"
 )
 
-// OpenCrowd is the former name of OpenUnlabelled.
-var OpenCrowd = OpenUnlabelled
-
 // OpenUnlabelled lists a folder of loose pictures, each of another person.
 func OpenUnlabelled(dir string) (*Set, error) {
 	entries, err := os.ReadDir(dir)

@@ -131,6 +131,7 @@ func onFace(change func(*image.Gray, *rand.Rand) *image.Gray) step {
 
 func (d Distortion) apply(crop face.Crop, rng *rand.Rand) face.Crop {
 	frame := frameOf(crop)
+	crop.Color = nil // the steps change the grey picture only, and the verifier must see them too
 	for _, s := range d {
 		crop.Image = s(crop.Image, frame, rng)
 	}

@@ -11,6 +11,7 @@ import (
 	"facegate/internal/command/eval/report"
 	"facegate/internal/dataset"
 	"facegate/models"
+	"facegate/models/builtin"
 	"facegate/recognize"
 	"facegate/recognize/baseline"
 )
@@ -40,7 +41,9 @@ type run struct {
 	Options
 	distortion Distortion
 	set        *dataset.Set
-	templates  []*recognize.Template // of each photo, once it has been enrolled
+	params     *recognize.Params
+	enrolled   []*recognize.Photo // for each photo of the set, once it has been enrolled
+	stages     []recognize.Stage  // of the default method
 	report     report.Report
 }
 
@@ -61,7 +64,10 @@ func Run(ctx context.Context, options Options) (*report.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.templates = make([]*recognize.Template, len(r.set.Photos))
+	if r.params, err = builtin.Open(r.Models); err != nil {
+		return nil, err
+	}
+	r.enrolled = make([]*recognize.Photo, len(r.set.Photos))
 	r.report = report.Report{
 		Version: report.Version, Data: r.Data, People: len(r.set.People), Photos: len(r.set.Photos),
 		Split: r.set.SplitName(split), Episodes: len(episodes), Seed: r.Seed,

@@ -7,6 +7,7 @@ import (
 
 	"facegate/internal/command/eval/report"
 	"facegate/internal/dataset"
+	"facegate/recognize"
 )
 
 func percent(part, whole int) float64 {
@@ -100,19 +101,19 @@ func (r *run) recordAccuracy(method string, outcomes []outcome) {
 	}
 	r.report.Accuracy = append(r.report.Accuracy, accuracy)
 	if calibrated(method) {
-		r.report.Ablation = ablation(outcomes)
+		r.report.Ablation = ablation(r.stages, outcomes)
 	}
 }
 
-func ablation(outcomes []outcome) (stages []report.Figures) {
-	for part, input := range graphInputs {
+func ablation(inputs []recognize.Stage, outcomes []outcome) (stages []report.Figures) {
+	for part, input := range inputs {
 		alone := slices.Clone(outcomes)
 		for i, o := range alone {
 			if o.parts != nil {
 				alone[i].prediction = o.parts[part]
 			}
 		}
-		stages = append(stages, figures(input.name, alone, false))
+		stages = append(stages, figures(input.Name, alone, false))
 	}
 	return append(stages, figures("boosted graph", outcomes, false))
 }

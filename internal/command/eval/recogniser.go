@@ -6,7 +6,6 @@ import (
 
 	"facegate/internal/face"
 	"facegate/models"
-	"facegate/models/builtin"
 	"facegate/recognize"
 	"facegate/recognize/baseline"
 )
@@ -30,17 +29,6 @@ type answer struct {
 // A recogniser is a trained method. It is safe for concurrent use.
 type recogniser func(face.Crop) answer
 
-// graphInputs are the stages that the ablation sets beside the boosted graph.
-var graphInputs = []struct {
-	name  string
-	score func(recognize.Candidate) float64
-}{
-	{"gradient blocks", func(c recognize.Candidate) float64 { return c.Inputs.Gradient }},
-	{"descriptor", func(c recognize.Candidate) float64 { return c.Inputs.Descriptor }},
-	{"LHML", func(c recognize.Candidate) float64 { return c.Inputs.LHML }},
-	{"unboosted trees", func(c recognize.Candidate) float64 { return c.Inputs.Trees }},
-}
-
 // train enrols the photos that facegate train would.
 func (r *run) train(ctx context.Context, method string, blocks int, photos []int) (recogniser, error) {
 	photos = slices.DeleteFunc(slices.Clone(photos), func(i int) bool { return r.set.Photos[i].Problem != nil })
@@ -63,29 +51,29 @@ func (r *run) train(ctx context.Context, method string, blocks int, photos []int
 }
 
 func (r *run) trainDefault(ctx context.Context, photos []int) (recogniser, error) {
-	params := builtin.Params()
 	err := inParallel(ctx, len(photos), func(n int) {
-		if i := photos[n]; r.templates[i] == nil {
-			r.templates[i] = new(params.Template(r.set.Photos[i].Face.Crop))
+		if i := photos[n]; r.enrolled[i] == nil {
+			r.enrolled[i] = new(r.params.Enrol(r.set.Photos[i].Face.Crop))
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	people := make([][]recognize.Template, len(r.set.People))
+	people := make([][]recognize.Photo, len(r.set.People))
 	for _, i := range photos {
 		person := r.set.Photos[i].Person
-		people[person] = append(people[person], *r.templates[i])
+		people[person] = append(people[person], *r.enrolled[i])
 	}
-	gallery := recognize.NewGallery(params, people)
+	gallery := r.params.NewGallery(people)
+	r.stages = gallery.Stages()
 	threshold := gallery.Threshold(recognize.DefaultFalseAccept)
 	return func(crop face.Crop) answer {
 		match := gallery.Match(crop)
 		a := answer{prediction: prediction{person: match.Person, score: match.Score}, named: match.Clears(threshold)}
-		for _, input := range graphInputs {
+		for _, stage := range gallery.Stages() {
 			best := prediction{person: -1}
 			for _, c := range match.Candidates {
-				if score := input.score(c); best.person < 0 || score > best.score {
+				if score := stage.Score(c); best.person < 0 || score > best.score {
 					best = prediction{person: c.Person, score: score}
 				}
 			}
