@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,22 +16,15 @@ type modelsCmd struct {
 
 type modelsFetchCmd struct {
 	Models string `type:"path" placeholder:"DIR" help:"Folder to download into (default: the usual data folder)."`
-	Mirror string `placeholder:"URL" env:"FACEGATE_MIRROR" help:"Address of a folder that has the files, to use instead of their makers' sites."`
+	Mirror string `placeholder:"URL" env:"FACEGATE_MIRROR" help:"Download only from this folder."`
 }
 
 func (c *modelsFetchCmd) Run(ctx context.Context) error {
-	var failures []error
-	for _, file := range pinned.All {
-		file.Origin = cmp.Or(c.Mirror, file.Origin)
-		path, err := pinned.Fetch(ctx, c.Models, file)
-		if err != nil {
-			failures = append(failures, err)
-			continue
-		}
-		fmt.Printf("%s\t%s\n", file.Name, path)
-	}
-	return errors.Join(failures...)
+	fetcher := pinned.Fetcher{Dir: c.Models, Mirror: c.Mirror, Found: printModel}
+	return fetcher.Fetch(ctx, pinned.All)
 }
+
+func printModel(file pinned.File, path string) { fmt.Printf("%s\t%s\n", file.Name, path) }
 
 type modelsListCmd struct {
 	Models string `type:"path" placeholder:"DIR" help:"Folder to look in (default: the usual data folders)."`
@@ -46,7 +38,7 @@ func (c *modelsListCmd) Run() error {
 		} else if err != nil {
 			return err
 		}
-		fmt.Printf("%s\t%s\n", file.Name, path)
+		printModel(file, path)
 	}
 	return nil
 }

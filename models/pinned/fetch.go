@@ -5,86 +5,132 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/google/renameio/v2"
 )
 
-// idleTimeout ends a download that hangs. A slow one may take as long as it needs.
-const idleTimeout = 30 * time.Second
+// A Fetcher downloads the files that are missing or damaged.
+type Fetcher struct {
+	Dir    string // as Locate takes it
+	Mirror string // if not empty, the address of the only folder to download from
+	// Found is told of each intact file, whether it was there already or has been downloaded.
+	Found func(file File, path string)
 
-var errIdle = errors.New("the server does not answer")
+	client      *http.Client
+	unreachable map[string]error // by host
+}
 
-// Fetch returns the path of an intact copy of the file, as Locate does. If there
-// is none it downloads one, which is stored only if its hash is the pinned one.
-func Fetch(ctx context.Context, dir string, file File) (string, error) {
-	path, err := file.find(dir)
+// Fetch goes through all the files. Its one error says what is missing, why, and how to get it.
+func (f *Fetcher) Fetch(ctx context.Context, files []File) error {
+	if mirror, err := url.Parse(f.Mirror); f.Mirror != "" && (err != nil || mirror.Host == "") {
+		return errors.New("the mirror must be the address of a folder, such as https://example.org/models")
+	}
+	f.client = cmp.Or(f.client, http.DefaultClient)
+	f.unreachable = map[string]error{}
+	var missing, causes []string
+	needsRoot := os.Getenv("SUDO_USER") != ""
+	for _, file := range files {
+		path, failures := f.fetch(ctx, file)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if failures == nil {
+			f.Found(file, path)
+			continue
+		}
+		missing = appendNew(missing, "the "+file.Role)
+		for _, err := range failures {
+			causes = appendNew(causes, err.Error())
+			needsRoot = needsRoot || errors.Is(err, fs.ErrPermission)
+		}
+	}
+	if missing == nil {
+		return nil
+	}
+	return fmt.Errorf("could not install %s (%s); fix that, then run `%s`",
+		strings.Join(missing, ", "), strings.Join(causes, "; "), fetchCommand(f.Dir, needsRoot))
+}
+
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// fetch returns the path of an intact copy, or else why each origin failed.
+func (f *Fetcher) fetch(ctx context.Context, file File) (path string, failures []error) {
+	path, _, err := file.find(f.Dir)
 	switch {
+	case err == nil:
+		return path, nil
 	case errors.Is(err, fs.ErrNotExist):
-		path = filepath.Join(cmp.Or(dir, downloadFolder()), file.Name)
+		path = filepath.Join(cmp.Or(f.Dir, downloadFolder()), file.Name)
 	case !errors.Is(err, errMismatch):
-		return path, err
+		return "", []error{folderError("read", path, err)}
 	}
-	address, err := url.JoinPath(file.Origin, file.Name)
-	if err != nil {
-		return "", err
+	if f.Mirror != "" {
+		file.Origins = []string{f.Mirror}
 	}
-	if err := download(ctx, address, path, file, idleTimeout); err != nil {
-		return "", fmt.Errorf("downloading %s: %w", address, err)
+	for _, origin := range file.Origins {
+		content, err := f.download(ctx, origin, file)
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		if err := file.store(path, content); err != nil {
+			return "", []error{folderError("write to", path, err)}
+		}
+		return path, nil
 	}
-	return path, nil
+	return "", failures
 }
 
-func download(ctx context.Context, address, path string, file File, timeout time.Duration) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	idle := time.AfterFunc(timeout, func() { cancel(errIdle) })
-	defer idle.Stop()
-
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return err
+// folderError leaves out the file's name, so that one fault reads the same for every file.
+func folderError(action, path string, err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
 	}
-	response, err := http.DefaultClient.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err // The wrapper would only repeat the address.
-	} else if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("the server answers %s", response.Status)
-	}
-
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	// The service's user must be able to read what root downloads.
-	pending, err := renameio.NewPendingFile(path,
-		renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o644))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = pending.Cleanup() }()
-	progress := progressWriter{Writer: pending, onWrite: func() { idle.Reset(timeout) }}
-	if err := file.verify(io.TeeReader(response.Body, progress)); err != nil {
-		return err
-	}
-	return pending.CloseAtomicallyReplace()
+	return fmt.Errorf("cannot %s %s: %w", action, filepath.Dir(path), err)
 }
 
-type progressWriter struct {
-	io.Writer
-	onWrite func()
+// store writes the notice first, so that the file is never there without it.
+func (f File) store(path string, content []byte) error {
+	if err := makeFolder(filepath.Dir(path)); err != nil {
+		return err
+	}
+	if f.Notice != "" {
+		if err := write(strings.TrimSuffix(path, filepath.Ext(path))+".LICENSE", []byte(f.Notice)); err != nil {
+			return err
+		}
+	}
+	return write(path, content)
 }
 
-func (h progressWriter) Write(content []byte) (int, error) {
-	h.onWrite()
-	return h.Writer.Write(content)
+// makeFolder makes the missing folders readable by everybody, whatever the umask.
+func makeFolder(dir string) error {
+	const mode = 0o755
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
+		return err
+	}
+	if err := makeFolder(filepath.Dir(dir)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, mode); err != nil {
+		return err
+	}
+	return os.Chmod(dir, mode)
+}
+
+func write(path string, content []byte) error {
+	const mode = 0o644 // whatever the umask: the service's user must be able to read what root downloads
+	return renameio.WriteFile(path, content, mode,
+		renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(mode))
 }
