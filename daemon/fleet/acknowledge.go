@@ -6,7 +6,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"facegate/daemon/broker"
@@ -38,11 +41,13 @@ func (f *Follower) sendReports(ctx context.Context) {
 func (f *Follower) currentReport() Report {
 	list := f.list.Load()
 	report := Report{
-		Version: reportVersion, Key: list.key.id(), Sequence: list.sequence, ClockSet: f.clockSet(),
+		Version: reportVersion, Key: list.key.id(), Sequence: list.acknowledged(), ClockSet: f.clockSet(),
 		MaxListAge: int64(f.config.MaxListAge.Seconds()), Model: ModelNone, Fingerprint: f.fingerprint,
-		Problem: cmp.Or(f.listProblem.text(), f.modelProblem.text()),
 	}
-	if list.sequence == 0 {
+	problems := []string{cmp.Or(f.storeProblem.text(), f.listProblem.text(), f.modelProblem.text()), *f.health.Load()}
+	problems = slices.DeleteFunc(problems, func(text string) bool { return text == "" })
+	report.Problem = fmt.Sprintf("%.*s", maxProblemLength, strings.Join(problems, "; "))
+	if !list.inForce() {
 		return report
 	}
 	report.Issued = list.issued.UTC()
@@ -60,15 +65,18 @@ func (f *Follower) currentReport() Report {
 // A problem is the last failure of one kind. It is logged once, however often it repeats.
 type problem struct{ last atomic.Value }
 
-func (p *problem) set(err error) {
+// set reports whether the problem has changed.
+func (p *problem) set(err error) bool {
 	text := ""
 	if err != nil {
 		text = err.Error()
 	}
+	old, _ := p.last.Swap(text).(string)
 	// A door that is quicker than the publisher's upload meets the old part first, which is no fault.
-	if p.last.Swap(text) != text && err != nil && !errors.Is(err, errOtherPart) {
+	if old != text && err != nil && !errors.Is(err, errOtherPart) {
 		slog.Warn("fleet", "problem", text)
 	}
+	return old != text
 }
 
 func (p *problem) text() string {

@@ -34,8 +34,10 @@ func arrivalNow(sequence int64) arrival {
 	return arrival{Version: arrivalVersion, Sequence: sequence, Boot: string(boot), Uptime: sinceBoot}
 }
 
-func (c cache) saveArrival(sequence int64) error {
-	data, err := json.Marshal(arrivalNow(sequence))
+func (c cache) saveArrival(sequence int64, arrived time.Time) error {
+	then := arrivalNow(sequence)
+	then.Uptime -= time.Since(arrived)
+	data, err := json.Marshal(then)
 	if err != nil {
 		return err
 	}

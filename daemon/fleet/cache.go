@@ -26,13 +26,18 @@ const (
 
 func (c cache) path(name string) string { return filepath.Join(string(c), name) }
 
-func (c cache) saveList(envelope []byte) error {
-	err := privatefile.Write(c.path(listFile), envelope)
+func (c cache) saveList(list *activeList) error {
+	err := privatefile.MkdirAll(string(c))
+	if err == nil {
+		err = privatefile.Write(c.path(listFile), list.copy.envelope)
+	}
 	if err != nil {
 		// On a full disk, no list after a restart is better than one that honours the revoked.
 		_ = os.Remove(c.path(listFile))
+		return err
 	}
-	return err
+	_ = c.saveArrival(list.sequence, list.arrived) // without it, the list only needs a set clock after a restart
+	return nil
 }
 
 func partFile(name digest) string { return hex.EncodeToString(name[:]) + partSuffix }

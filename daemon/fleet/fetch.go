@@ -17,8 +17,9 @@ import (
 // An activeModel is the model in use, with the parts whose memory it shares. It may be empty.
 type activeModel struct {
 	manifest
-	parts map[digest]*models.Model
-	model *models.Model
+	parts   map[digest]*models.Model
+	model   *models.Model
+	unsaved error // why the disk lacks it
 }
 
 func assemble(names manifest, parts map[digest]*models.Model) (*activeModel, error) {
@@ -54,10 +55,13 @@ func (f *Follower) followModels(ctx context.Context) {
 		f.onModel(model)
 	}
 	for {
-		list := f.list.Load()
+		list, held := f.list.Load(), f.model.Load()
 		var err error
 		switch {
-		case list.sequence == 0 || list.model.equal(f.model.Load().manifest):
+		case !list.inForce():
+		// A model that the disk refused is fetched again once the disk has taken a list.
+		case list.model.equal(held.manifest) && (held.unsaved == nil || !list.copy.stored.Load()):
+			err = held.unsaved
 		case list.model.fingerprint != f.fingerprint:
 			err = errors.New("the fleet's model is for another release of facegate: only the access list is applied")
 		default:
@@ -92,8 +96,11 @@ func (f *Follower) fetch(ctx context.Context, list *activeList) error {
 		return ctx.Err()
 	}
 	known := f.model.Load().parts
+	if f.model.Load().unsaved != nil {
+		known = nil
+	}
 	parts := map[digest]*models.Model{}
-	var unsaved error
+	unsaved := privatefile.MkdirAll(string(f.cache))
 	for i, name := range list.model.parts {
 		part := cmp.Or(parts[name], known[name])
 		if part == nil {
@@ -113,11 +120,11 @@ func (f *Follower) fetch(ctx context.Context, list *activeList) error {
 	if err != nil {
 		return fmt.Errorf("refused the model: %w", err)
 	}
-	unsaved = cmp.Or(f.cache.saveManifest(list.model), unsaved)
 	f.onModel(next.model)
+	next.unsaved = cmp.Or(f.cache.saveManifest(list.model), unsaved)
 	f.model.Store(next)
 	slog.Info("fleet model in use", "people", len(next.model.People), "photos", next.model.PhotoCount())
-	return unsaved
+	return next.unsaved
 }
 
 // download waits for one part. The list is published first, so the broker may still hold the

@@ -1,22 +1,20 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"facegate/daemon/broker"
 	"facegate/internal/event"
 	"facegate/internal/people/access"
-	"facegate/internal/privatefile"
 	"facegate/internal/wake"
 	"facegate/models"
 	"facegate/models/builtin"
@@ -35,13 +33,16 @@ type Follower struct {
 
 	fingerprint string
 	clockSet    func() bool
+	writable    func() error // checks the cache's folder
 	keyPoll     time.Duration
 
 	list  atomic.Pointer[activeList]
 	model atomic.Pointer[activeModel]
 
-	listProblem, modelProblem problem
-	modelWanted, reportWanted wake.Signal
+	health atomic.Pointer[string]
+
+	listProblem, storeProblem, modelProblem problem
+	storeWanted, modelWanted, reportWanted  wake.Signal
 }
 
 // An activeList is the access list in force, with the key in force. Without a list, its sequence is 0.
@@ -50,7 +51,13 @@ type activeList struct {
 	key doorKey
 	// arrived is on the monotonic clock. It is zero for a list that came before the last boot.
 	arrived time.Time
+	copy    *listCopy
+	// withheld marks a list from a disk that cannot be written, which may have missed a revocation.
+	// It only keeps older lists out, until the broker sends it again.
+	withheld bool
 }
+
+func (l *activeList) inForce() bool { return l.sequence > 0 && !l.withheld }
 
 // NewFollower reads the door's key, and the access list and model that it stored under stateDir.
 // While Run runs, it calls onModel with the stored model, if any, and then with each new one.
@@ -71,12 +78,11 @@ func NewFollower(
 	f := &Follower{
 		config: config, client: client, id: id, cache: cache(filepath.Join(stateDir, "fleet")), onModel: onModel,
 		fingerprint: builtin.Fingerprint(), clockSet: access.ClockSet, keyPoll: 10 * time.Second,
-		modelWanted: wake.New(), reportWanted: wake.New(),
+		storeWanted: wake.New(), modelWanted: wake.New(), reportWanted: wake.New(),
 	}
-	if err := privatefile.MkdirAll(string(f.cache)); err != nil {
-		return nil, fmt.Errorf("fleet: %w", err)
-	}
-	f.useKey(key)
+	f.writable = func() error { return unix.Access(string(f.cache), unix.W_OK) }
+	f.health.Store(new(""))
+	f.hold(f.restoreList(key))
 	f.model.Store(f.restoreModel())
 	return f, nil
 }
@@ -88,18 +94,13 @@ func (f *Follower) Model() *models.Model { return f.model.Load().model }
 func (f *Follower) Refusal(personID string, now time.Time, clockSet bool) string {
 	list := f.list.Load()
 	rules, listed := list.people[tagOf(personID)]
-	age := now.Sub(list.issued)
-	switch {
-	case list.sequence == 0:
-		return ReasonListStale
-	case !listed:
+	switch fault := f.listFault(list, now, clockSet); {
+	case list.inForce() && !listed:
 		return ReasonRevoked
-	// Both clocks count, so setting the wall clock back does not make a list young again.
-	case age > f.config.MaxListAge, !list.arrived.IsZero() && time.Since(list.arrived) > f.config.MaxListAge:
-		return ReasonListStale
-	// Nothing tells for how long the door was switched off.
-	case list.arrived.IsZero() && (!clockSet || age < -clockTolerance):
+	case errors.Is(fault, ErrListAgeUnknown):
 		return event.ReasonClockUnset
+	case fault != nil:
+		return ReasonListStale
 	}
 	return rules.Refusal(now, clockSet, f.id)
 }
@@ -108,6 +109,7 @@ func (f *Follower) Refusal(personID string, now time.Time, clockSet bool) string
 func (f *Follower) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	running.Go(func() { f.followModels(ctx) })
+	running.Go(func() { f.keepStored(ctx) })
 	running.Go(func() { f.sendReports(ctx) })
 	for ctx.Err() == nil {
 		f.followLists(ctx)
@@ -126,7 +128,9 @@ func (f *Follower) followLists(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case message := <-envelopes:
-			f.listProblem.set(f.accept(message.Payload))
+			if f.listProblem.set(f.accept(message.Payload)) {
+				f.reportWanted.Send()
+			}
 		case <-poll.C:
 			// A key file that cannot be read is being replaced, or will fail the next start.
 			if key, err := readDoorKey(f.config.KeyFile); err == nil && key.id() != f.list.Load().key.id() {
@@ -134,8 +138,8 @@ func (f *Follower) followLists(ctx context.Context) {
 				f.useKey(key)
 				return
 			}
+			f.reportWanted.Send() // the clock may have been set
 		}
-		f.reportWanted.Send()
 	}
 }
 
@@ -159,23 +163,23 @@ func receive(ctx context.Context, subscribe subscribeFunc, filter string) (<-cha
 	}
 }
 
-// useKey starts over from the stored list, if this key signed it. Otherwise whoever stole an
-// old signing key could block the door for good with one very high sequence number.
+// useKey keeps the list only if this key signed it too. Otherwise whoever stole an old signing
+// key could block the door for good with one very high sequence number.
 func (f *Follower) useKey(key doorKey) {
-	next := &activeList{key: key}
-	envelope, err := os.ReadFile(f.cache.path(listFile))
-	if err == nil {
-		next.accessList, err = key.openList(envelope)
+	next := *f.list.Load()
+	if next.copy == nil {
+		next = activeList{}
+	} else if _, err := key.open(kindList, next.copy.envelope); err != nil {
+		next = activeList{}
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		slog.Warn("the stored access list is not used", "error", err)
-	}
-	next.arrived = f.cache.loadArrival(next.sequence)
-	f.hold(next)
+	next.key = key
+	f.hold(&next)
+	f.reportWanted.Send()
 }
 
 func (f *Follower) hold(list *activeList) {
 	f.list.Store(list)
+	f.storeWanted.Send()
 	f.modelWanted.Send()
 }
 
@@ -188,9 +192,18 @@ func (f *Follower) accept(envelope []byte) error {
 	case list.sequence < held.sequence:
 		return fmt.Errorf("refused access list %d: it is older than %d", list.sequence, held.sequence)
 	case list.sequence == held.sequence:
+		confirmed := *held
+		confirmed.withheld = false
+		f.hold(&confirmed)
 		return nil
 	}
-	f.hold(&activeList{accessList: list, key: held.key, arrived: time.Now()})
+	previous := held.sequence
+	if !held.withheld {
+		previous = held.acknowledged()
+	}
+	f.hold(&activeList{
+		accessList: list, key: held.key, arrived: time.Now(), copy: &listCopy{envelope: envelope, previous: previous},
+	})
 	slog.Info("access list accepted", "sequence", list.sequence, "people", len(list.people))
-	return cmp.Or(f.cache.saveList(envelope), f.cache.saveArrival(list.sequence))
+	return nil
 }

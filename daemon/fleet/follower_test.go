@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -258,8 +259,11 @@ func TestTheACLLetsOnlyThePublisherPublish(t *testing.T) {
 
 type changingSource struct {
 	model   atomic.Pointer[models.Model]
+	fault   atomic.Pointer[error]
 	changed wake.Signal
 }
+
+func (c *changingSource) Fault() error { return *cmp.Or(c.fault.Load(), new(error)) }
 
 func (c *changingSource) Model() *models.Model { return c.model.Load() }
 

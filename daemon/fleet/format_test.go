@@ -75,6 +75,12 @@ func TestPartsHoldEverybodyOnceAndNothingPrivateBeyondTemplates(t *testing.T) {
 		for i := range model.People {
 			model.People[i].Folder, model.People[i].Rules.ValidFrom = "private", "private"
 		}
+		model.VerifierFingerprint = rapid.SampledFrom([]string{"", "verifier"}).Draw(t, "verifier")
+		for _, person := range model.People {
+			for i := range person.Photos {
+				person.Photos[i].VerifierTemplate = []byte(model.VerifierFingerprint)
+			}
+		}
 		names, encoded := split(model)
 		parts := map[digest]*models.Model{}
 		for i, data := range encoded {
@@ -87,6 +93,10 @@ func TestPartsHoldEverybodyOnceAndNothingPrivateBeyondTemplates(t *testing.T) {
 		joined := join(names, parts)
 		if len(joined.People) != len(model.People) || joined.PhotoCount() != model.PhotoCount() {
 			t.Fatalf("%d people with %d photos came back", len(joined.People), joined.PhotoCount())
+		}
+		if joined.VerifierFingerprint != model.VerifierFingerprint || joined.PhotoCount() > 0 &&
+			string(joined.People[0].Photos[0].VerifierTemplate) != model.VerifierFingerprint {
+			t.Fatal("the verifier's templates did not come back")
 		}
 		model.People = rapid.Permutation(model.People).Draw(t, "order")
 		if again, _ := split(model); !again.equal(names) {
@@ -158,9 +168,8 @@ func FuzzReport(f *testing.F) {
 	f.Add([]byte(`{"version":1,"key":"\u001b[2J","sequence":3,"issued":"2027-01-02T13:04:05Z","problem":"a\nb"}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		report, _ := decodeReport(data)
-		l := ledger{Doors: map[string]Report{"door": report}}
 		var table strings.Builder
-		check.OK(t, Status{Doors: []DoorStatus{l.doorStatus("door", true, time.Now())}}.WriteTable(&table))
+		check.OK(t, Status{Doors: []DoorStatus{{Door: "door", Report: report}}}.WriteTable(&table))
 		if strings.Count(table.String(), "\n") != 4 || strings.Contains(table.String(), "\x1b") {
 			t.Fatalf("the report broke the table: %q", &table)
 		}

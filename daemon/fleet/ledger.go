@@ -1,6 +1,8 @@
 package fleet
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"facegate/internal/privatefile"
@@ -20,14 +23,19 @@ const (
 	ledgerVersion = 1
 )
 
-// A ledger is what a publisher remembers, in its folder.
+// A ledger is what a publisher remembers, in its folder. It holds no names, so that none outlives its person.
 type ledger struct {
 	Version  int       `json:"version"`
 	Sequence int64     `json:"sequence"`
 	Issued   time.Time `json:"issued"`
+	// Unsent is the first of the lists that the broker has not confirmed, or 0.
+	Unsent int64 `json:"unsent,omitempty"`
+	// Source is what the last list was made from: SourceGallery or a model file. It may be unknown.
+	Source string `json:"source,omitempty"`
 	// Parts is how many of the broker's topics may hold a part.
 	Parts   int                   `json:"parts"`
-	Allowed map[string]string     `json:"allowed"` // names, by id
+	Allowed map[string]string     `json:"allowed"` // by id; the values, once names, are empty
+	Rules   map[string]string     `json:"rules"`   // of those allowed, encoded
 	Revoked map[string]revocation `json:"revoked"` // by id
 	// Doors holds the last reports, so that an offline door is not missed when the broker loses its own.
 	Doors map[string]Report `json:"doors"`
@@ -36,8 +44,7 @@ type ledger struct {
 }
 
 type revocation struct {
-	Name     string    `json:"name"`
-	Sequence int64     `json:"sequence"` // of the first list without them
+	Sequence int64     `json:"sequence"` // of the last list that took access from them
 	Time     time.Time `json:"time"`
 }
 
@@ -62,13 +69,33 @@ func withLedger(ctx context.Context, dir string, use func(*ledger) error) error 
 		return fmt.Errorf("%s needs a newer facegate", path)
 	}
 	l.Revoked, l.Doors, l.Forgotten = orEmpty(l.Revoked), orEmpty(l.Doors), orEmpty(l.Forgotten)
+	for id := range l.Allowed {
+		l.Allowed[id] = ""
+	}
 	if err := use(&l); err != nil {
 		return err
 	}
-	if data, err = json.Marshal(l); err != nil {
+	changed, err := json.Marshal(l)
+	if err != nil || bytes.Equal(changed, data) {
 		return err
 	}
-	return privatefile.Write(path, data)
+	return cmp.Or(privatefile.Sweep(path), privatefile.Write(path, changed))
+}
+
+// EraseNames takes the names out of a ledger that an earlier release wrote in dir, if there is one.
+func EraseNames(ctx context.Context, dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, ledgerFile)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return withLedger(ctx, dir, func(*ledger) error { return nil })
+}
+
+// KnownDoors returns the ids of the doors that have reported to the publisher in dir, if any. It takes no lock.
+func KnownDoors(dir string) []string {
+	var l ledger
+	data, _ := os.ReadFile(filepath.Join(dir, ledgerFile))
+	_ = json.Unmarshal(data, &l) // `fleet status` reports a damaged ledger
+	return slices.Sorted(maps.Keys(l.Doors))
 }
 
 func orEmpty[V any](m map[string]V) map[string]V {
@@ -83,20 +110,20 @@ func orEmpty[V any](m map[string]V) map[string]V {
 func (l *ledger) issue(model *models.Model, now time.Time) {
 	l.Sequence = max(l.Sequence+1, now.Unix())
 	l.Issued = now.Truncate(time.Second)
-	allowed := map[string]string{}
-	for _, person := range model.People {
-		if !person.Rules.Disabled {
-			allowed[person.ID] = person.Name
-			delete(l.Revoked, person.ID)
+	l.Unsent = cmp.Or(l.Unsent, l.Sequence)
+	allowed := allowedIn(model)
+	for _, id := range l.revokedBy(allowed) {
+		l.Revoked[id] = revocation{Sequence: l.Sequence, Time: now}
+	}
+	l.Rules = allowed
+	l.Allowed = map[string]string{}
+	for id, rules := range allowed {
+		l.Allowed[id] = ""
+		if rules == "" { // no older list can give them more
+			delete(l.Revoked, id)
 		}
 	}
-	for id, name := range l.Allowed {
-		if _, still := allowed[id]; !still {
-			l.Revoked[id] = revocation{Name: name, Sequence: l.Sequence, Time: now}
-		}
-	}
-	l.Allowed = allowed
-	// By then no door can hold an older list, and the name need not be kept.
+	// By then no door can hold an older list.
 	maps.DeleteFunc(l.Revoked, func(_ string, r revocation) bool { return now.Sub(r.Time) > longestListAge })
 }
 

@@ -28,7 +28,8 @@ func split(model *models.Model) (manifest, [][]byte) {
 	for _, person := range model.People {
 		bare := models.Person{ID: person.ID, Name: person.Name}
 		for _, photo := range person.Photos {
-			bare.Photos = append(bare.Photos, models.Photo{Template: photo.Template})
+			templates := models.Photo{Template: photo.Template, VerifierTemplate: photo.VerifierTemplate}
+			bare.Photos = append(bare.Photos, templates)
 		}
 		tag := tagOf(person.ID)
 		i := int(binary.BigEndian.Uint16(tag[:])) % count
@@ -38,7 +39,9 @@ func split(model *models.Model) (manifest, [][]byte) {
 	parts := make([][]byte, count)
 	for i, people := range groups {
 		slices.SortFunc(people, func(a, b models.Person) int { return cmp.Compare(a.ID, b.ID) })
-		parts[i] = (&models.Model{Method: model.Method, Fingerprint: model.Fingerprint, People: people}).Encode()
+		part := models.Model{Method: model.Method, Fingerprint: model.Fingerprint, People: people}
+		part.VerifierFingerprint = model.VerifierFingerprint
+		parts[i] = part.Encode()
 		names.parts = append(names.parts, sha256.Sum256(parts[i]))
 	}
 	return names, parts
@@ -49,6 +52,7 @@ func join(names manifest, parts map[digest]*models.Model) *models.Model {
 	model := &models.Model{Method: models.LSGM, Fingerprint: names.fingerprint}
 	for _, name := range names.parts {
 		model.People = append(model.People, parts[name].People...)
+		model.VerifierFingerprint = parts[name].VerifierFingerprint // one list names the parts of one model
 	}
 	return model
 }

@@ -16,6 +16,9 @@ const echoTimeout = 30 * time.Second
 
 // A Publisher sends a fleet its access list and model. It is not for concurrent use.
 type Publisher struct {
+	// Source says what the published models come from, for LastPublished.
+	Source string
+
 	dir         string
 	client      *broker.Client
 	echoTimeout time.Duration
@@ -32,6 +35,19 @@ func NewPublisher(dir string, client *broker.Client) (*Publisher, error) {
 		return nil, err
 	}
 	return &Publisher{dir: dir, client: client, echoTimeout: echoTimeout}, nil
+}
+
+// SourceGallery is the Source of a publisher that follows its gallery. Any other is a model file.
+const SourceGallery = "gallery"
+
+// LastPublished returns the Source of the last list, if known, and how many people it allowed.
+func (p *Publisher) LastPublished(ctx context.Context) (source string, allowed int, err error) {
+	err = withLedger(ctx, p.dir, func(l *ledger) error {
+		source = l.Source
+		allowed = len(l.Allowed)
+		return nil
+	})
+	return source, allowed, err
 }
 
 // A Publication says what Publish sent.
@@ -60,6 +76,7 @@ func (p *Publisher) Publish(ctx context.Context, model *models.Model) (Publicati
 			p.sent = map[int]digest{}
 		}
 		l.issue(model, time.Now())
+		l.Source = p.Source
 		l.Parts = max(l.Parts, len(parts))
 		list.sequence, list.issued = l.Sequence, l.Issued
 		topics = l.Parts
@@ -77,6 +94,14 @@ func (p *Publisher) Publish(ctx context.Context, model *models.Model) (Publicati
 	done := Publication{Sequence: list.sequence, ListBytes: len(envelope), Parts: len(parts)}
 	if err != nil {
 		return done, fmt.Errorf("the access list may not have been published: %w", err)
+	}
+	if err := withLedger(ctx, p.dir, func(l *ledger) error {
+		if l.Sequence == list.sequence {
+			l.Unsent = 0
+		}
+		return nil
+	}); err != nil {
+		return done, err
 	}
 	for i := range topics {
 		var name digest // beyond the last part it stays zero, and an empty message erases the topic

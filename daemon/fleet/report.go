@@ -10,19 +10,21 @@ import (
 type Report struct {
 	Version    int        `json:"version"`
 	Key        string     `json:"key"`
-	Sequence   int64      `json:"sequence"` // of the access list in force; 0 if there is none
+	Sequence   int64      `json:"sequence"` // of the last access list stored; 0 if none is in force
 	Issued     time.Time  `json:"issued,omitzero"`
 	MaxListAge int64      `json:"max_list_age"` // seconds
 	ClockSet   bool       `json:"clock_set"`
 	Model      ModelState `json:"model"`
 	// Fingerprint is that of the models which the door's release can use.
 	Fingerprint string `json:"fingerprint"`
-	Problem     string `json:"problem,omitempty"` // what the door last refused or failed at
+	Problem     string `json:"problem,omitempty"` // what the door last refused or failed at, and its health
 }
 
 const (
 	reportVersion  = 1
 	maxReportBytes = 4096
+	// maxProblemLength keeps a report within that, although JSON may spend six bytes on a character.
+	maxProblemLength = 600
 )
 
 // A ModelState says how a door's model stands to the one that its access list names.

@@ -1,7 +1,9 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -15,7 +17,20 @@ import (
 // A Source has a model that may change.
 type Source interface {
 	Model() *models.Model
+	// Fault is not nil while the model does not say who should be let in, as when the gallery has gone.
+	Fault() error
 	Watch(ctx context.Context, onChange func(*models.Model))
+}
+
+// ModelOf returns the source's model, unless it has a fault. Then a list must not be made from it:
+// the old people would keep their access for ever, or everybody would lose it at once.
+func ModelOf(source Source) (*models.Model, error) {
+	before := source.Fault()
+	model := source.Model()
+	if err := cmp.Or(before, source.Fault()); err != nil {
+		return nil, fmt.Errorf("no access list is published or renewed: %w", err)
+	}
+	return model, nil
 }
 
 // Serve publishes the source's model until ctx ends: at each connection, at each change, and at
@@ -24,6 +39,7 @@ func (p *Publisher) Serve(ctx context.Context, source Source, interval time.Dura
 	backoff := retry.New(time.Second, 10*time.Second)
 	var watching, publishing sync.WaitGroup
 	var reconnected atomic.Bool
+	var failure problem
 	due := wake.New()
 	next := time.NewTimer(interval)
 	watching.Go(func() { source.Watch(ctx, func(*models.Model) { due.Send() }) })
@@ -50,19 +66,24 @@ func (p *Publisher) Serve(ctx context.Context, source Source, interval time.Dura
 		interrupt = cancel
 		next.Reset(interval)
 		publishing.Go(func() {
-			if err := p.serveOnce(turn, source.Model()); err == nil {
+			if err := p.serveOnce(turn, source); err == nil {
+				failure.set(nil)
 				backoff.Reset()
 			} else if turn.Err() == nil {
-				slog.Error("publishing failed, and will be tried again", "error", err)
+				failure.set(fmt.Errorf("publishing failed, and will be tried again: %w", err))
 				next.Reset(backoff.NextBackOff())
 			}
 		})
 	}
 }
 
-func (p *Publisher) serveOnce(ctx context.Context, model *models.Model) error {
+func (p *Publisher) serveOnce(ctx context.Context, source Source) error {
 	const timeout = 5 * time.Second
 	if err := p.client.WaitConnected(ctx); err != nil {
+		return err
+	}
+	model, err := ModelOf(source)
+	if err != nil {
 		return err
 	}
 	done, err := p.Publish(ctx, model)
@@ -70,7 +91,7 @@ func (p *Publisher) serveOnce(ctx context.Context, model *models.Model) error {
 		return err
 	}
 	slog.Info("published", "sequence", done.Sequence, "people", len(model.People), "model_parts", done.PartsSent)
-	status, err := p.Status(ctx, timeout)
+	status, err := p.Status(ctx, model, timeout)
 	if err != nil {
 		return err
 	}

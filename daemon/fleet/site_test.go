@@ -54,6 +54,7 @@ type site struct {
 	broker    *mosquitto.Broker
 	dir       string
 	publisher *Publisher
+	model     *models.Model // the last one published
 }
 
 func newSite(t testing.TB, doors int) *site {
@@ -84,6 +85,7 @@ func (s *site) newPublisher(user string) *Publisher {
 
 func (s *site) publish(model *models.Model) Publication {
 	s.t.Helper()
+	s.model = model
 	done := check.Value(s.publisher.Publish(s.t.Context(), model))
 	return done
 }
@@ -93,7 +95,7 @@ func (s *site) awaitStatus(what string, done func(Status) bool) (status Status) 
 	s.t.Helper()
 	fixture.Eventually(s.t, what, func() bool {
 		var err error
-		status, err = s.publisher.Status(s.t.Context(), 0)
+		status, err = s.publisher.Status(s.t.Context(), s.model, 0)
 		check.OK(s.t, err)
 		return done(status)
 	})
@@ -163,7 +165,8 @@ func (d *testDoor) awaitRefusal(id, want string) {
 func (d *testDoor) awaitPeople(count int) {
 	d.site.t.Helper()
 	fixture.Eventually(d.site.t, fmt.Sprintf("%s has a model of %d", d.name, count), func() bool {
-		return len(d.delivered.Load().People) == count && d.currentReport().Model == ModelCurrent
+		return len(d.delivered.Load().People) == count && d.list.Load().copy.stored.Load() &&
+			d.currentReport().Model == ModelCurrent
 	})
 }
 

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"facegate/internal/event"
+	"facegate/models"
 )
 
 // A Status is the state of a fleet's doors, by their last reports.
@@ -17,6 +19,10 @@ type Status struct {
 	Issued   time.Time    `json:"issued,omitzero"`
 	Key      string       `json:"key"` // the newest
 	Doors    []DoorStatus `json:"doors"`
+	// Unpublished lists those who have lost access that the last list on the broker still gives them.
+	Unpublished []event.Person `json:"unpublished"`
+	// Fault says why the publisher cannot tell who should be let in.
+	Fault string `json:"fault,omitempty"`
 }
 
 // A DoorStatus is one door's last report, and what follows from it.
@@ -26,7 +32,7 @@ type DoorStatus struct {
 	Report
 	// Stale says that the door grants nobody, as its list is missing or too old.
 	Stale bool `json:"stale"`
-	// Honours lists the revoked people whom the door may still let in.
+	// Honours lists the revoked people whom the door may still let in. Those who were removed have no name.
 	Honours []event.Person `json:"honours"`
 }
 
@@ -43,6 +49,12 @@ func (s Status) Acknowledged() int {
 
 // Err is nil unless some door may still let in somebody who is revoked.
 func (s Status) Err() error {
+	if s.Fault != "" {
+		return errors.New(s.Fault)
+	}
+	if len(s.Unpublished) > 0 {
+		return errors.New("a revocation is not published: run `facegate fleet publish`")
+	}
 	count := 0
 	for _, door := range s.Doors {
 		if len(door.Honours) > 0 {
@@ -61,8 +73,9 @@ const (
 	longestListing = 30 * time.Second
 )
 
-// Status collects the doors' reports. It gives doors that are behind up to timeout to catch up.
-func (p *Publisher) Status(ctx context.Context, timeout time.Duration) (Status, error) {
+// Status collects the doors' reports, and compares the last list with the model that should be in
+// force, unless that is nil. It gives doors that are behind up to timeout to catch up.
+func (p *Publisher) Status(ctx context.Context, model *models.Model, timeout time.Duration) (Status, error) {
 	ring, err := readKeyring(p.dir)
 	if err != nil {
 		return Status{}, err
@@ -77,8 +90,16 @@ func (p *Publisher) Status(ctx context.Context, timeout time.Duration) (Status, 
 			l.note(door, report)
 		}
 		status.Sequence, status.Issued = l.Sequence, l.Issued
+		unpublished := l.unpublished(model)
+		status.Unpublished = named(unpublished, model)
 		for _, door := range slices.Sorted(maps.Keys(l.Doors)) {
-			status.Doors = append(status.Doors, l.doorStatus(door, online[door], time.Now()))
+			state, honoured := l.doorStatus(door, time.Now())
+			if !state.Stale {
+				honoured = append(honoured, unpublished...)
+			}
+			state.Online = online[door]
+			state.Honours = named(honoured, model)
+			status.Doors = append(status.Doors, state)
 		}
 		return nil
 	})
@@ -124,18 +145,29 @@ func (p *Publisher) listen(ctx context.Context, timeout time.Duration) (map[stri
 	}
 }
 
-func (l *ledger) doorStatus(door string, online bool, now time.Time) DoorStatus {
+func (l *ledger) unpublished(model *models.Model) (ids []string) {
+	if model != nil {
+		ids = l.revokedBy(allowedIn(model))
+	}
+	for id, revoked := range l.Revoked {
+		if l.Unsent > 0 && revoked.Sequence >= l.Unsent {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// doorStatus also returns the ids of those whose revocation the door has not acknowledged.
+func (l *ledger) doorStatus(door string, now time.Time) (status DoorStatus, honoured []string) {
 	report := l.Doors[door]
-	status := DoorStatus{Door: door, Online: online, Report: report, Stale: report.staleAt(now)}
-	status.Honours = []event.Person{}
+	status = DoorStatus{Door: door, Report: report, Stale: report.staleAt(now)}
 	for id, revoked := range l.Revoked {
 		// A number above the ledger's comes from another publisher, whose list is unknown.
 		if !status.Stale && (report.Sequence < revoked.Sequence || report.Sequence > l.Sequence) {
-			status.Honours = append(status.Honours, event.Person{ID: id, Name: revoked.Name})
+			honoured = append(honoured, id)
 		}
 	}
-	slices.SortFunc(status.Honours, func(a, b event.Person) int { return strings.Compare(a.Name+a.ID, b.Name+b.ID) })
-	return status
+	return status, honoured
 }
 
 // Forget drops a door that is gone for good from the status, until it acknowledges a newer list.

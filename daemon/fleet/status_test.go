@@ -38,7 +38,7 @@ func TestFiftyDoorsAcknowledgeARevocationAndAnOfflineOneCatchesUp(t *testing.T) 
 	for _, door := range status.Doors {
 		var want []event.Person
 		if door.Door == offline.name {
-			want = []event.Person{{ID: "p500", Name: "person 500"}}
+			want = []event.Person{{ID: "p500"}}
 		}
 		if !slices.Equal(door.Honours, want) || door.Online == (door.Door == offline.name) {
 			t.Errorf("got %+v", door)
@@ -46,7 +46,8 @@ func TestFiftyDoorsAcknowledgeARevocationAndAnOfflineOneCatchesUp(t *testing.T) 
 	}
 	var table strings.Builder
 	check.OK(t, status.WriteTable(&table))
-	if !regexp.MustCompile(`(?m)^d7 +offline +behind .*STILL HONOURS "person 500"$`).MatchString(table.String()) {
+	row := regexp.MustCompile(`(?m)^d7 +offline +behind .*STILL HONOURS the removed person p500$`)
+	if !row.MatchString(table.String()) {
 		t.Errorf("the table is\n%s", &table)
 	}
 
@@ -99,7 +100,7 @@ func TestWhomADoorMayStillHonour(t *testing.T) {
 		"unreadable":       {Report{}, true},
 	} {
 		l.Doors = map[string]Report{"door": c.report}
-		if got := l.doorStatus("door", true, now); (len(got.Honours) == 1) != c.honours {
+		if got, honoured := l.doorStatus("door", now); (len(honoured) == 1) != c.honours {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}

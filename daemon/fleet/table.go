@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"facegate/internal/event"
 	"facegate/internal/terminal"
 )
 
@@ -19,6 +20,9 @@ func (s Status) WriteTable(w io.Writer) error {
 	} else {
 		fmt.Fprintf(&text, "Access list %d of %s, key %s: acknowledged by %d of %d doors.\n",
 			s.Sequence, s.Issued.Local().Format(time.DateTime), s.Key, s.Acknowledged(), len(s.Doors))
+	}
+	if len(s.Unpublished) > 0 {
+		fmt.Fprintf(&text, "NOT PUBLISHED: the loss of access of %s.\n", terminal.Escape(listNames(s.Unpublished)))
 	}
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	if len(s.Doors) == 0 {
@@ -55,13 +59,21 @@ func (s Status) listState(door DoorStatus) string {
 	return "current"
 }
 
-func (s Status) notes(door DoorStatus) []string {
-	var notes, names []string
-	for _, person := range door.Honours {
-		names = append(names, strconv.Quote(person.Name))
+func listNames(people []event.Person) string {
+	var names []string
+	for _, person := range people {
+		if person.Name == "" {
+			names = append(names, "the removed person "+person.ID)
+		} else {
+			names = append(names, strconv.Quote(person.Name))
+		}
 	}
-	if len(names) > 0 {
-		notes = append(notes, "STILL HONOURS "+strings.Join(names, ", "))
+	return strings.Join(names, ", ")
+}
+
+func (s Status) notes(door DoorStatus) (notes []string) {
+	if len(door.Honours) > 0 {
+		notes = append(notes, "STILL HONOURS "+listNames(door.Honours))
 	}
 	if door.Stale {
 		notes = append(notes, "grants nobody")

@@ -10,12 +10,15 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"facegate/daemon/broker"
 	"facegate/daemon/config"
 	"facegate/daemon/fleet"
 	"facegate/internal/enrol"
+	"facegate/internal/people/gallery"
+	"facegate/models"
 )
 
 // Publisher runs the commands that work on a publisher's folder.
@@ -72,18 +75,16 @@ func (p Publisher) Publish(ctx context.Context, login Login, options PublishOpti
 	if err != nil {
 		return err
 	}
-	// A mistaken path must not become an empty gallery, whose list would shut every door.
-	if _, noModel := os.Stat(settings.Model); noModel != nil {
-		if _, noGallery := os.Stat(settings.Gallery); noGallery != nil {
-			return fmt.Errorf("there is nobody to publish: %w", noModel)
-		}
-	}
 	publisher, client, err := login.connect(ctx, settings.Broker, dir)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	store, err := enrol.OpenStore(ctx, settings.Store())
+	publisher.Source = fleet.SourceGallery
+	if options.Model != "" {
+		publisher.Source, _ = filepath.Abs(options.Model) // opening it fails too then
+	}
+	store, err := openStore(ctx, publisher, settings)
 	if err != nil {
 		return err
 	}
@@ -94,19 +95,75 @@ func (p Publisher) Publish(ctx context.Context, login Login, options PublishOpti
 	if err := awaitBroker(ctx, client); err != nil {
 		return err
 	}
-	if _, err := publisher.Publish(ctx, store.Model()); err != nil {
+	model, err := fleet.ModelOf(store)
+	if err != nil {
+		return err
+	}
+	if _, err := publisher.Publish(ctx, model); err != nil {
 		return err
 	}
 	fmt.Fprintf(p.Out, "Published. People: %d. Doors stop granting once this list is older than their max_list_age; "+
-		"--watch renews it.\n", len(store.Model().People))
-	status, err := publisher.Status(ctx, options.Wait)
+		"--watch renews it.\n", len(model.People))
+	status, err := publisher.Status(ctx, model, options.Wait)
 	if err != nil {
 		return err
 	}
 	return status.WriteTable(p.Out)
 }
 
-// Status prints every door's state, and fails if one may still let in a revoked person.
+var errNobody = errors.New("there is nobody to publish")
+
+// openStore does not let a mistaken path or an empty mount point become a new, empty gallery,
+// whose list would shut every door.
+func openStore(ctx context.Context, publisher *fleet.Publisher, settings config.Config) (fleet.Source, error) {
+	_, allowed, err := publisher.LastPublished(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if _, noModel := os.Stat(settings.Model); noModel != nil {
+		entries, noGallery := os.ReadDir(settings.Gallery)
+		entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return gallery.IsClutter(entry.Name()) })
+		if noGallery != nil || len(entries) == 0 && allowed > 0 {
+			return nil, fmt.Errorf("%w: %w", errNobody, noModel)
+		}
+	}
+	store, err := enrol.OpenStore(ctx, settings.Store())
+	return storeSource{Store: store}, err
+}
+
+type storeSource struct{ *enrol.Store }
+
+func (s storeSource) Fault() error {
+	if store, ok := any(s.Store).(fleet.Source); ok {
+		return store.Fault()
+	}
+	return nil
+}
+
+// dueModel returns what the next list would be made from. It is nil if that is not known.
+func (p Publisher) dueModel(ctx context.Context, publisher *fleet.Publisher) (*models.Model, error) {
+	source, _, err := publisher.LastPublished(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var flags config.Flags
+	if source != fleet.SourceGallery {
+		flags.Model = source
+	}
+	settings, _, err := p.load(flags)
+	if err != nil {
+		return nil, err
+	}
+	store, err := openStore(ctx, publisher, settings)
+	if source == "" && errors.Is(err, errNobody) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return fleet.ModelOf(store)
+}
+
+// Status prints every door's state. It fails if one may still let in a revoked person, or if that cannot be told.
 func (p Publisher) Status(ctx context.Context, login Login, asJSON bool) error {
 	settings, dir, err := p.load(config.Flags{Broker: login.Broker})
 	if err != nil {
@@ -120,9 +177,13 @@ func (p Publisher) Status(ctx context.Context, login Login, asJSON bool) error {
 	if err := awaitBroker(ctx, client); err != nil {
 		return err
 	}
-	status, err := publisher.Status(ctx, 0)
+	model, fault := p.dueModel(ctx, publisher)
+	status, err := publisher.Status(ctx, model, 0)
 	if err != nil {
 		return err
+	}
+	if fault != nil {
+		status.Fault = fault.Error()
 	}
 	if asJSON {
 		return cmp.Or(json.NewEncoder(p.Out).Encode(status), status.Err())
