@@ -16,6 +16,7 @@ func (d *daemon) health() health.Report {
 	}
 	in.reportCameras(&report)
 	in.reportOutputs(&report)
+	in.reportRelays(&report)
 	in.reportPeople(&report)
 	report.Add(in.resources.problems...)
 	if d.reloadRefused.Load() {
@@ -40,17 +41,34 @@ func (in *instance) reportCameras(report *health.Report) {
 
 func (in *instance) reportOutputs(report *health.Report) {
 	report.Undelivered = in.outputs.Stats().Undelivered
-	if broker := in.outputs.broker; broker == nil {
-		report.Add(health.NoOutput)
-	} else {
+	broker := in.outputs.broker
+	if broker != nil {
 		report.Broker = new(broker.Connected())
-		if !*report.Broker {
-			report.Add(health.BrokerDown)
-		}
+	}
+	switch {
+	case broker == nil && !in.outputs.lock.HasRelay():
+		report.Add(health.NoOutput)
+	case broker == nil:
+	case !*report.Broker:
+		report.Add(health.BrokerDown)
+	case broker.Problem() != nil:
+		report.Add(health.BrokerDrops)
 	}
 	if log := in.outputs.audit; in.resources.config.Audit.Dir != "" && (log == nil || log.Fault() != nil) {
 		report.AuditFailing = true
 		report.Add(health.AuditFailing)
+	}
+}
+
+func (in *instance) reportRelays(report *health.Report) {
+	relayFault, switchFault := in.outputs.lock.Faults()
+	report.AddFault(health.LockFailing, relayFault)
+	report.AddFault(health.SwitchFailing, switchFault)
+	if in.outputs.lock.HeldOpen() {
+		report.Add(health.HeldOpen)
+	}
+	if light := in.outputs.light; light != nil {
+		report.AddFault(health.LightFailing, light.Fault())
 	}
 }
 

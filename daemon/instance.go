@@ -141,8 +141,13 @@ func (in *instance) runOptional(name string, serve func() error) {
 // Emit implements pipeline.Output.
 func (in *instance) Emit(e event.Event, picture []byte) {
 	e.Time = in.WallClock()
-	in.metrics.CountEvent(in.outputs.Emit(e, picture))
+	e = in.outputs.Emit(e, picture)
+	in.outputs.lock.Consume(e)
+	in.metrics.CountEvent(e)
 }
+
+// RequestLight implements pipeline.Output.
+func (in *instance) RequestLight(camera string) { in.outputs.requestLight(camera) }
 
 // Alert implements pipeline.Output.
 func (in *instance) Alert(alert event.Alert) {

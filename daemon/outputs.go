@@ -11,30 +11,39 @@ import (
 	"facegate/daemon/audit"
 	"facegate/daemon/broker"
 	"facegate/daemon/config"
+	"facegate/daemon/lock"
 	"facegate/daemon/publish"
+	"facegate/daemon/relay"
 )
 
-// flushTimeout is how long the last events may hold up a stop.
-const flushTimeout = 3 * time.Second
+const (
+	// flushTimeout is how long the last events may hold up a stop.
+	flushTimeout = 3 * time.Second
+	lightTimeout = 3 * time.Second
+)
 
-// outputs are the dispatcher and its destinations. A reload that changes none of their settings
+// outputs are the dispatcher, its destinations and the relays. A reload that changes none of their settings
 // keeps them, so that the door is not seen to go offline.
 type outputs struct {
 	*publish.Dispatcher
 	settings outputSettings
 	broker   *broker.Client // nil without one
 	audit    *audit.Log     // likewise
+	lock     *lock.Lock
+	light    *relay.Pulser // nil without one
 }
 
 type outputSettings struct {
 	dispatcher publish.Options
 	broker     broker.Config
 	audit      audit.Config
+	lock       lock.Config
+	light      relay.Config
 	recording  bool
 }
 
 func (d *daemon) openOutputs(c config.Config) error {
-	settings := outputSettings{broker: c.Broker, audit: c.Audit, recording: c.Recording()}
+	settings := outputSettings{broker: c.Broker, audit: c.Audit, lock: c.Lock, light: c.Light, recording: c.Recording()}
 	settings.dispatcher = publish.Options{
 		Config: c.Events, Door: c.Door, Cameras: c.CameraNames(), HomeAssistant: c.HomeAssistant,
 	}
@@ -63,8 +72,32 @@ func (d *daemon) openOutputs(c config.Config) error {
 	options.Audit = o.audit
 	options.Broker = o.broker
 	o.Dispatcher = publish.New(options)
+	o.startRelays()
 	d.outputs = o
 	return nil
+}
+
+func (o *outputs) startRelays() {
+	if err := lock.Note(o.settings.lock.Relay); err != nil {
+		slog.Warn("after a crash, the lock will be shut as the config file then says", "error", err)
+	}
+	o.lock = lock.Start(o.settings.lock, o.Dispatcher)
+	if light := o.settings.light; light.Enabled() {
+		o.light = relay.Start(relay.New(light), light.Pulse, func(bool) {})
+	}
+}
+
+// requestLight asks both the broker and the door's own lamp.
+func (o *outputs) requestLight(camera string) {
+	o.RequestLight(camera, o.settings.light.Pulse)
+	if o.light == nil {
+		return
+	}
+	o.light.Pulse(time.Now().Add(lightTimeout), func(err error) {
+		if err != nil {
+			slog.Error("the light did not come on", "error", err)
+		}
+	})
 }
 
 // openAudit does not let a full or failing disk lock everybody out.
@@ -89,6 +122,10 @@ func (d *daemon) closeOutputs() error {
 		return nil
 	}
 	d.outputs = nil
+	o.lock.Close()
+	if o.light != nil {
+		o.light.Close()
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), flushTimeout)
 	defer cancel()
 	if err := o.Flush(ctx); err != nil {

@@ -45,10 +45,8 @@ func (in *instance) useModel(model *models.Model) {
 	slog.Info("the gallery has changed", "people", len(model.People))
 	// People also leave by a deleted folder or a fleet's new model, and their snapshots go with them.
 	for i := range old.Model.People {
-		if id := old.Model.People[i].ID; !enrolled[id] && in.outputs.audit != nil {
-			if err := in.outputs.audit.Forget(id); err != nil {
-				slog.Error("cannot erase a removed person's snapshots", "person", id, "error", err)
-			}
+		if id := old.Model.People[i].ID; !enrolled[id] {
+			in.outputs.Forget(id)
 		}
 	}
 }

@@ -72,6 +72,8 @@ func forRecording(c config.Config, flags config.Flags) config.Config {
 	c.Broker.URL = flags.Broker
 	c.Audit.Dir = ""
 	c.Fleet.KeyFile = ""
+	c.Lock = config.Default().Lock
+	c.Light = config.Default().Light
 	return c
 }
 

@@ -21,6 +21,7 @@ type commands struct {
 	Password passwordCmd `cmd:"" group:"At the door" help:"Set the web page's password, from the terminal or standard input."`
 	Events   eventsCmd   `cmd:"" group:"At the door" help:"Show or export the audit log."`
 	Doctor   doctorCmd   `cmd:"" group:"At the door" help:"Check cameras, models, broker and permissions, and say how to mend each."`
+	Lock     lockCmd     `cmd:"" group:"At the door" help:"Make sure that the door's own lock is shut."`
 	Models   modelsCmd   `cmd:"" group:"At the door" help:"Download or list the third-party detector and liveness models."`
 
 	Train    trainCmd    `cmd:"" group:"With photos" help:"Compile a gallery of photos into a model."`

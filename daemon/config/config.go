@@ -6,14 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"time"
 
 	"facegate/capture"
 	"facegate/daemon/audit"
 	"facegate/daemon/broker"
 	"facegate/daemon/fleet"
+	"facegate/daemon/gpio"
 	"facegate/daemon/homeassistant"
+	"facegate/daemon/lock"
 	"facegate/daemon/metrics"
 	"facegate/daemon/publish"
+	"facegate/daemon/relay"
 	"facegate/daemon/visit"
 	"facegate/daemon/web"
 	"facegate/detect"
@@ -37,6 +41,8 @@ type Config struct {
 	Cameras       []Camera             `yaml:"cameras"`
 	Visits        visit.Config         `yaml:",inline"`
 	Events        publish.Config       `yaml:",inline"`
+	Lock          lock.Config          `yaml:"lock"`
+	Light         relay.Config         `yaml:"light"`
 	Broker        broker.Config        `yaml:"broker"`
 	HomeAssistant homeassistant.Config `yaml:"home_assistant"`
 	Audit         audit.Config         `yaml:"audit"`
@@ -58,6 +64,8 @@ func Default() Config {
 		Cameras:       []Camera{defaultCamera()},
 		Visits:        visit.DefaultConfig(),
 		Events:        publish.DefaultConfig(),
+		Lock:          lock.DefaultConfig(),
+		Light:         relay.Config{Method: "GET", Pulse: 30 * time.Second},
 		Broker:        broker.DefaultConfig(),
 		HomeAssistant: homeassistant.DefaultConfig(),
 		Audit:         audit.DefaultConfig(),
@@ -106,6 +114,9 @@ func (c Config) Validate() error {
 		c.validateCameras(),
 		c.Visits.Validate(),
 		c.Events.Validate(),
+		under("lock", c.Lock.Validate()),
+		under("light", c.Light.Validate(time.Hour)),
+		c.validateLines(),
 		under("broker", c.Broker.Validate()),
 		under("home_assistant", c.HomeAssistant.Validate()),
 		under("audit", c.Audit.Validate()),
@@ -113,6 +124,21 @@ func (c Config) Validate() error {
 		under("metrics", c.Metrics.Validate()),
 		under("fleet", c.validateFleet()),
 	)
+}
+
+// validateLines keeps the light, for one, from being the lock.
+func (c Config) validateLines() error {
+	used := map[string]bool{}
+	for _, line := range []gpio.Line{c.Lock.Relay.GPIO, c.Lock.ExitButton, c.Lock.DoorContact, c.Light.GPIO} {
+		if line != "" && used[line.Canonical()] {
+			return fmt.Errorf("lock and light: the line %s is given twice", line.Canonical())
+		}
+		used[line.Canonical()] = true
+	}
+	if c.Light.URL != "" && c.Light.URL == c.Lock.Relay.URL {
+		return errors.New("light.url: it is the lock's too")
+	}
+	return nil
 }
 
 func (c Config) validateFleet() error {

@@ -33,6 +33,32 @@ broker:
   cert_file: ""
   key_file: ""
 
+# A lock that this door opens itself, with no broker. Give gpio or url.
+lock:
+  # The relay's line, such as GPIO17. With active_low, a low level switches it on.
+  gpio: ""
+  active_low: false
+  # A network relay. Without off_url it must switch itself off.
+  url: ""
+  off_url: ""
+  method: GET
+  password_file: ""
+  pulse: 3s
+  # Lines with a switch to ground. The contact is closed while the door is shut.
+  exit_button: ""
+  door_contact: ""
+  held_open_after: 30s
+
+# A lamp that is switched on when a known face cannot be checked in the dark. It is set like the lock's relay.
+light:
+  gpio: ""
+  active_low: false
+  url: ""
+  off_url: ""
+  method: GET
+  password_file: ""
+  pulse: 30s
+
 home_assistant:
   discovery: true
   prefix: homeassistant
@@ -59,9 +85,12 @@ audit:
   dir: ""
   # Past this size the oldest records go.
   max_mb: 32
-  # Keep a picture of each unknown or spoof visit.
+  # Past this many days records go too. 0: no limit.
+  max_days: 0
+  # Keep a picture of each visit that is refused.
   snapshots: false
   snapshots_max_mb: 32
+  snapshots_max_days: 0
 
 web:
   # The page for enrolment and live view. ":8420" serves the whole network, over TLS. Empty: no page.

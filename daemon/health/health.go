@@ -4,6 +4,10 @@ package health
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
+
+	"facegate/internal/secret"
 )
 
 // The values of Report.Status.
@@ -41,6 +45,14 @@ type Problem struct {
 
 // Add lists further problems.
 func (r *Report) Add(problems ...Problem) { r.Problems = append(r.Problems, problems...) }
+
+// AddFault lists the problem with its cause, unless that is nil.
+func (r *Report) AddFault(problem Problem, cause error) {
+	if cause != nil {
+		problem.Message = fmt.Sprintf("%s: %s.", strings.TrimSuffix(problem.Message, "."), secret.Mask(cause.Error()))
+		r.Add(problem)
+	}
+}
 
 // Faults returns the messages of the problems that are not notices.
 func (r Report) Faults() (messages []string) {

@@ -2,7 +2,10 @@ package health
 
 import "fmt"
 
-const askDoctor = "Run `sudo facegate doctor` on the door for the details."
+const (
+	askDoctor  = "Run `sudo facegate doctor` on the door for the details."
+	checkRelay = "Check its power and its address, or its line and that the service's gpio.conf is installed."
+)
 
 // CameraOffline is a camera that sends no frames. The cause and remedy may be empty.
 func CameraOffline(camera, cause, remedy string) Problem {
@@ -43,10 +46,36 @@ var (
 		Message: "The MQTT broker cannot be reached, so no visit reaches Home Assistant or anything else behind it.",
 		Remedy:  "Check that the broker runs. The door reconnects by itself. " + askDoctor,
 	}
+	BrokerDrops = Problem{
+		Code:    "broker_drops",
+		Message: "The MQTT broker drops this door's messages, so no visit reaches Home Assistant or anything else.",
+		Remedy:  "Let the door's user read and write its topics in the broker's ACL. " + askDoctor,
+	}
+	LockFailing = Problem{
+		Code:    "lock_failing",
+		Message: "The lock's relay does not switch.",
+		Remedy:  checkRelay + " Then try the Open button.",
+	}
+	LightFailing = Problem{
+		Code:    "light_failing",
+		Message: "The light's relay does not switch.",
+		Remedy:  checkRelay,
+	}
+	SwitchFailing = Problem{
+		Code:    "switch_failing",
+		Message: "A switch at the door does not work.",
+		Remedy:  "Check its line in the config, and that the service's gpio.conf is installed.",
+	}
+	HeldOpen = Problem{
+		Code:    "held_open",
+		Message: "The door is standing open.",
+		Remedy:  "Shut it. If it is shut, check the wire of its contact.",
+		Notice:  true,
+	}
 	NoOutput = Problem{
 		Code:    "no_output",
-		Message: "No broker is set, so visits are recorded but open nothing.",
-		Remedy:  "Set broker.url in the config.",
+		Message: "No broker and no lock is set, so visits are recorded but open nothing.",
+		Remedy:  "Set broker.url or a lock in the config.",
 		Notice:  true,
 	}
 	AuditFailing = Problem{
