@@ -7,6 +7,8 @@ SHELL := /bin/bash
 export PATH := /usr/local/lib/facegate/go/bin:$(PATH):/usr/local/go/bin
 export VERSION
 
+NEON_PACKAGES := $(addprefix ./recognize/,kernel descriptor network verifier) ./models/builtin
+
 .PHONY: build setup models demo test test-race test-neon lint bench install uninstall deb clean
 
 build:
@@ -29,7 +31,9 @@ test-race:
 	scripts/test -race ./daemon/... ./capture/... ./internal/enrol/... ./internal/people/...
 
 test-neon:
-	GOARCH=arm64 CGO_ENABLED=0 go test -exec 'qemu-aarch64 -cpu cortex-a72' ./recognize/kernel/... ./recognize/descriptor/...
+	for cpu in cortex-a72 max; do \
+		GOARCH=arm64 CGO_ENABLED=0 go test -exec "qemu-aarch64 -cpu $$cpu" $(NEON_PACKAGES) || exit; \
+	done
 
 lint:
 	scripts/lint

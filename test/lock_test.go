@@ -57,7 +57,9 @@ func TestLockOpensOnceForAResidentAndForNobodyElse(t *testing.T) {
 	gallery := t.TempDir()
 	addPhotos(t, gallery, "a")
 	addPhotos(t, gallery, "c")
-	check.OK(t, os.CopyFS(gallery+"/printed", os.DirFS(fixture.Data(t, "data", "nuaa", "live", "0010"))))
+	printed := glob(t, fixture.Data(t, "data", "nuaa", "print", "0010"), "*.jpg")[0]
+	check.OK(t, os.Mkdir(gallery+"/printed", 0o700))
+	check.OK(t, os.WriteFile(gallery+"/printed/1.jpg", read(t, printed), 0o600))
 	model := train(t, gallery)
 	camera, relay, d := startCamera(t), startRelay(t), newDoor(t)
 	config := d.configure("cameras: [{source: %q}]\nlock: {url: %s/on}", camera.URL, relay.url)
@@ -69,11 +71,9 @@ func TestLockOpensOnceForAResidentAndForNobodyElse(t *testing.T) {
 	d.awaitHealth(`"status":"ok"`)
 	camera.Show(standing(t, "d")...)
 	d.stdout.await(t, event.ReasonNoMatch, 1)
-	var prints [][]byte
-	for _, path := range glob(t, fixture.Data(t, "data", "nuaa", "print", "0010"), "*.jpg") {
-		prints = append(prints, read(t, path))
-	}
-	camera.Show(prints...)
+	const sway = "crop=iw-24:ih-18:12+10*sin(3*t):9+6*cos(2*t),scale=640:480,noise=alls=4:allf=t"
+	held := film(t, "-loop", "1", "-framerate", "10", "-t", "4", "-i", printed, "-vf", sway)
+	camera.Show(fixture.ClipFrames(t, held, cameraRate)...)
 	d.stdout.await(t, `"type":"spoof"`, 1)
 	camera.Show(standing(t, "a")...)
 	grant := d.stdout.awaitGrant(t, "a")
