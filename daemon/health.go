@@ -1,6 +1,9 @@
 package daemon
 
 import (
+	"context"
+	"time"
+
 	"facegate/daemon/health"
 	"facegate/internal/event"
 	"facegate/internal/people/access"
@@ -72,10 +75,39 @@ func (in *instance) reportRelays(report *health.Report) {
 	}
 }
 
+// reportPeopleSource reports whether the gallery or the fleet has a fault, which then explains any refusals.
+func (in *instance) reportPeopleSource(report *health.Report) (faulty bool) {
+	if in.follower == nil {
+		return false
+	}
+	faults := in.follower.Problems()
+	for _, fault := range faults {
+		report.Add(health.Fleet(fault))
+	}
+	return len(faults) > 0
+}
+
+// shareHealth tells the fleet's publisher of the door's faults, until ctx ends.
+func (in *instance) shareHealth(ctx context.Context, read func() health.Report) {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			in.follower.SetHealth(read().Faults())
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
 // reportPeople asks the rules that a visit would meet, so that it cannot disagree with the door.
 func (in *instance) reportPeople(report *health.Report) {
 	people := in.gallery.Load().Model.People
 	report.People = len(people)
+	if in.reportPeopleSource(report) {
+		return
+	}
 	refusals := map[string]bool{}
 	for i := range people {
 		if len(people[i].Photos) > 0 {

@@ -69,6 +69,9 @@ func (d *daemon) start(ctx context.Context, r *resources) error {
 		in.workers.Go(func() { in.ended <- camera.RunCamera(ctx) })
 	}
 	in.workers.Go(func() { followPeople(ctx) })
+	if in.follower != nil {
+		in.workers.Go(func() { in.shareHealth(ctx, d.health) })
+	}
 	in.runOptional("the page", func() error {
 		return web.Serve(ctx, c.Web, web.Deps{
 			Store:     r.store,

@@ -1,6 +1,11 @@
 package health
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 const (
 	askDoctor  = "Run `sudo facegate doctor` on the door for the details."
@@ -32,6 +37,17 @@ func CameraStuck(camera string) Problem {
 		Message: fmt.Sprintf("The door has stopped examining the pictures of the camera %q.", camera),
 		Remedy:  "The service restarts by itself. If this goes on, restart the device.",
 	}
+}
+
+// Fleet is what keeps a door from following its fleet. The error's text is "cause: remedy".
+func Fleet(fault error) Problem {
+	cause, remedy, _ := strings.Cut(fault.Error(), ": ")
+	return Problem{Code: "fleet", Message: sentence(cause), Remedy: sentence(remedy)}
+}
+
+func sentence(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:] + "."
 }
 
 // The problems that need no detail.
