@@ -69,7 +69,8 @@ type BytePointwise struct {
 	inputs  int
 	step    float32   // the value of a weight of 1, over maxLevel
 	sums    []float32 // of each output's weights, as values
-	starts  []int32   // for each output, what cancels the 128 that VNNI needs added to every input
+	starts  []int32   // for each output, what cancels the 128 that x86 needs added to every input
+	parts   []uint8   // for AVX2 only
 }
 
 // NewBytePointwise takes weights that count in units of scale, for a multiple of Lanes inputs.
@@ -99,6 +100,7 @@ func NewBytePointwise(activation Activation, weights [][Lanes]int8, inputs int, 
 			f.starts[group*Lanes+lane] = -128 * sum
 		}
 	}
+	f.countParts()
 	return f
 }
 

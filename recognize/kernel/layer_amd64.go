@@ -13,6 +13,36 @@ func pointwise(dst, src, skip []float32, f *Pointwise) {
 	}
 }
 
+// countParts prepares for AVX2, which adds four products of an unsigned input and a weight in 16 bits.
+// That is exact unless the weights of one sign come to more than 128, which few do. Each block of
+// eight outputs and eight inputs that has such weights is marked, to be multiplied in four parts.
+func (f *BytePointwise) countParts() {
+	if hasVNNI || !hasSIMD {
+		return
+	}
+	const block = 8
+	blocks := f.inputs / block
+	f.parts = make([]uint8, len(f.Bias)/block*blocks)
+	for first := 0; first < len(f.Bias); first += block {
+		weights, parts := f.weights[first/Lanes*2*blocks:], f.parts[first/block*blocks:][:blocks]
+		for i := range parts {
+			near, far := weights[2*i][first%Lanes:][:block], weights[2*i+1][first%Lanes:][:block]
+			for lane := range block {
+				a, b := &near[lane], &far[lane]
+				if max(signedTotal(a[0], a[1], b[0], b[1]), signedTotal(a[2], a[3], b[2], b[3])) > 128 {
+					parts[i] = 4
+				}
+			}
+		}
+	}
+}
+
+// signedTotal is the greater in magnitude of the sum of the positive weights and the sum of the negative ones.
+func signedTotal(a, b, c, d int8) int {
+	positive := max(int(a), 0) + max(int(b), 0) + max(int(c), 0) + max(int(d), 0)
+	return max(positive, positive-int(a)-int(b)-int(c)-int(d))
+}
+
 func bytePointwise(dst, src, skip []float32, f *BytePointwise) {
 	switch {
 	case hasVNNI:

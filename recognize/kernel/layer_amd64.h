@@ -11,6 +11,7 @@
 	ADDQ  spare, to     \
 	ADDQ  base, to
 
+#define SPREAD(a, b, c, d, e, f, g) VMOVAPS a, b; VMOVAPS a, c; VMOVAPS a, d; VMOVAPS a, e; VMOVAPS a, f; VMOVAPS a, g
 #define EACH_OF_TEN(do) do(V0); do(V1); do(V2); do(V3); do(V4); do(V5); do(V6); do(V7); do(V8); do(V9)
 #define COPY_BIAS(v) VMOVAPS V10, v
 #define RECTIFY_TILE(v) RECTIFY(v, V10, V11)
@@ -82,11 +83,11 @@ store:
 	VZEROUPPER
 	RET
 
-// The frame holds each pixel's step and centre, and then each pixel's levels.
+// The frame holds each pixel's step and centre, and then each pixel's levels, plus 128.
 #define STEP(pixel) (8*pixel)(SP)
 #define CENTRE(pixel) (8*pixel+4)(SP)
 #define LEVELS_START 64
-#define LEVELS_PIXEL (const_MaxByteInputs*LEVEL_SIZE+64)
+#define LEVELS_PIXEL (const_MaxByteInputs+64)
 #define LEVELS(pixel, offset) (LEVELS_PIXEL*pixel+offset)(SI)
 
 #define BROADCAST_FLOAT(value, x, v) \
@@ -95,7 +96,7 @@ store:
 	VBROADCASTSS x, v
 
 // func bytePointwise(dst, src, skip *float32, f *BytePointwise)
-TEXT BYTE_POINTWISE(SB), 0, $7680-32
+TEXT BYTE_POINTWISE(SB), 0, $4096-32
 	MOVQ f+24(FP), BX
 	MOVQ src+8(FP), SI
 	MOVQ BytePointwise_inputs(BX), R10
@@ -141,7 +142,7 @@ level:
 	VSUBPS  V2, V4, V4
 	VMULPS  V3, V4, V4
 	STORE_LEVELS(V4, X4, V11, X5)
-	ADDQ    $(WIDTH/4*LEVEL_SIZE), DI
+	ADDQ    $(WIDTH/4), DI
 	ADDQ    $WIDTH, SI
 	CMPQ    SI, AX
 	JNE     level
@@ -153,21 +154,18 @@ level:
 	MOVQ (Activation_Bias+8)(BX), R13
 	SHLQ $2, R13
 	XORQ R12, R12
+	MOVQ BytePointwise_parts(BX), R8
 
 channel:
 	GROUP(BytePointwise_weights(BX), R12, R10, DX, AX)
 	LEAQ    (DX)(R10*1), CX
 	LEAQ    LEVELS_START(SP), SI
+	MOVQ    BytePointwise_starts(BX), AX
 	START_SUMS
 	PCALIGN $32
 
 inputs:
-	ADD_FOUR_INPUTS(0)
-	ADD_FOUR_INPUTS(1)
-	ADD_FOUR_INPUTS(2)
-	ADD_FOUR_INPUTS(3)
-	ADDQ $(16*LEVEL_SIZE), SI
-	ADDQ $256, DX
+	ADD_INPUTS
 	CMPQ DX, CX
 	JNE  inputs
 

@@ -6,6 +6,8 @@ func pointwise(dst, src, skip []float32, f *Pointwise) {
 	pointwiseNEON(&dst[0], &src[0], unsafe.SliceData(skip), f)
 }
 
+func (*BytePointwise) countParts() {}
+
 func bytePointwise(dst, src, skip []float32, f *BytePointwise) {
 	bytePointwiseNEON(&dst[0], &src[0], unsafe.SliceData(skip), f)
 }

@@ -34,40 +34,59 @@
 	VPERMILPS  $0x4e, v, spare; op spare, v, v \
 	VPERMILPS  $0xb1, v, spare; op spare, v, v
 
-// VPMADDUBSW would saturate, so levels are stored in 16 bits for VPMADDWD: of each four, the even two come first.
-#define LEVEL_SIZE 2
-#define PREPARE_LEVELS(x, v)
+#define PREPARE_LEVELS(x, v) BROADCAST_FLOAT(0x80808080, x, v)
 #define STORE_LEVELS(v, x, prepared, spare) \
-	VCVTPS2DQ    v, v         \
-	VPSHUFD      $0xd8, v, v  \
-	VEXTRACTI128 $1, v, spare \
-	VPACKSSDW    spare, x, x  \
-	VMOVDQU      x, (DI)
+	VCVTPS2DQ    v, v           \
+	VEXTRACTI128 $1, v, spare   \
+	VPACKSSDW    spare, x, x    \
+	VPACKSSWB    x, x, x        \
+	VPXOR        prepared, v, v \
+	VMOVQ        x, (DI)
 
-#define ZERO(v) VPXOR v, v, v
-#define START_SUMS ZERO(Y0); ZERO(Y1); ZERO(Y2); ZERO(Y3); ZERO(Y4); ZERO(Y5); ZERO(Y6)
+// The sums are in Y0 to Y6, and Y10 holds 16-bit ones.
+#define START_SUMS \
+	VMOVUPS  (AX)(R12*1), Y0           \
+	SPREAD(Y0, Y1, Y2, Y3, Y4, Y5, Y6) \
+	VPCMPEQW Y10, Y10, Y10             \
+	VPSRLW   $15, Y10, Y10
 
-#define ADD_TO_PIXEL(pixel, n, sum) \
-	VPBROADCASTD LEVELS(pixel, 8*n), Y11   \
-	VPBROADCASTD LEVELS(pixel, 8*n+4), Y12 \
-	VPMADDWD     Y8, Y11, Y11              \
-	VPMADDWD     Y9, Y12, Y12              \
-	VPADDD       Y11, sum, sum             \
-	VPADDD       Y12, sum, sum
+#define ADD_TO_PIXEL(pixel, sum) \
+	VPBROADCASTD LEVELS(pixel, 0), Y11 \
+	VPBROADCASTD LEVELS(pixel, 4), Y12 \
+	VPMADDUBSW   Y8, Y11, Y11          \
+	VPMADDUBSW   Y9, Y12, Y12          \
+	VPADDW       Y12, Y11, Y11         \
+	VPMADDWD     Y10, Y11, Y11         \
+	VPADDD       Y11, sum, sum
 
-// Y8 and Y9 get the weights of the even and the odd inputs.
-#define ADD_FOUR_INPUTS(n) \
-	VMOVDQU (64*n)(DX), Y9 \
-	VPSLLW  $8, Y9, Y8     \
-	VPSRAW  $8, Y8, Y8     \
-	VPSRAW  $8, Y9, Y9     \
-	ADD_TO_PIXEL(0, n, Y0) \
-	ADD_TO_PIXEL(1, n, Y1) \
-	ADD_TO_PIXEL(2, n, Y2) \
-	ADD_TO_PIXEL(3, n, Y3) \
-	ADD_TO_PIXEL(4, n, Y4) \
-	ADD_TO_PIXEL(5, n, Y5) \
-	ADD_TO_PIXEL(6, n, Y6)
+// Each pair of masks keeps one of the four weights that share a 16-bit sum.
+DATA masks<>+0(SB)/8, $0x0000000000ff00ff
+DATA masks<>+8(SB)/8, $0x00000000ff00ff00
+DATA masks<>+16(SB)/8, $0x00ff00ff00000000
+DATA masks<>+24(SB)/8, $0xff00ff0000000000
+GLOBL masks<>(SB), RODATA|NOPTR, $32
+
+// ADD_INPUTS takes eight inputs: at once, or in as many parts as the byte at R8 says. See countParts.
+#define ADD_INPUTS \
+	VMOVDQU      (DX), Y8          \
+	VMOVDQU      64(DX), Y9        \
+	MOVBQZX      (R8), R9          \
+	TESTQ        R9, R9            \
+	JZ           multiply          \
+part:                              \
+	LEAQ         masks<>(SB), AX   \
+	VPBROADCASTD -8(AX)(R9*8), Y8  \
+	VPBROADCASTD -4(AX)(R9*8), Y9  \
+	VPAND        (DX), Y8, Y8      \
+	VPAND        64(DX), Y9, Y9    \
+multiply:                          \
+	ADD_TO_PIXEL(0, Y0); ADD_TO_PIXEL(1, Y1); ADD_TO_PIXEL(2, Y2); ADD_TO_PIXEL(3, Y3) \
+	ADD_TO_PIXEL(4, Y4); ADD_TO_PIXEL(5, Y5); ADD_TO_PIXEL(6, Y6) \
+	DECQ         R9                \
+	JG           part              \
+	INCQ         R8                \
+	ADDQ         $8, SI            \
+	ADDQ         $128, DX
 
 #define FINISH_SUMS FINISH(store, Y0, Y1, Y2, Y3, Y4, Y5, Y6)
 

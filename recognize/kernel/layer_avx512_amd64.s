@@ -35,8 +35,7 @@
 	VPERMILPS  $0x4e, v, spare; op spare, v, v    \
 	VPERMILPS  $0xb1, v, spare; op spare, v, v
 
-// A level is stored as an unsigned byte. Adding 1.5 * 2^23 + 128 rounds it, and leaves it plus 128 in the low byte.
-#define LEVEL_SIZE 1
+// Adding 1.5 * 2^23 + 128 rounds a level, and leaves it plus 128 in the low byte.
 #define PREPARE_LEVELS(x, v) BROADCAST_FLOAT(0x4b400080, x, v)
 #define STORE_LEVELS(v, x, prepared, spare) \
 	VADDPS  prepared, v, v \
@@ -44,9 +43,7 @@
 	VMOVDQU x, (DI)
 
 // The sums of two groups of channels are in Z0 to Z6 and Z16 to Z22.
-#define SPREAD(a, b, c, d, e, f, g) VMOVAPS a, b; VMOVAPS a, c; VMOVAPS a, d; VMOVAPS a, e; VMOVAPS a, f; VMOVAPS a, g
 #define START_SUMS \
-	MOVQ    BytePointwise_starts(BX), AX \
 	VMOVUPS (AX)(R12*1), Z0              \
 	VMOVUPS 64(AX)(R12*1), Z16           \
 	SPREAD(Z0, Z1, Z2, Z3, Z4, Z5, Z6)   \
@@ -67,6 +64,11 @@
 	ADD_TO_PIXEL(4, n, Z4, Z20)     \
 	ADD_TO_PIXEL(5, n, Z5, Z21)     \
 	ADD_TO_PIXEL(6, n, Z6, Z22)
+
+#define ADD_INPUTS \
+	ADD_FOUR_INPUTS(0); ADD_FOUR_INPUTS(1); ADD_FOUR_INPUTS(2); ADD_FOUR_INPUTS(3) \
+	ADDQ $16, SI \
+	ADDQ $256, DX
 
 #define FINISH_SUMS \
 	FINISH(storeFirst, Z0, Z1, Z2, Z3, Z4, Z5, Z6) \

@@ -8,3 +8,5 @@ var (
 	depthwise     = depthwisePlain
 	maxPool       = maxPoolPlain
 )
+
+func (*BytePointwise) countParts() {}

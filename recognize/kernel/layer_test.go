@@ -63,7 +63,9 @@ func TestBytePointwise(t *testing.T) {
 	forSeeds(t, func(rng *rand.Rand) bool {
 		inputs, outputs := Lanes*(1+rng.IntN(MaxByteInputs/Lanes)), ByteOutputs*(1+rng.IntN(2))
 		activation := Activation{Bias: normals(rng, outputs), Slope: normals(rng, outputs)}
-		f := NewBytePointwise(activation, grouped(values[int8](rng, inputs*outputs, -128, 127)), inputs, 0.01)
+		largest := []int{10, 32, 33, 43, 64, 128}[rng.IntN(6)] // AVX2 treats large weights apart
+		weights := values[int8](rng, inputs*outputs, -largest, min(largest, 127))
+		f := NewBytePointwise(activation, grouped(weights), inputs, 0.01)
 		src, skip := normals(rng, bytePixels*inputs), maybe(rng, normals(rng, bytePixels*outputs))
 		// One pixel is flat, one nearly so, and one has the extreme levels that would saturate 16-bit sums.
 		for i, level := range values[int8](rng, inputs, -127, 127) {
