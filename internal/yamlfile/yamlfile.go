@@ -54,27 +54,34 @@ func Content(path string) ([]byte, error) {
 
 // Decode is Read for a file's content.
 func Decode(data []byte, into any) error {
+	_, err := DecodeTree(data, into)
+	return err
+}
+
+// DecodeTree is Decode, and also returns the syntax tree, which is nil for a file with no content.
+func DecodeTree(data []byte, into any) (ast.Node, error) {
 	if len(data) > maxBytes {
-		return fmt.Errorf("larger than the limit of %d KB", maxBytes>>10)
+		return nil, fmt.Errorf("larger than the limit of %d KB", maxBytes>>10)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if at := bytes.IndexAny(text, "\uFFFD\x00"); at >= 0 {
-		return fmt.Errorf("line %d: not UTF-8 text; save the file as UTF-8", 1+bytes.Count(text[:at], []byte("\n")))
+		return nil, fmt.Errorf("line %d: not UTF-8 text; save the file as UTF-8",
+			1+bytes.Count(text[:at], []byte("\n")))
 	}
 	body, err := parse(plainSpace.Replace(string(text)))
 	if err != nil || body == nil {
-		return err
+		return nil, err
 	}
 	if err := prepare(body); err != nil {
-		return err
+		return nil, err
 	}
 	if err := decode(body, into); err != nil {
-		return locate(body, into, err)
+		return nil, locate(body, into, err)
 	}
-	return nil
+	return body, nil
 }
 
 // parse returns the one document in text, or nil if it has none.

@@ -4,7 +4,6 @@ package access
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,30 +45,66 @@ func (r Rules) Refusal(now time.Time, clockSet bool, door string) string {
 		return event.ReasonWrongDoor
 	case !clockSet && (r.ValidFrom != "" || r.ValidUntil != "" || len(r.Hours) > 0):
 		return event.ReasonClockUnset
-	case r.ValidFrom != "" && now.Before(when.from), r.ValidUntil != "" && !now.Before(when.until):
+	case r.ValidUntil != "" && !now.Before(when.until):
 		return event.ReasonExpired
+	case r.ValidFrom != "" && now.Before(when.from):
+		return event.ReasonNotYetValid
 	case len(when.spans) > 0 && !slices.ContainsFunc(when.spans, func(s span) bool { return s.contains(now) }):
 		return event.ReasonOutOfHours
 	}
 	return ""
 }
 
-// Validate names the first rule that cannot be understood.
+// A RuleError is a rule that cannot be understood.
+type RuleError struct {
+	Key  string // as in a person file
+	Text string // makes sense without the key
+}
+
+func (e RuleError) Error() string { return e.Key + ": " + e.Text }
+
+// Validate returns a RuleError for the first rule that cannot be understood.
 func (r Rules) Validate() error {
 	if slices.ContainsFunc(r.Hours, func(span string) bool { return strings.ContainsAny(span, "\r\n") }) {
-		return errors.New("hours: each span must be an item of its own, on one line")
+		return RuleError{Key: "hours", Text: "each span of hours must be an item of its own, on one line"}
 	}
 	for _, door := range r.Doors {
 		if door == "" || door != strings.TrimSpace(door) || strings.ContainsAny(door, ",;") ||
 			strings.ContainsFunc(door, unicode.IsControl) {
-			return fmt.Errorf("doors: %q is not one door's id", door)
+			return RuleError{Key: "doors", Text: fmt.Sprintf("%q is not one door's id", door)}
 		}
 	}
 	when, err := r.schedule(time.Local)
 	if err == nil && r.ValidFrom != "" && r.ValidUntil != "" && !when.from.Before(when.until) {
-		return errors.New("valid_until is not after valid_from")
+		return RuleError{Key: "valid_until", Text: "access would end before it begins"}
 	}
 	return err
+}
+
+// CheckStart returns a RuleError if access begins in a year such as 0027, which would let somebody in early.
+// The year 0001 passes: programs write it for no date.
+func (r Rules) CheckStart() error {
+	if year := Year(r.ValidFrom); year > 1 && year < 1000 {
+		return RuleError{Key: "valid_from", Text: fmt.Sprintf("the year %04d is probably a slip: write it in full",
+			year)}
+	}
+	return nil
+}
+
+// Year returns the year of a ValidFrom or ValidUntil, or -1 if it has none.
+func Year(date string) int {
+	start, _, err := parseMoment(date, time.UTC)
+	if err != nil || date == "" {
+		return -1
+	}
+	return start.Year()
+}
+
+// Clone returns rules that share no memory with r.
+func (r Rules) Clone() Rules {
+	r.Hours = slices.Clone(r.Hours)
+	r.Doors = slices.Clone(r.Doors)
+	return r
 }
 
 // Equal reports whether two sets of rules are written alike.
@@ -109,15 +144,15 @@ type schedule struct {
 
 func (r Rules) schedule(zone *time.Location) (s schedule, err error) {
 	if s.from, _, err = parseMoment(r.ValidFrom, zone); err != nil {
-		return s, fmt.Errorf("valid_from: %w", err)
+		return s, RuleError{Key: "valid_from", Text: err.Error()}
 	}
 	if _, s.until, err = parseMoment(r.ValidUntil, zone); err != nil {
-		return s, fmt.Errorf("valid_until: %w", err)
+		return s, RuleError{Key: "valid_until", Text: err.Error()}
 	}
 	for _, text := range r.Hours {
 		weekly, err := parseSpan(text)
 		if err != nil {
-			return s, fmt.Errorf("hours: %q: %w", text, err)
+			return s, RuleError{Key: "hours", Text: fmt.Sprintf("%q: %v", text, err)}
 		}
 		s.spans = append(s.spans, weekly)
 	}

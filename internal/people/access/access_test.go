@@ -11,6 +11,7 @@ import (
 
 	"facegate/internal/event"
 
+	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 )
 
@@ -42,7 +43,7 @@ func TestRefusal(t *testing.T) {
 		{Rules{Disabled: true}, "2027-03-01 12:00:00", event.ReasonDisabled},
 		{Rules{Doors: []string{"back", "front"}}, "2027-03-01 12:00:00", ""},
 		{Rules{Doors: []string{"back"}}, "2027-03-01 12:00:00", event.ReasonWrongDoor},
-		{Rules{ValidFrom: "2027-03-02"}, "2027-03-01 23:59:59", event.ReasonExpired},
+		{Rules{ValidFrom: "2027-03-02"}, "2027-03-01 23:59:59", event.ReasonNotYetValid},
 		{Rules{ValidFrom: "2027-03-02"}, "2027-03-02 00:00:00", ""},
 		{Rules{ValidUntil: "2027-03-28"}, "2027-03-28 23:59:59", ""},
 		{Rules{ValidUntil: "2027-03-28"}, "2027-03-29 00:00:00", event.ReasonExpired},
@@ -74,7 +75,8 @@ func TestRefusal(t *testing.T) {
 
 func TestADayWhoseMidnightIsSkippedDoesNotStartEarly(t *testing.T) {
 	rules := Rules{ValidFrom: "2018-11-04"}
-	if got := rules.Refusal(at(t, "America/Sao_Paulo", "2018-11-03 23:30:00"), true, ""); got != event.ReasonExpired {
+	if got := rules.Refusal(at(t, "America/Sao_Paulo", "2018-11-03 23:30:00"), true,
+		""); got != event.ReasonNotYetValid {
 		t.Errorf("the evening before: got %q", got)
 	}
 	if got := rules.Refusal(at(t, "America/Sao_Paulo", "2018-11-04 01:00:00"), true, ""); got != "" {
@@ -98,7 +100,7 @@ func TestValidateNamesTheFault(t *testing.T) {
 	for want, rules := range map[string]Rules{
 		`valid_from: "01/02/2027" is not a date`:  {ValidFrom: "01/02/2027"},
 		`valid_until: "2027-02-30" is not a date`: {ValidUntil: "2027-02-30"},
-		"valid_until is not after valid_from":     {ValidFrom: "2027-03-02", ValidUntil: "2027-03-01"},
+		"would end before it begins":              {ValidFrom: "2027-03-02", ValidUntil: "2027-03-01"},
 		`"mo-fr" is not a day`:                    hours("mo-fr 08:00-18:00"),
 		"24-hour times":                           hours("mon 8am-6pm"),
 		"expected days":                           hours(""),
@@ -147,11 +149,16 @@ func TestStoredRulesRoundTripAndUnknownOnesDisable(t *testing.T) {
 
 func TestTheClockIsSetOnlyByATrustedSource(t *testing.T) {
 	now := at(t, "UTC", "2027-03-01 12:00:00")
-	kvm := fstest.MapFS{
-		"sys/devices/system/clocksource/clocksource0/available_clocksource": {Data: []byte("tsc kvm-clock\n")},
-	}
 	hardware := func(shows time.Time) fstest.MapFS {
 		return fstest.MapFS{"sys/class/rtc/rtc0/since_epoch": {Data: fmt.Appendln(nil, shows.Unix())}}
+	}
+	pi5 := func(microvolts string) fstest.MapFS {
+		root := hardware(now)
+		root["sys/class/rtc/rtc0/battery_voltage"] = &fstest.MapFile{Data: []byte(microvolts)}
+		return root
+	}
+	kvm := fstest.MapFS{
+		"sys/devices/system/clocksource/clocksource0/available_clocksource": {Data: []byte("tsc kvm-clock\n")},
 	}
 	for name, c := range map[string]struct {
 		now          time.Time
@@ -164,10 +171,26 @@ func TestTheClockIsSetOnlyByATrustedSource(t *testing.T) {
 		"battery-backed":            {now, hardware(now.Add(time.Second)), false, true},
 		"a KVM guest":               {now, kvm, false, true},
 		"no battery":                {now, hardware(time.Unix(40, 0)), false, false},
+		"a Pi 5's battery":          {now, pi5("3000000\n"), false, true},
+		"a Pi 5 without one":        {now, pi5("4273\n"), false, false},
 		"1970 on both":              {time.Unix(40, 0), hardware(time.Unix(40, 0)), false, false},
 	} {
 		if got := isTrusted(c.now, c.root, func() bool { return c.kernel }); got != c.want {
 			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestATimeDaemonCountsOnlyOnceAServerHasAnswered(t *testing.T) {
+	for status, want := range map[unix.Timex]bool{
+		{Maxerror: 16e6, Esterror: 16e6}:    false, // at boot
+		{Maxerror: 16, Esterror: 16}:        false, // ntpsec has started
+		{Maxerror: 1_800_016, Esterror: 16}: false, // an hour later, with no network
+		{Maxerror: 23_000, Esterror: 412}:   true,
+		{Maxerror: 500}:                     true,
+	} {
+		if got := serverAnswered(status); got != want {
+			t.Errorf("maximum %d, estimate %d: got %v", status.Maxerror, status.Esterror, got)
 		}
 	}
 }

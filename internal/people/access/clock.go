@@ -33,11 +33,11 @@ func isTrusted(now time.Time, root fs.FS, synchronised func() bool) bool {
 	if _, err := fs.Stat(root, "run/systemd/timesync/synchronized"); err == nil {
 		return true
 	}
-	if text, err := fs.ReadFile(root, "sys/class/rtc/rtc0/since_epoch"); err == nil {
-		seconds, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
-		if err == nil && now.Sub(time.Unix(seconds, 0)).Abs() < 5*time.Minute {
-			return true
-		}
+	// The kernel copies its own time into a hardware clock, so one with no battery (a Pi 5's) proves nothing.
+	microvolts, measured := readNumber(root, "sys/class/rtc/rtc0/battery_voltage")
+	seconds, present := readNumber(root, "sys/class/rtc/rtc0/since_epoch")
+	if present && (!measured || microvolts > 1e6) && now.Sub(time.Unix(seconds, 0)).Abs() < 5*time.Minute {
+		return true
 	}
 	// A KVM guest may have no hardware clock, and starts with the time of its host.
 	sources, _ := fs.ReadFile(root, "sys/devices/system/clocksource/clocksource0/available_clocksource")
@@ -48,6 +48,17 @@ func isTrusted(now time.Time, root fs.FS, synchronised func() bool) bool {
 func kernelSynchronised() bool {
 	var status unix.Timex
 	_, err := unix.Adjtimex(&status)
-	// The test that timedatectl makes: the error bound stays at 16 s until a server has answered.
-	return err == nil && status.Maxerror < 16_000_000
+	return err == nil && serverAnswered(status)
+}
+
+// serverAnswered looks at the error bounds, in microseconds, which stay at 16 s until a time server
+// has answered. ntpsec starts both at 16 µs instead; the maximum then grows, and the estimate stays.
+func serverAnswered(status unix.Timex) bool {
+	return status.Maxerror < 16_000_000 && status.Esterror != 16
+}
+
+func readNumber(root fs.FS, path string) (number int64, ok bool) {
+	text, _ := fs.ReadFile(root, path)
+	number, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64)
+	return number, err == nil
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 const minutesPerDay = 24 * 60
@@ -49,6 +50,15 @@ func parseSpan(text string) (span, error) {
 		return span{}, errors.New("it starts when it ends; a whole day is 00:00-24:00")
 	}
 	return span{days: days, start: start, end: end}, nil
+}
+
+// MayBeOneSpan reports whether two spans with a comma between them could have been meant as one:
+// one of them lacks the days or the times that the other has.
+func MayBeOneSpan(first, second string) bool {
+	hasTimes := func(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) }
+	hasDays := func(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
+	return !hasTimes(first) && hasTimes(second) || hasDays(first) && !hasDays(second) ||
+		!hasDays(first) && !hasTimes(second)
 }
 
 // minutes returns the time since midnight, or -1 if a clock never shows it.

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
+	"syscall"
 
 	"facegate/internal/people/access"
 )
@@ -24,6 +24,11 @@ type Person struct {
 	Files    []File // everything that might be a photo, sorted by name
 	// Problem says why the folder's id or rules are in doubt. Such a person is disabled.
 	Problem string
+	Content []byte // of the person file; nil without one
+	Changed int64  // when the folder or a photo in it last changed, in Unix nanoseconds
+	Copying bool   // the folder holds a copying tool's temporary file
+
+	confirmed map[string]int64
 }
 
 // A File is a name in a person's folder, with enough to tell when its content has changed.
@@ -37,6 +42,8 @@ type File struct {
 type Listing struct {
 	People []Person // sorted by folder
 	Loose  []string // files outside any person's folder
+	// Stamps cover everything that ids and rules were read from, and which files there are.
+	Stamps []Stamp
 }
 
 // Scan lists the gallery in dir. It writes nothing.
@@ -50,11 +57,11 @@ type Scanner struct {
 
 // Scan lists the gallery in dir. It writes nothing.
 func (s *Scanner) Scan(dir string) (Listing, error) {
+	listing := Listing{Stamps: []Stamp{StampOf(dir)}}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return Listing{}, fmt.Errorf("gallery: %w", err)
+		return listing, fmt.Errorf("gallery: %w", err)
 	}
-	var listing Listing
 	for _, entry := range entries {
 		switch name := entry.Name(); {
 		case IsClutter(name):
@@ -62,15 +69,20 @@ func (s *Scanner) Scan(dir string) (Listing, error) {
 			listing.People = append(listing.People, Person{Folder: name, Name: nameOf(name)})
 		default:
 			listing.Loose = append(listing.Loose, name)
+			listing.Stamps = append(listing.Stamps, StampOf(filepath.Join(dir, name))) // perhaps a broken link
 		}
 	}
 	s.last = cmp.Or(s.next, new(sync.Map))
 	s.next = new(sync.Map)
 	var scanning sync.WaitGroup
+	var mutex sync.Mutex
 	for share := range slices.Chunk(listing.People, len(listing.People)/runtime.GOMAXPROCS(0)+1) {
 		scanning.Go(func() {
 			for i := range share {
-				s.scanPerson(&share[i], filepath.Join(dir, share[i].Folder))
+				stamps := s.scanPerson(&share[i], filepath.Join(dir, share[i].Folder))
+				mutex.Lock()
+				listing.Stamps = append(listing.Stamps, stamps...)
+				mutex.Unlock()
 			}
 		})
 	}
@@ -87,45 +99,57 @@ func isFolder(dir string, entry fs.DirEntry) bool {
 	return err == nil && info.IsDir()
 }
 
-func (s *Scanner) scanPerson(person *Person, dir string) {
+// scanPerson stamps what it reads before it reads it, so that no change falls between the two.
+func (s *Scanner) scanPerson(person *Person, dir string) (stamps []Stamp) {
+	stamps = append(stamps, StampOf(dir))
+	person.Changed = stamps[0].state.changed
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		person.setProblem(err.Error())
 	}
+	leftover := ""
 	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case name == PersonFile:
-			if err := s.read(person, filepath.Join(dir, name)); err != nil {
+		name := entry.Name()
+		path := filepath.Join(dir, name)
+		if name == PersonFile {
+			stamp := StampOf(path)
+			stamp.Notify = stamp.Notify || entry.Type()&fs.ModeSymlink != 0
+			stamps = append(stamps, stamp)
+			if err := s.read(person, path); err != nil {
 				person.setProblem(err.Error())
 			}
+			continue
+		}
+		file := File{Name: name}
+		// A broken link stays listed, so that the attempt to read it reports why.
+		if info, err := os.Stat(path); err == nil {
+			file.Size = info.Size()
+			file.Modified = info.ModTime().UnixNano()
+			person.Changed = max(person.Changed, info.Sys().(*syscall.Stat_t).Ctim.Nano())
+		}
+		person.Copying = person.Copying || partialCopy.MatchString(name)
+		if derivesFromPersonFile(name) {
+			leftover = path
+		}
+		switch {
+		case name == confirmedFile && entry.Type().IsRegular():
+			person.confirmed = readConfirmed(path)
 		case IsClutter(name):
 		case resemblesPersonFile(name):
-			person.setProblem(fmt.Sprintf("%s: rules are read only from a file named %s", filepath.Join(dir, name),
-				PersonFile))
+			person.setProblem(fmt.Sprintf("%s: rules are read only from a file named %s", path, PersonFile))
 		default:
-			file := File{Name: name}
-			// A broken link stays listed, so that the attempt to read it reports why.
-			if info, err := os.Stat(filepath.Join(dir, name)); err == nil {
-				file.Size = info.Size()
-				file.Modified = info.ModTime().UnixNano()
-			}
 			person.Files = append(person.Files, file)
 		}
 	}
+	if leftover != "" && person.Content == nil && person.Problem == "" {
+		person.setProblem(fmt.Sprintf("%s is there, but %s itself is missing: restore it, or delete the other",
+			leftover, PersonFile))
+	}
 	person.Rules.Disabled = person.Rules.Disabled || person.Problem != ""
+	return stamps
 }
 
 func (p *Person) setProblem(problem string) {
 	p.Problem = problem
 	p.Rules.Disabled = true
-}
-
-// IsClutter reports whether a name is one that systems, editors and file servers leave in folders.
-func IsClutter(name string) bool {
-	switch strings.ToLower(name) {
-	case "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "@eadir", "#recycle",
-		"$recycle.bin", "system volume information", "lost+found":
-		return true
-	}
-	return strings.HasPrefix(name, ".") || strings.HasSuffix(name, "~") || strings.HasSuffix(name, ":Zone.Identifier")
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
 	"facegate/internal/people/access"
@@ -39,6 +40,7 @@ func TestAFolderFilledByHand(t *testing.T) {
 	dir := writeFiles(t, map[string]string{
 		"Zoe\u0308/a.JPG": "abc", "Zoe\u0308/.DS_Store": "", "Zoe\u0308/Thumbs.db": "", "Zoe\u0308/._a.JPG": "",
 		"Zoe\u0308/@eaDir/a.JPG": "", "__MACOSX/x": "", ".git/HEAD": "", "desktop.ini": "", "stray.jpg": "",
+		"#snapshot/Zoë/a.JPG": "", "@Recycle/a.JPG": "", "@SynoResource/x": "", "Network Trash Folder/x": "",
 	})
 	check.OK(t, os.Symlink(writeFiles(t, map[string]string{"b.png": ""}), filepath.Join(dir, "linked")))
 	listing, err := Scan(dir)
@@ -62,7 +64,7 @@ func TestThePersonFileSetsIDNameAndRules(t *testing.T) {
 	want := []Person{{ID: "0042", Name: "a/b", Folder: "x", Rules: access.Rules{
 		ValidUntil: "2027-03-31", Hours: []string{"mon-fri 08:00-18:00", "22:00-06:00"}, Doors: []string{"front", "01"},
 	}}}
-	if diff := cmp.Diff(want, got); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(Person{}, "Content", "Changed", "confirmed")); diff != "" {
 		t.Error(diff)
 	}
 }

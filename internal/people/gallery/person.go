@@ -1,8 +1,11 @@
 package gallery
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -33,22 +36,15 @@ type personFile struct {
 // Ids go into URLs and file names.
 var idForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
 
-// resemblesPersonFile spots rules under a wrong name, such as Notepad's person.yaml.txt.
-// Passing over them would lift the limits that they set.
-func resemblesPersonFile(name string) bool {
-	name = strings.TrimSuffix(strings.ToLower(name), ".txt")
-	return name == "person" || filepath.Ext(name) == ".yaml" || filepath.Ext(name) == ".yml"
-}
-
 func (s *Scanner) read(person *Person, path string) error {
-	// A power cut can leave a file empty, and with it the limits would be gone.
-	if info, err := os.Stat(path); err == nil && (info.Size() == 0 || !info.Mode().IsRegular()) {
-		return fmt.Errorf("%s is empty: fill it in or delete it", path)
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a plain file", path)
 	}
 	content, err := yamlfile.Content(path)
 	if err != nil {
 		return err
 	}
+	person.Content = bytes.Clone(content) // without the reader's spare room
 	file, err := s.parse(content)
 	if err == nil {
 		err = person.apply(file)
@@ -60,13 +56,15 @@ func (s *Scanner) read(person *Person, path string) error {
 }
 
 func (s *Scanner) parse(content []byte) (file personFile, err error) {
-	if known, found := s.last.Load(string(content)); found {
-		file = known.(personFile)
-	} else if err := yamlfile.Decode(content, &file); err != nil {
+	if cached, found := s.last.Load(string(content)); found {
+		file = cached.(personFile)
+	} else if body, err := yamlfile.DecodeTree(content, &file); err != nil {
+		return file, err
+	} else if err := checkWhole(content, body); err != nil {
 		return file, err
 	}
 	s.next.Store(string(content), file)
-	file.Rules.Hours, file.Rules.Doors = slices.Clone(file.Rules.Hours), slices.Clone(file.Rules.Doors)
+	file.Rules = file.Rules.Clone()
 	return file, nil
 }
 
@@ -77,7 +75,8 @@ func (p *Person) apply(file personFile) error {
 	if file.ID != "" && !idForm.MatchString(file.ID) {
 		return fmt.Errorf("id: %q must be up to 64 letters, digits, - and _, and start with a letter or digit", file.ID)
 	}
-	p.ID, p.Rules = file.ID, file.Rules
+	p.ID = file.ID
+	p.Rules = file.Rules
 	if file.Name != "" {
 		name, err := CleanName(file.Name)
 		if err != nil {
@@ -88,7 +87,7 @@ func (p *Person) apply(file personFile) error {
 	if rules := file.Rules; rules.Doors != nil && len(rules.Doors) == 0 || rules.Hours != nil && len(rules.Hours) == 0 {
 		return errors.New("an empty list could mean all or none: remove the line, or write disabled: true")
 	}
-	return file.Rules.Validate()
+	return cmp.Or(file.Rules.Validate(), file.Rules.CheckStart())
 }
 
 // write stores the person's file in dir. It leaves the name out where the folder says it, so that
@@ -106,7 +105,12 @@ func (p Person) write(dir string) error {
 	if err != nil {
 		return err
 	}
-	return privatefile.Write(filepath.Join(dir, PersonFile), data)
+	path := filepath.Join(dir, PersonFile)
+	if target, err := os.Readlink(path); err == nil {
+		slog.Warn("a link is replaced by a file, so its target no longer sets this person's rules",
+			"link", path, "target", target)
+	}
+	return privatefile.Write(path, slices.Concat([]byte(firstLine), data, []byte(lastLine)))
 }
 
 // folderIDs is the UUID name space of the ids that follow from a folder's name. It never changes.
