@@ -31,6 +31,7 @@ func (m *Model) writeBody(w io.Writer) error {
 		Framing:             []byte(m.Framing),
 		SourcePath:          []byte(m.Source.Path),
 		SourceInode:         m.Source.Inode,
+		SourceCreated:       m.Source.Created,
 		State:               m.State,
 		VerifierFingerprint: []byte(m.VerifierFingerprint),
 	})
@@ -77,8 +78,9 @@ func decodeModel(body *modelpb.Model) (*Model, error) {
 		Fingerprint:         string(body.Fingerprint),
 		VerifierFingerprint: string(body.VerifierFingerprint),
 		Framing:             string(body.Framing),
-		Source:              Source{Path: string(body.SourcePath), Inode: body.SourceInode},
-		State:               body.State,
+		Source: Source{Path: string(body.SourcePath), Inode: body.SourceInode,
+			Created: body.SourceCreated},
+		State: body.State,
 	}
 	ids := map[string]bool{}
 	for _, stored := range body.People {
@@ -94,25 +96,27 @@ func decodeModel(body *modelpb.Model) (*Model, error) {
 
 func encodePerson(p *Person) *modelpb.Person {
 	return &modelpb.Person{
-		Id:      []byte(p.ID),
-		Name:    []byte(p.Name),
-		Folder:  []byte(p.Folder),
-		Rules:   p.Rules.Encode(),
-		Problem: []byte(p.Problem),
-		Photos:  encodePhotos(p.Photos),
-		Skipped: encodePhotos(p.Skipped),
+		Id:       []byte(p.ID),
+		Name:     []byte(p.Name),
+		Folder:   []byte(p.Folder),
+		Rules:    p.Rules.Encode(),
+		Problem:  []byte(p.Problem),
+		Photos:   encodePhotos(p.Photos),
+		Skipped:  encodePhotos(p.Skipped),
+		LastSave: p.LastSave,
 	}
 }
 
 func decodePerson(p *modelpb.Person) Person {
 	return Person{
-		ID:      string(p.Id),
-		Name:    string(p.Name),
-		Folder:  string(p.Folder),
-		Rules:   access.Decode(p.Rules),
-		Problem: string(p.Problem),
-		Photos:  decodePhotos(p.Photos),
-		Skipped: decodePhotos(p.Skipped),
+		ID:       string(p.Id),
+		Name:     string(p.Name),
+		Folder:   string(p.Folder),
+		Rules:    access.Decode(p.Rules),
+		Problem:  string(p.Problem),
+		Photos:   decodePhotos(p.Photos),
+		Skipped:  decodePhotos(p.Skipped),
+		LastSave: p.LastSave,
 	}
 }
 
@@ -125,6 +129,7 @@ func encodePhotos(photos []Photo) (stored []*modelpb.Photo) {
 			Template:         p.Template,
 			VerifierTemplate: p.VerifierTemplate,
 			Reason:           []byte(p.Reason),
+			Held:             p.Held,
 		})
 	}
 	return stored
@@ -137,6 +142,7 @@ func decodePhotos(stored []*modelpb.Photo) (photos []Photo) {
 			Template:         p.Template,
 			VerifierTemplate: p.VerifierTemplate,
 			Reason:           string(p.Reason),
+			Held:             p.Held,
 		})
 	}
 	return photos

@@ -34,8 +34,14 @@ const Cropped = "cropped"
 // A Source is the gallery folder that a model was compiled from.
 type Source struct {
 	Path string // absolute
-	// Inode tells the folder from another one at the same path, such as on another machine.
-	Inode uint64
+	// These tell the folder from another one at the same path, such as a mount point.
+	Inode   uint64
+	Created int64 // Unix nanoseconds; 0 where unknown
+}
+
+// SameFolder reports whether a later source is this very folder.
+func (s Source) SameFolder(later Source) bool {
+	return s.Inode != 0 && s.Inode == later.Inode && (s.Created == 0 || s.Created == later.Created)
 }
 
 // A Person is somebody enrolled. Without photos they are never recognised.
@@ -46,6 +52,7 @@ type Person struct {
 	Problem  string  // why the person is disabled until their folder is corrected
 	Photos   []Photo // those in use
 	Skipped  []Photo // the other files in their folder
+	LastSave []byte  // their last whole person file, by which to tell that a later one is cut off
 }
 
 // A Photo is a file of a person's folder, and what was made of it.
@@ -54,6 +61,7 @@ type Photo struct {
 	Template         []byte // for LSGM: a recognize.Template, as of the model's fingerprint
 	VerifierTemplate []byte // a recognize.VerifierTemplate; nil if made without the verifier
 	Reason           string // why it was skipped
+	Held             bool   // it is skipped only until somebody confirms whom it shows, and has its templates
 }
 
 // Person finds somebody by id.
@@ -97,10 +105,11 @@ func (m *Model) Equal(other *Model) bool {
 func (p Person) equal(other Person) bool {
 	return p.ID == other.ID && p.Name == other.Name && p.Folder == other.Folder && p.Rules.Equal(other.Rules) &&
 		p.Problem == other.Problem && slices.EqualFunc(p.Photos, other.Photos, Photo.equal) &&
-		slices.EqualFunc(p.Skipped, other.Skipped, Photo.equal)
+		slices.EqualFunc(p.Skipped, other.Skipped, Photo.equal) && bytes.Equal(p.LastSave, other.LastSave)
 }
 
 func (p Photo) equal(other Photo) bool {
-	return p.File == other.File && p.Reason == other.Reason && bytes.Equal(p.Template, other.Template) &&
+	return p.File == other.File && p.Reason == other.Reason && p.Held == other.Held &&
+		bytes.Equal(p.Template, other.Template) &&
 		bytes.Equal(p.VerifierTemplate, other.VerifierTemplate)
 }

@@ -18,6 +18,7 @@ type peopleCmd struct {
 	Disable peopleDisableCmd `cmd:"" help:"Refuse somebody, but keep their photos."`
 	Enable  peopleEnableCmd  `cmd:"" help:"Undo disable."`
 	Remove  peopleRemoveCmd  `cmd:"" help:"Erase somebody's photos, templates and snapshots."`
+	Confirm peopleConfirmCmd `cmd:"" help:"Use photos in somebody's folder that are held back."`
 }
 
 type peoplePlace struct {
@@ -25,10 +26,12 @@ type peoplePlace struct {
 	Gallery string `type:"path" placeholder:"DIR" help:"Another gallery than the door's. Needs --model."`
 	Model   string `type:"path" placeholder:"FILE" help:"Another model than the door's."`
 	Models  string `type:"path" placeholder:"DIR" help:"Folder of the third-party models."`
+	Confirm bool   `help:"Go ahead with a photo, name, door or year that would be questioned."`
 }
 
 func (p peoplePlace) with(ctx context.Context, do func(*command.Client) error) error {
-	client, err := command.Open(ctx, command.Place(p), os.Stdout)
+	place := command.Place{Config: p.Config, Gallery: p.Gallery, Model: p.Model, Models: p.Models}
+	client, err := command.Open(ctx, place, p.Confirm, os.Stdout)
 	if err != nil {
 		return err
 	}
@@ -126,8 +129,20 @@ func (c *peopleEnableCmd) Run(ctx context.Context) error {
 	return c.change(ctx, people.Change{Rules: &people.RulesChange{Disabled: new(false)}})
 }
 
-type peopleRemoveCmd struct{ onePerson }
+type peopleConfirmCmd struct {
+	onePerson
+	Files []string `arg:"" help:"The photos' file names."`
+}
+
+func (c *peopleConfirmCmd) Run(ctx context.Context) error {
+	return c.with(ctx, func(client *command.Client) error { return client.Confirm(ctx, c.Person, c.Files) })
+}
+
+type peopleRemoveCmd struct {
+	onePerson
+	EraseName bool `help:"Take their name out of the audit log too."`
+}
 
 func (c *peopleRemoveCmd) Run(ctx context.Context) error {
-	return c.with(ctx, func(client *command.Client) error { return client.Remove(ctx, c.Person) })
+	return c.with(ctx, func(client *command.Client) error { return client.Remove(ctx, c.Person, c.EraseName) })
 }

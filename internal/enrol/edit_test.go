@@ -12,13 +12,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"facegate/internal/people/access"
 	"facegate/internal/people/gallery"
 	"facegate/internal/testkit/check"
+	"facegate/models"
 )
 
 func TestAPersonFromEnrolmentToRemoval(t *testing.T) {
@@ -27,23 +27,22 @@ func TestAPersonFromEnrolmentToRemoval(t *testing.T) {
 	store := s.open()
 	s.add(store, "bystander")
 	guest := access.Rules{ValidUntil: "2027-03-31"}
-	person, results, err := store.Add(ctx, " a/b ", guest, portrait("one"),
-		Picture{Name: "wall.jpg", Data: []byte("wall")}, portrait("one"))
-	check.OK(t, err)
-	want := []Result{
-		{Name: "one.jpg", File: "one.pgm"},
-		{Name: "wall.jpg", Reason: "no face found"},
-		{Name: "one.jpg", Reason: "this photo is enrolled already"},
+	wall := Picture{Name: "wall.jpg", Data: []byte("wall")}
+	batch := s.prepare(store, models.Person{}, portrait("one"), wall, portrait("one"))
+	id := check.Value(store.Add(ctx, " a/b ", guest, batch))
+	var outcomes []string
+	for _, result := range batch.Results {
+		outcomes = append(outcomes, result.Photo.File.Name+result.Photo.Reason)
 	}
-	if diff := cmp.Diff(want, results); diff != "" || person.Name != "a/b" || !person.Rules.Equal(guest) {
+	person, _ := store.Model().Person(id)
+	diff := cmp.Diff([]string{"one.pgm", "no face found", "this photo is enrolled already"}, outcomes)
+	if diff != "" || person.Name != "a/b" || !person.Rules.Equal(guest) {
 		t.Fatalf("got %+v\n%s", person, diff)
 	}
-	id := person.ID
-	_, err = store.AddPhotos(ctx, id, portrait("two"), portrait("three"))
-	check.OK(t, err)
+	check.OK(t, s.addPhotos(store, id, portrait("two"), portrait("three")))
 	check.OK(t, store.RemovePhoto(ctx, id, "three.pgm"))
-	check.OK(t, store.Rename(ctx, id, "李明"))
-	check.OK(t, store.ChangeRules(ctx, id, func(r *access.Rules) { r.Disabled = true }))
+	check.OK(t, s.rename(store, id, "李明"))
+	check.OK(t, s.changeRules(store, id, func(r *access.Rules) { r.Disabled = true }))
 
 	person, _ = s.stored().Person(id)
 	if person.Name != "李明" || len(person.Photos) != 2 ||
@@ -81,7 +80,7 @@ func TestRefusedChangesChangeNothing(t *testing.T) {
 	broken, a, b := store.People()[0].ID, s.add(store, "a"), s.add(store, "b")
 	before := store.Model()
 	add := func(name string, pictures ...Picture) error {
-		_, _, err := store.Add(ctx, name, access.Rules{}, pictures...)
+		_, err := s.enrol(store, name, access.Rules{}, pictures...)
 		return err
 	}
 	photo := func(file string) error {
@@ -90,10 +89,9 @@ func TestRefusedChangesChangeNothing(t *testing.T) {
 	}
 	for i, c := range [][2]error{
 		{add("a", portrait("other")), ErrNameTaken},
-		{add("c", Picture{Name: "wall.jpg"}), ErrNoFaces},
 		{add("\n", portrait("c")), ErrInvalid},
-		{store.Rename(ctx, b, "a"), ErrNameTaken},
-		{store.Rename(ctx, broken, "c"), ErrProblem},
+		{s.rename(store, b, "a"), ErrNameTaken},
+		{s.rename(store, broken, "c"), ErrProblem},
 		{store.SetRules(ctx, broken, access.Rules{}), ErrProblem},
 		{store.SetRules(ctx, a, access.Rules{Hours: []string{"never"}}), ErrInvalid},
 		{store.Remove(ctx, ".."), ErrNotFound},
@@ -120,10 +118,10 @@ func TestConcurrentChangesAreAllKept(t *testing.T) {
 	for i := range writers {
 		running.Go(func() {
 			store, name := stores[i%len(stores)], fmt.Sprint("writer", i)
-			_, _, added := store.Add(t.Context(), name, access.Rules{}, portrait(name))
-			_, photographed := store.AddPhotos(t.Context(), shared,
+			_, added := s.enrol(store, name, access.Rules{}, portrait(name))
+			photographed := s.addPhotos(store, shared,
 				Picture{Name: "same name.jpg", Data: portrait(name).Data})
-			ruled := store.ChangeRules(t.Context(), shared, func(r *access.Rules) { r.Doors = append(r.Doors, name) })
+			ruled := s.changeRules(store, shared, func(r *access.Rules) { r.Doors = append(r.Doors, name) })
 			if err := errors.Join(added, photographed, ruled); err != nil {
 				t.Error(err)
 			}
@@ -146,11 +144,11 @@ func editUntilKilled(t *testing.T, dir string) {
 	store := s.open()
 	for i := range 1000 {
 		name := fmt.Sprint(os.Getpid(), "-", i)
-		person, _, err := store.Add(t.Context(), name, access.Rules{Doors: []string{"front"}}, portrait(name),
+		id, err := s.enrol(store, name, access.Rules{Doors: []string{"front"}}, portrait(name),
 			portrait(name+"b"))
 		check.OK(t, err)
-		fmt.Println(person.ID)
-		check.OK(t, store.Rename(t.Context(), person.ID, name+" renamed"))
+		fmt.Println(id)
+		check.OK(t, s.rename(store, id, name+" renamed"))
 	}
 }
 
@@ -161,17 +159,17 @@ func TestAKillAtAnyMomentLosesNothing(t *testing.T) {
 	}
 	s := newSite(t)
 	var promised []string
-	for round := range 5 {
+	for round := range 4 {
 		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 		child.Env = append(os.Environ(), crashFolder+"="+filepath.Dir(s.Model))
 		output, err := child.StdoutPipe()
 		check.OK(t, errors.Join(err, child.Start()))
-		kill := sync.OnceFunc(func() {
-			time.Sleep(time.Duration(round) * 2 * time.Millisecond)
-			check.OK(t, child.Process.Kill())
-		})
-		for lines := bufio.NewScanner(output); lines.Scan(); kill() {
+		// The child runs on between a line and the signal, so the kill falls anywhere in an edit.
+		for lines, n := bufio.NewScanner(output), 0; lines.Scan(); n++ {
 			promised = append(promised, lines.Text())
+			if n == round {
+				check.OK(t, child.Process.Kill())
+			}
 		}
 		_ = child.Wait()
 

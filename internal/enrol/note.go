@@ -33,8 +33,12 @@ func notesOf(model *models.Model) []Note {
 	var notes []Note
 	for _, person := range model.People {
 		for _, photo := range person.Skipped {
-			notes = append(notes, Note{Kind: Skipped, Path: filepath.Join(person.Folder, photo.File.Name),
-				Reason: photo.Reason})
+			note := Note{Kind: Skipped, Path: filepath.Join(person.Folder, photo.File.Name), Reason: photo.Reason}
+			if photo.Held {
+				note.Kind = Doubtful
+				note.Reason += "; it is held back until `facegate people confirm`"
+			}
+			notes = append(notes, note)
 		}
 		if person.Problem != "" {
 			notes = append(notes, Note{Kind: Disabled, Path: person.Folder, Reason: person.Problem})
@@ -49,7 +53,9 @@ func (n Note) String() string {
 }
 
 // Review names what makes a model less safe or less useful than its owner expects.
-func Review(model *models.Model) []Note {
+func (s *Store) Review(model *models.Model) []Note { return s.engine.Load().review(model) }
+
+func (e *engine) review(model *models.Model) []Note {
 	var notes []Note
 	folders := map[string]string{}
 	for _, person := range model.People {
@@ -66,7 +72,7 @@ func Review(model *models.Model) []Note {
 	if model.Check() != nil {
 		return notes
 	}
-	findings := model.Gallery().Review()
+	findings := e.findings(model)
 	pair := func(f recognize.Finding) [2]int { return [2]int{min(f.Person, f.Other), max(f.Person, f.Other)} }
 	same := map[[2]int]bool{}
 	for _, finding := range findings {

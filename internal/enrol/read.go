@@ -3,57 +3,86 @@ package enrol
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
-	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"facegate/detect/picture"
 	"facegate/internal/face"
-	"facegate/internal/people/gallery"
 	"facegate/internal/progress"
 	"facegate/models"
 )
 
 // A job is one picture to read, from path or else from data, and its outcome.
 type job struct {
-	path string
-	data []byte
+	person  string
+	path    string
+	data    []byte
+	cropped bool
 
-	done  bool
-	photo models.Photo
-	crop  face.Crop // kept only where there is no template
+	engine *engine // that read it; nil until then
+	photo  models.Photo
+	turn   int       // degrees clockwise that make the picture upright
+	crop   face.Crop // kept only where there is no template
+	failed bool      // the file could not be opened
 }
 
 // A budget bounds one round of reading.
 type budget struct {
 	workers int
-	// exhausted, unless nil, ends the round early. Each worker still reads one picture.
-	exhausted func() bool
-	bar       bool
+	time    time.Duration // 0 for no limit; each worker reads at least one picture
+	bar     bool
 }
 
-func (e engine) read(ctx context.Context, jobs []*job, p budget) error {
+// fullBudget reads everything. Each worker may hold a 48 MP picture, so there are few.
+func fullBudget() budget { return budget{workers: min(runtime.GOMAXPROCS(0), 4), bar: true} }
+
+// backgroundBudget leaves cores to the cameras.
+func backgroundBudget(limit time.Duration) budget {
+	return budget{workers: min(max(runtime.GOMAXPROCS(0)/2, 1), 2), time: limit}
+}
+
+// readPhotos reads new photos without any lock, and then adds them to the cache for the next sync.
+func (s *Store) readPhotos(ctx context.Context, b budget) error {
+	jobs := slices.Clone(s.current.Load().unread)
+	err := s.engine.Load().read(ctx, jobs, b)
+	if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("new photos cannot be read: %w", err)
+		s.readFailure.Store(&err)
+	} else {
+		s.readFailure.Store(nil)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.cache.addRead(jobs)
+	return err
+}
+
+func (e *engine) read(ctx context.Context, jobs []job, b budget) error {
 	var bar *progress.Bar
-	if p.bar {
+	if b.bar {
 		bar = progress.New("Reading photos", len(jobs))
 		defer bar.Close()
 	}
+	start := time.Now()
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
-	for range min(p.workers, len(jobs)) {
+	for range min(b.workers, len(jobs)) {
 		group.Go(func() error {
-			w := worker{engine: e}
-			defer w.close()
+			r := Reader{engine: e}
+			defer r.Close()
 			for i := taken.Add(1) - 1; i < int64(len(jobs)); i = taken.Add(1) - 1 {
-				if err := errors.Join(ctx.Err(), w.do(jobs[i])); err != nil {
+				if err := errors.Join(ctx.Err(), r.do(&jobs[i])); err != nil {
 					return err
 				}
 				bar.Add(1)
-				// Files that cannot be opened come first in every round, and must not use it up.
-				if w.finder != nil && p.exhausted != nil && p.exhausted() {
+				if b.time > 0 && time.Since(start) > b.time {
 					break
 				}
 			}
@@ -63,49 +92,64 @@ func (e engine) read(ctx context.Context, jobs []*job, p budget) error {
 	return group.Wait()
 }
 
-type worker struct {
-	engine engine
-	finder finder // opened for the first picture that needs it
+// A Reader turns pictures into templates. It is not for concurrent use.
+type Reader struct {
+	engine  *engine
+	finder  finder // opened for the first picture that needs it
+	lenient bool   // a face that is unfit to enrol gets templates too
+}
+
+// NewReader returns a Reader that stores nothing, for comparing faces.
+func (s *Store) NewReader() *Reader { return &Reader{engine: s.engine.Load(), lenient: true} }
+
+// Read returns the templates of the face in a picture, if there is one, and any Reason not to enrol it.
+func (r *Reader) Read(data []byte) (models.Photo, error) {
+	j := job{data: data}
+	err := r.do(&j)
+	return j.photo, err
+}
+
+// Close frees the detector.
+func (r *Reader) Close() {
+	if r.finder != nil {
+		r.finder.close()
+	}
 }
 
 // do fails only if no picture at all can be read. One picture's fault becomes its Reason.
-func (w *worker) do(j *job) (err error) {
+func (r *Reader) do(j *job) (err error) {
 	data := j.data
 	if j.path != "" {
-		if data, err = load(j.path); err != nil {
-			// Correcting permissions changes neither size nor time, so without them the file is tried again.
-			j.done, j.photo = true, models.Photo{File: gallery.File{Name: j.photo.File.Name}, Reason: err.Error()}
+		if data, err = readFile(j.path); err != nil {
+			j.engine = r.engine
+			j.failed = true
+			j.photo.Reason = err.Error()
 			return nil
 		}
 	}
-	if w.finder == nil {
-		if w.finder, err = w.engine.openFinder(w.engine.framing == models.Cropped); err != nil {
+	if r.finder == nil {
+		if r.finder, err = r.engine.openFinder(j.cropped); err != nil {
 			return err
 		}
 	}
-	j.done = true
-	switch crop, err := w.finder.find(data); {
-	case err != nil:
+	j.engine = r.engine
+	crop, turn, err := r.finder.find(data)
+	j.turn = turn
+	if err != nil {
 		j.photo.Reason = err.Error()
-	case w.engine.template == nil:
+	}
+	switch {
+	case err != nil && (!r.lenient || crop.Image == nil):
+	case r.engine.template == nil:
 		j.crop = crop
 	default:
-		j.photo.Template = w.engine.template(crop)
+		j.photo.Template, j.photo.VerifierTemplate = r.engine.template(crop)
 	}
 	return nil
 }
 
-func (w *worker) close() {
-	if w.finder != nil {
-		w.finder.close()
-	}
-}
-
-// load reads a gallery's file. Its errors leave the path out, as reports show it beside them.
-func load(path string) ([]byte, error) {
-	if !picture.IsPicture(filepath.Base(path)) {
-		return nil, errors.New("not a picture file")
-	}
+// readFile leaves the path out of its errors, as reports show it beside them.
+func readFile(path string) ([]byte, error) {
 	data, err := picture.ReadFile(path)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, failure.Err

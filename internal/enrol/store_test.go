@@ -3,16 +3,18 @@ package enrol
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"facegate/internal/face"
 	"facegate/internal/people/access"
 	"facegate/internal/people/gallery"
+	"facegate/internal/privatefile"
 	"facegate/internal/testkit/check"
 	"facegate/models"
+	"facegate/recognize"
 )
 
 func TestWatchSeesEveryKindOfChange(t *testing.T) {
@@ -39,9 +41,87 @@ func TestWatchSeesEveryKindOfChange(t *testing.T) {
 	})
 	check.OK(t, os.RemoveAll(filepath.Join(s.Gallery, "a")))
 	await("a removed folder", named("b", "d"))
-	check.OK(t, os.Rename(s.Gallery, s.Gallery+".old"))
-	check.OK(t, os.Mkdir(s.Gallery, 0o700))
-	await("a gallery replaced by an empty one", named())
+}
+
+func TestRulesAreObeyedByWhateverPathTheyArrive(t *testing.T) {
+	const open, shut = "disabled: false\n", "disabled: true\n"
+	write := func(path, text string) {
+		check.OK(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)))
+	}
+	repoint := func(link, target string) {
+		check.OK(t, errors.Join(os.Symlink(target, link+".new"), os.Rename(link+".new", link)))
+	}
+	for name, c := range map[string]struct {
+		link   func(target, path string) error
+		change func(dir string)
+	}{
+		"a link's target": {os.Symlink, func(dir string) { write(dir+"/v1/rules", shut) }},
+		"a hard link":     {os.Link, func(dir string) { write(dir+"/v1/rules", shut) }},
+		"a replaced target": {os.Symlink, func(dir string) {
+			write(dir+"/new", shut)
+			check.OK(t, os.Rename(dir+"/new", dir+"/v1/rules"))
+		}},
+		"a link on the way": {os.Symlink, func(dir string) { repoint(dir+"/current", "v2") }},
+		"a deleted target":  {os.Symlink, func(dir string) { check.OK(t, os.RemoveAll(dir+"/v1")) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			dir := t.TempDir()
+			write(dir+"/v1/rules", open)
+			write(dir+"/v2/rules", shut)
+			repoint(dir+"/current", "v1")
+			s.put("a/1.jpg", portrait("a").Data)
+			check.OK(t, c.link(dir+"/current/rules", filepath.Join(s.Gallery, "a", gallery.PersonFile)))
+			await := s.watch(s.open())
+			s.put("b/1.jpg", portrait("b").Data)
+			await("the watch to run", func(m *models.Model) bool { return m.PhotoCount() == 2 })
+			c.change(dir)
+			await("the revocation", func(m *models.Model) bool { return m.People[0].Rules.Disabled })
+		})
+	}
+}
+
+func TestAGalleryThatHasGoneIsAFault(t *testing.T) {
+	for _, mountPoint := range []bool{false, true} {
+		s := newSite(t)
+		running := s.open()
+		id := s.add(running, "a")
+		check.OK(t, os.Rename(s.Gallery, s.Gallery+".disk"))
+		if mountPoint {
+			s.put("lost+found/x", nil)
+		}
+		s.reload(running)
+		for _, store := range []*Store{running, s.open()} {
+			person, _ := store.Model().Person(id)
+			if store.Fault() == nil || !person.Rules.Disabled ||
+				!errors.Is(store.Remove(t.Context(), id), ErrReadOnly) {
+				t.Errorf("mount point %v: the fault is %v, and the person %+v", mountPoint, store.Fault(), person.Rules)
+			}
+		}
+		check.OK(t, errors.Join(os.RemoveAll(s.Gallery), os.Rename(s.Gallery+".disk", s.Gallery)))
+		s.reload(running)
+		if running.Fault() != nil || running.People()[0].Rules.Disabled || s.reads.Load() != 1 {
+			t.Errorf("once back: %v, %+v after %d reads", running.Fault(), running.People()[0].Rules, s.reads.Load())
+		}
+	}
+}
+
+func TestAnEmptyGalleryIsRealOnlyIfEmptiedOrConfirmed(t *testing.T) {
+	s := newSite(t)
+	store := s.open()
+	s.add(store, "a")
+	check.OK(t, os.RemoveAll(filepath.Join(s.Gallery, "a")))
+	s.reload(store)
+	if store.Fault() != nil || len(s.stored().People) != 0 {
+		t.Errorf("emptied: %v, %v", store.Fault(), s.stored().Names())
+	}
+	s.add(store, "b")
+	check.OK(t, errors.Join(os.Rename(s.Gallery, s.Gallery+".old"), os.Mkdir(s.Gallery, 0o700), os.Remove(s.Model)))
+	s.reload(store)
+	if store.Fault() != nil || len(s.stored().People) != 0 {
+		t.Errorf("with the model deleted: %v, %v", store.Fault(), s.stored().Names())
+	}
 }
 
 func TestAnIdleStoreWritesNothing(t *testing.T) {
@@ -59,22 +139,47 @@ func TestAnIdleStoreWritesNothing(t *testing.T) {
 	}
 }
 
-func TestARevocationDoesNotWaitForAnImport(t *testing.T) {
+func TestARevocationWaitsForNoImportAndNoLock(t *testing.T) {
 	s := newSite(t)
+	reading := make(chan struct{}, 10)
+	release := make(chan struct{})
+	defer close(release)
 	store := s.open()
-	s.add(store, "revoked")
-	for i := range 5 {
-		s.put(fmt.Sprintf("imported/%d.jpg", i), portrait(fmt.Sprint(i)).Data)
+	a := s.add(store, "a")
+	s.add(store, "b")
+	store.engine.Load().openFinder = func(bool) (finder, error) {
+		reading <- struct{}{}
+		<-release
+		return fakeFinder{reads: &s.reads}, nil
 	}
-	s.put("imported/00 notes.txt", nil)
-	check.OK(t, os.RemoveAll(filepath.Join(s.Gallery, "revoked")))
-	check.OK(t, store.sync(t.Context(), syncOptions{budget: budget{workers: 1, exhausted: func() bool {
-		return true
-	}}}))
-	if model := store.Model(); !named("imported")(model) || model.PhotoCount() != 1 {
-		t.Errorf("after one round: %v with %d photos", model.Names(), model.PhotoCount())
+	await := s.watch(store)
+	s.put("imported/1.jpg", portrait("imported").Data)
+	<-reading
+	check.OK(t, store.SetRules(t.Context(), a, access.Rules{Disabled: true}))
+	await("the command's revocation", func(m *models.Model) bool { return m.People[0].Rules.Disabled })
+	defer check.Value(privatefile.Lock(t.Context(), s.Gallery))()
+	s.put("b/"+gallery.PersonFile, []byte("disabled: true\n"))
+	await("the file's revocation", func(m *models.Model) bool { return m.People[1].Rules.Disabled })
+}
+
+func TestPhotosStayInUseWhileTheVerifierReadsThem(t *testing.T) {
+	s := newSite(t)
+	s.add(s.open(), "a")
+	template := s.engine.template
+	s.engine.hasVerifier = true
+	s.engine.template = func(crop face.Crop) ([]byte, []byte) {
+		plain, _ := template(crop)
+		return plain, make([]byte, recognize.VerifierTemplateSize)
 	}
-	s.watch(store)("the rest", func(m *models.Model) bool { return m.PhotoCount() == 5 })
+	store := check.Value(s.tryOpen())
+	if model := store.Model(); model.PhotoCount() != 1 || model.Verified() {
+		t.Errorf("before reading: %d photos", model.PhotoCount())
+	}
+	check.OK(t, store.Complete(t.Context()))
+	s.engine.hasVerifier = false
+	if !s.open().Model().Verified() || s.reads.Load() != 2 {
+		t.Errorf("the verifier's templates were not kept, after %d reads", s.reads.Load())
+	}
 }
 
 func TestOutdatedTemplatesAreMadeAgain(t *testing.T) {
@@ -110,7 +215,7 @@ func TestAModelFromElsewhereIsNeverOverwritten(t *testing.T) {
 			s.Model = origin.Model
 			prepare(s)
 			store := s.open()
-			if _, _, err := store.Add(t.Context(), "b", access.Rules{}, portrait("b")); !errors.Is(err, ErrReadOnly) {
+			if _, err := s.enrol(store, "b", access.Rules{}, portrait("b")); !errors.Is(err, ErrReadOnly) {
 				t.Errorf("adding gave %v", err)
 			}
 			if !store.Model().Equal(source.Model()) || !s.stored().Equal(source.Model()) {
@@ -153,7 +258,7 @@ func TestUnusableModelsAreRefusedAndKept(t *testing.T) {
 		s.put("a/1.jpg", portrait("a").Data)
 		s.Model = filepath.Join(t.TempDir(), "model")
 		check.OK(t, os.WriteFile(s.Model, content, 0o600))
-		if _, err := open(t.Context(), s.Config, s.engine); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := s.tryOpen(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 		if after, err := os.ReadFile(s.Model); err != nil || !bytes.Equal(after, content) {
@@ -187,10 +292,10 @@ func TestARemovalHoldsThoughTheDetectorFails(t *testing.T) {
 	s := newSite(t)
 	store := s.open()
 	s.add(store, "a")
-	store.engine.openFinder = func(bool) (finder, error) { return nil, os.ErrInvalid }
+	store.engine.Load().openFinder = func(bool) (finder, error) { return nil, os.ErrInvalid }
 	check.OK(t, os.RemoveAll(filepath.Join(s.Gallery, "a")))
 	s.put("b/1.jpg", portrait("b").Data)
-	if err := store.Reload(t.Context()); !errors.Is(err, os.ErrInvalid) || !named("b")(store.Model()) {
-		t.Errorf("got %v, and %v are left", err, store.Model().Names())
-	}
+	s.watch(store)("the removal and a warning", func(m *models.Model) bool {
+		return named("b")(m) && errors.Is(store.Health().Warning, os.ErrInvalid)
+	})
 }

@@ -1,14 +1,12 @@
 package enrol
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"time"
 
@@ -17,242 +15,238 @@ import (
 	"facegate/models"
 )
 
-var errUnsaved = errors.New("the gallery's state is in use, but the model file could not be updated")
-
-// fullBudget reads everything. Each worker may hold a 48 MP picture, so there are few.
-func fullBudget() budget { return budget{workers: min(runtime.GOMAXPROCS(0), 4), bar: true} }
-
-// briefBudget leaves cores to the cameras, and ends after a second, so that a revocation never
-// waits for a thousand photos that somebody has just copied in.
-func briefBudget() budget {
-	start := time.Now()
-	return budget{
-		workers:   min(max(runtime.GOMAXPROCS(0)/2, 1), 2),
-		exhausted: func() bool { return time.Since(start) > time.Second },
-	}
-}
+// lockTimeout bounds how long another process can delay a change made by hand.
+const lockTimeout = time.Second
 
 // syncOptions describe one pass that brings the model in step with the gallery.
 type syncOptions struct {
-	budget budget
-	// edit, unless nil, changes the gallery first. It adds the templates that it has to cache.
-	edit func(people []gallery.Person, cache templateCache) error
+	// edit, unless nil, changes the gallery first.
+	edit func(people []gallery.Person) error
+	// retry has the photos that could not be opened read again.
+	retry bool
 	// sweep erases what crashes left half written.
 	sweep bool
 }
 
-func (s *Store) sync(ctx context.Context, r syncOptions) error {
-	source, unlock, err := s.lockGallery(ctx)
-	if err != nil {
-		return err
+// sync is the one place that decides who is enrolled, and under which rules.
+func (s *Store) sync(ctx context.Context, o syncOptions) error {
+	unlock, lockErr := s.lock(ctx, o.edit != nil)
+	if lockErr == nil {
+		defer unlock()
+	} else if ctx.Err() != nil {
+		return lockErr
 	}
-	defer unlock()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 
-	var listing gallery.Listing
-	if source.Inode != 0 {
-		if listing, err = s.scanner.Scan(source.Path); err != nil {
-			return err
+	found, err := s.load()
+	if s.followed == nil {
+		return s.useAlone(found, err, o)
+	}
+	last := s.followed
+	if errors.Is(err, fs.ErrNotExist) { // deleting the model confirms that the gallery is empty
+		last = nil
+	}
+	if fault := found.fault(last, s.config.Model); fault != nil {
+		return s.suspend(found, fault)
+	}
+
+	var editErr error
+	if o.edit != nil {
+		if lockErr != nil {
+			return lockErr
+		}
+		s.history.apply(found.People, s.options.now())
+		editErr = o.edit(found.People) // even one that fails may have changed something
+		found = scanGallery(&s.scanner, s.config.Gallery)
+		if fault := found.fault(last, s.config.Model); fault != nil {
+			return errors.Join(editErr, s.suspend(found, fault))
 		}
 	}
-	stored, err := s.loadStored()
-	if err != nil && !s.mayRebuild(err, source, listing) {
-		return err
+	next := s.compile(found, o.retry)
+	if lockErr != nil { // the rules hold now, and are saved later
+		next.due = s.options.now().Add(lockTimeout)
+		s.publish(next)
+		return nil
 	}
-	// Once in step, a model follows the folder even if that is replaced by an empty one.
-	if stored != nil && (!s.following() || stored.Source != s.Model().Source) &&
-		!compiledFrom(stored, source, listing) {
-		if err := s.useWithoutGallery(stored); err != nil || r.edit == nil {
-			return err
-		}
-		return s.ReadOnly()
-	}
-	return s.follow(ctx, r, source, listing)
+	s.publish(next)
+	return errors.Join(editErr, s.persist(*next, o))
 }
 
-func (s *Store) following() bool { return s.Model() != nil && s.ReadOnly() == nil }
-
-// lockGallery keeps other editors out. The source has no inode if there is no gallery.
-func (s *Store) lockGallery(ctx context.Context) (source models.Source, unlock func(), err error) {
+// lock keeps other editors out.
+func (s *Store) lock(ctx context.Context, required bool) (unlock func(), err error) {
 	if s.config.Gallery == "" {
-		return source, func() {}, nil
+		return func() {}, nil
 	}
-	if _, err := os.Stat(s.config.Model); errors.Is(err, fs.ErrNotExist) && s.Model() == nil { // a fresh install
-		if err := errors.Join(privatefile.MkdirAll(s.config.Gallery),
-			privatefile.MkdirAll(filepath.Dir(s.config.Model))); err != nil {
-			return source, nil, fmt.Errorf("there is no model at %s, and no gallery to make one from: %w",
-				s.config.Model, err)
-		}
+	if !required {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, lockTimeout)
+		defer cancel()
 	}
-	source, err = sourceOf(s.config.Gallery)
-	if errors.Is(err, fs.ErrNotExist) && !s.following() {
-		return source, func() {}, nil
-	} else if err != nil {
-		return source, nil, fmt.Errorf("gallery: %w", err)
-	}
-	unlock, err = privatefile.Lock(ctx, source.Path)
-	return source, unlock, err
+	return privatefile.Lock(ctx, s.config.Gallery)
 }
 
-// loadStored returns the model file's content, and reads it only if it has changed.
-func (s *Store) loadStored() (*models.Model, error) {
-	info, err := os.Stat(s.config.Model)
-	if err == nil && s.file != nil && os.SameFile(info, s.file) && info.ModTime().Equal(s.file.ModTime()) &&
-		info.Size() == s.file.Size() {
-		return s.saved, nil
+// load reads both sides, and sets s.followed if the model is the gallery's. The error is the model file's.
+func (s *Store) load() (found scan, err error) {
+	fresh, err := s.file.load()
+	if s.config.Gallery == "" {
+		return found, err
 	}
-	s.file = nil
-	s.saved = nil
-	if err != nil {
-		return nil, fmt.Errorf("model: %w", err)
-	}
-	model, err := models.Load(s.config.Model)
-	if err == nil {
-		s.file = info
-		s.saved = model
-	}
-	return model, err
-}
-
-// mayRebuild decides whether a model file that cannot be loaded is the gallery's to replace.
-// What a damaged file came from is unknown, so it must lie beside the gallery or have been in step with it.
-func (s *Store) mayRebuild(cause error, source models.Source, listing gallery.Listing) bool {
-	if source.Inode == 0 || errors.Is(cause, fs.ErrNotExist) {
-		return source.Inode != 0
-	}
-	path, _ := filepath.Abs(s.config.Model)
-	beside := filepath.Dir(path) == filepath.Dir(source.Path) && len(listing.People) > 0
-	unusable := errors.Is(cause, models.ErrDamaged) || errors.Is(cause, models.ErrNewer)
-	// A model that was in step keeps following the gallery whatever happened to its file, or revocations would stop.
-	if s.following() || s.Model() == nil && beside && unusable {
-		slog.Warn("rebuilding the model from the gallery", "cause", cause)
-		return true
-	}
-	return false
-}
-
-// compiledFrom reports whether a model came from this gallery, perhaps before it was moved or restored.
-func compiledFrom(model *models.Model, source models.Source, listing gallery.Listing) bool {
+	found = scanGallery(&s.scanner, s.config.Gallery)
 	switch {
-	case source.Inode == 0 || model.Method != models.LSGM:
-		return false
-	case model.Source == source:
-		return true
-	case len(listing.People) == 0:
-		// An empty folder at the same path may be another machine's, or a disk that is not mounted.
-		return len(model.People) == 0
-	case model.Source.Path == source.Path:
-		return true
-	}
-	type photo struct {
-		person, name string
-		size         int64
-	}
-	present := map[photo]bool{}
-	for _, person := range listing.People {
-		for _, file := range person.Files {
-			present[photo{person.ID, file.Name, file.Size}] = true
+	case err == nil && (fresh || s.followed == nil):
+		if found.compiledInto(s.file.model) {
+			s.follow(s.file.model)
+		} else {
+			s.followed = nil
 		}
+	case err == nil, s.followed != nil:
+		// Whatever happens to its file, the model keeps following the gallery, or revocations would stop.
+	case found.err == nil && errors.Is(err, fs.ErrNotExist):
+		s.follow(&models.Model{})
+	case s.Model() == nil && found.mayReplace(s.config.Model, err):
+		slog.Warn("rebuilding the model from the gallery", "cause", err)
+		s.follow(&models.Model{})
 	}
-	return slices.ContainsFunc(model.People, func(person models.Person) bool {
-		return slices.ContainsFunc(person.Photos, func(p models.Photo) bool {
-			return present[photo{person.ID, p.File.Name, p.File.Size}]
-		})
-	})
+	return found, err
 }
 
-func (s *Store) useWithoutGallery(model *models.Model) error {
-	if err := model.Check(); err != nil {
-		return fmt.Errorf("%s: %w", s.config.Model, err)
+// follow takes over what a model from the gallery knows.
+func (s *Store) follow(model *models.Model) {
+	if s.followed == nil {
+		s.cache = templateCache{}
+		s.history = newHistory(model, s.options.settle)
 	}
-	why := fmt.Errorf("%w: the model %s is used without a gallery", ErrReadOnly, s.config.Model)
+	s.followed = model
+	s.cache.addModel(model, s.engine.Load())
+}
+
+// useAlone publishes the model file as it is. If that is unusable, the old model stays in use.
+func (s *Store) useAlone(found scan, err error, o syncOptions) error {
+	next := &state{model: s.file.model, stamps: append(found.Stamps, s.file.stamp)}
+	if err == nil {
+		if err = next.model.Check(); err != nil {
+			err = fmt.Errorf("%s: %w", s.config.Model, err)
+		}
+	}
+	if err != nil {
+		next.model = s.Model()
+		if next.model == nil {
+			return err
+		}
+		next.health.Warning = err
+		if s.ReadOnly() == nil || s.Fault() != nil { // the gallery's model was replaced by an unusable one
+			next.model = disableAll(next.model, "the model file is unusable")
+			next.health.Fault = err
+		}
+	}
+	next.readOnly = fmt.Errorf("%w: the model %s is used without a gallery", ErrReadOnly, s.config.Model)
 	if s.config.Gallery != "" {
-		why = fmt.Errorf("%w: the model %s was made from %s, so the gallery %s is not used; "+
-			"to use it, delete the model",
-			ErrReadOnly, s.config.Model, model.Source.Path, s.config.Gallery)
+		next.readOnly = fmt.Errorf("%w: the model %s was not made from the gallery %s, so that is not used; "+
+			"to use it, delete the model", ErrReadOnly, s.config.Model, s.config.Gallery)
 		if s.ReadOnly() == nil {
-			slog.Warn(why.Error())
+			slog.Warn(next.readOnly.Error())
+		}
+		if len(found.People) > 0 { // changes to these people have no effect
+			next.health.Warning = cmp.Or(err, next.readOnly)
 		}
 	}
-	s.publish(&state{model: model, readOnly: why})
-	return nil
+	s.publish(next)
+	if o.edit != nil {
+		return next.readOnly
+	}
+	return err
 }
 
-func (s *Store) follow(ctx context.Context, r syncOptions, source models.Source, listing gallery.Listing) error {
-	var previous *models.Model
-	if s.following() {
-		previous = s.Model()
+// suspend disables everybody until the gallery is back. They keep their ids, and the model file
+// stays as it is, so that nothing takes them for removed.
+func (s *Store) suspend(found scan, fault error) error {
+	next := &state{
+		model:    disableAll(s.followed, "the gallery is missing"),
+		readOnly: fmt.Errorf("%w: %w", ErrReadOnly, fault),
+		health:   Health{Fault: fault},
+		stamps:   append(found.Stamps, s.file.stamp),
 	}
-	e := s.engine
-	cache := templateCache{}
-	e.framing = keptFraming(e.framing, s.saved, previous)
-	e.cacheTemplates(cache, s.saved)
-	if previous != s.saved {
-		e.cacheTemplates(cache, previous)
-	}
-	if s.saved != nil && !e.canReuse(s.saved) && previous == nil {
-		slog.Info("rebuilding the model from the gallery, as it was made by another release or detector", "gallery",
-			source.Path)
-	}
+	s.publish(next)
+	return next.readOnly
+}
 
-	var editErr, err error
-	if r.edit != nil {
-		// Even an edit that fails may have changed something.
-		editErr = r.edit(listing.People, cache)
-		ctx = context.WithoutCancel(ctx)
-		if listing, err = s.scanner.Scan(source.Path); err != nil {
-			return errors.Join(editErr, err)
+func disableAll(model *models.Model, problem string) *models.Model {
+	disabled := *model
+	disabled.People = slices.Clone(model.People)
+	for i := range disabled.People {
+		disabled.People[i].Rules.Disabled = true
+		disabled.People[i].Problem = problem
+	}
+	return &disabled
+}
+
+// compile makes the state for a scan out of the photos that have been read so far.
+func (s *Store) compile(found scan, retry bool) *state {
+	next := &state{stamps: append(found.Stamps, s.file.stamp)}
+	next.due = s.history.apply(found.People, s.options.now())
+	e := s.engine.Load()
+	next.unread = s.cache.update(found, e, retry)
+	next.model = s.cache.assemble(found, e)
+	for _, person := range next.model.People {
+		if person.Problem != "" && !isSettling(person.Problem) {
+			next.health.Problems++
+		}
+		for _, photo := range person.Skipped {
+			if photo.Held {
+				next.health.Held++
+			}
 		}
 	}
-	if r.sweep {
-		if err := errors.Join(gallery.Editor{Dir: source.Path}.Sweep(), privatefile.Sweep(s.config.Model)); err != nil {
+	logNewNotes(s.Model(), s.file.model, next.model)
+	if s.followed.Equal(next.model) {
+		next.model = s.followed
+	}
+	s.followed = next.model
+	return next
+}
+
+// persist saves the model after it has been published, so that a slow disk does not delay it.
+func (s *Store) persist(next state, o syncOptions) error {
+	if o.sweep {
+		err := errors.Join(gallery.Editor{Dir: s.config.Gallery}.Sweep(), privatefile.Sweep(s.config.Model))
+		if err != nil {
 			slog.Warn("what an interrupted change left behind cannot be erased", "error", err)
 		}
 	}
-	result, failure := e.compile(ctx, source, listing.People, cache, r.budget)
-	// A detector that fails keeps new photos out, but must not keep removed people in.
-	if failure != nil && !e.canReuse(previous) {
-		return errors.Join(editErr, failure)
-	}
-	model := result.model
-	if previous.Equal(model) {
-		model = previous
-	} else {
-		logNewNotes(previous, s.saved, model)
-	}
-	s.publish(&state{model: model, unfinished: result.unread > 0 && failure == nil})
 	// Saving after every round of a long import would wear the SD card.
-	if result.unread == 0 || r.edit != nil {
-		err = s.save(model)
+	if len(next.unread) > 0 && o.edit == nil && s.readFailure.Load() == nil {
+		return nil
 	}
-	return errors.Join(editErr, failure, err)
-}
-
-// keptFraming stays with a model's framing, unless YuNet can now improve on the cascade's.
-func keptFraming(available string, candidates ...*models.Model) string {
-	for _, model := range candidates {
-		if model != nil && (model.Framing == models.Cropped || model.Framing == framedByYuNet) {
-			return model.Framing
-		}
-	}
-	return available
-}
-
-func (s *Store) save(model *models.Model) error {
-	if !s.saved.Equal(model) {
-		if err := model.Save(s.config.Model); err != nil {
-			return fmt.Errorf("%w: %w", errUnsaved, err)
-		}
-		s.file, _ = os.Stat(s.config.Model) // without it, the file is merely read again
-	}
-	s.saved = model
-	return nil
+	s.file.failure = s.file.save(s.followed)
+	next.stamps = append(slices.Clone(next.stamps[:len(next.stamps)-1]), s.file.stamp)
+	s.publish(&next)
+	return s.file.failure
 }
 
 func (s *Store) publish(next *state) {
-	if last := s.current.Swap(next); last.model != next.model || next.unfinished {
+	last := s.current.Load()
+	if last.model.Equal(next.model) {
+		next.model = last.model
+	}
+	if next.readOnly == nil {
+		next.health.Warning = s.file.failure
+	}
+	logNewError(last.health.Fault, next.health.Fault)
+	logNewError(last.health.Warning, next.health.Warning)
+	s.current.Store(next)
+	s.scanned.Send()
+	if last.model != next.model {
 		s.changed.Send()
+	}
+	if len(next.unread) > 0 && s.readFailure.Load() == nil {
+		s.unread.Send()
+	}
+}
+
+func logNewError(last, next error) {
+	if next != nil && (last == nil || last.Error() != next.Error()) {
+		slog.Error("the people are not in step with their files", "error", next)
 	}
 }
 
@@ -266,7 +260,7 @@ func logNewNotes(previous, saved, next *models.Model) {
 		logged[note] = logged[note] || note.Kind != Disabled
 	}
 	for _, note := range notesOf(next) {
-		if !logged[note] {
+		if !logged[note] && !isSettling(note.Reason) {
 			slog.Warn("gallery", string(note.Kind), note.Path, "reason", note.Reason)
 		}
 	}

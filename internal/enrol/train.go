@@ -32,15 +32,14 @@ func Train(ctx context.Context, dir string, options Options) (*models.Model, []N
 		return nil, nil, fmt.Errorf("there is no method %q: choose from %s", options.Method,
 			strings.Join(Methods(), ", "))
 	}
-	source, err := sourceOf(dir)
-	if err != nil {
-		return nil, nil, fmt.Errorf("gallery: %w", err)
+	found := scanGallery(new(gallery.Scanner), dir)
+	if found.err != nil {
+		return nil, nil, found.err
 	}
-	listing, err := gallery.Scan(dir)
+	e, err := newEngine(options.Models)
 	if err != nil {
 		return nil, nil, err
 	}
-	e := newEngine(options.Models)
 	if options.Cropped {
 		e.framing = models.Cropped
 	}
@@ -48,13 +47,20 @@ func Train(ctx context.Context, dir string, options Options) (*models.Model, []N
 		e.fingerprint = ""
 		e.template = nil
 	}
-	result, err := e.compile(ctx, source, listing.People, nil, fullBudget())
-	if err != nil {
+	for i := range found.People {
+		if found.People[i].Problem != "" {
+			found.People[i].Content = nil // it is no whole save
+		}
+	}
+	var cache templateCache
+	jobs := cache.update(found, e, false)
+	if err := e.read(ctx, jobs, fullBudget()); err != nil {
 		return nil, nil, err
 	}
-	model := result.model
+	cache.addRead(jobs)
+	model := cache.assemble(found, e)
 	notes := notesOf(model)
-	for _, name := range listing.Loose {
+	for _, name := range found.Loose {
 		if picture.IsPicture(name) {
 			notes = append(notes, Note{Kind: Skipped, Path: name, Reason: "not in a person's folder"})
 		}
@@ -65,11 +71,26 @@ func Train(ctx context.Context, dir string, options Options) (*models.Model, []N
 	}
 	if options.Method != models.LSGM {
 		model.Method = options.Method
-		if model.State, err = learn(ctx, model, result.crops); err != nil {
+		if model.State, err = learn(ctx, model, cropsOf(model, jobs)); err != nil {
 			return nil, notes, err
 		}
 	}
-	return model, append(notes, Review(model)...), nil
+	return model, append(notes, e.review(model)...), nil
+}
+
+// cropsOf returns each person's faces.
+func cropsOf(model *models.Model, jobs []job) [][]face.Crop {
+	byID := map[string][]face.Crop{}
+	for _, j := range jobs {
+		if j.photo.Reason == "" {
+			byID[j.person] = append(byID[j.person], j.crop)
+		}
+	}
+	crops := make([][]face.Crop, len(model.People))
+	for i, person := range model.People {
+		crops[i] = byID[person.ID]
+	}
+	return crops
 }
 
 // learn trains a published method. That cannot be interrupted, so it is abandoned when ctx ends.

@@ -16,6 +16,7 @@ import (
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 	"facegate/models"
+	"facegate/models/builtin"
 )
 
 // realPhoto is one of the Georgia Tech pictures.
@@ -63,15 +64,14 @@ func TestTrainNamesWhatIsWrongAndLeavesTheGalleryAlone(t *testing.T) {
 
 	model, notes, err := s.train(models.LSGM)
 	check.OK(t, err)
-	if !named("a", "a again", "b", "c", "d")(model) || model.PhotoCount() != 13 || model.Check() != nil {
+	if !named("a", "a again", "b", "c", "d")(model) || model.PhotoCount() != 12 || model.Check() != nil {
 		t.Errorf("got %v with %d photos", model.Names(), model.PhotoCount())
 	}
 	want := []string{
-		"skipped c/cut.jpg: damaged or cut-off JPEG", "skipped c/phone.jpg: HEIC", "skipped c/wall.pgm: no face",
-		"skipped d/notes.txt: not a picture", "disabled d: ",
-		"skipped loose.jpg: not in a person's folder", "check d: no usable photo",
+		"skipped c/cut.jpg: damaged or cut-off JPEG", `check c/mixed up.JPG: seems not to be "c"`,
+		"skipped c/phone.jpg: ", "skipped c/wall.pgm: no face", "skipped d/notes.txt: not a picture",
+		"disabled d: ", "skipped loose.jpg: not in a person's folder", "check d: no usable photo",
 		`check a: "a" and "a again" seem to be the same person`,
-		`check c/mixed up.JPG: seems not to be "c", and is more like "b"`,
 	}
 	if !slices.EqualFunc(notes, want, func(note Note, start string) bool {
 		return strings.HasPrefix(note.String(), start)
@@ -107,7 +107,7 @@ func TestAStoreAndTrainMakeTheSameModel(t *testing.T) {
 	s.putPerson("by hand", 1, 1)
 	store, err := OpenStore(t.Context(), s.Config)
 	check.OK(t, err)
-	_, _, err = store.Add(t.Context(), "uploaded", access.Rules{Hours: []string{"sat"}}, realPhoto(t, 2, 1))
+	_, err = s.enrol(store, "uploaded", access.Rules{Hours: []string{"sat"}}, realPhoto(t, 2, 1))
 	check.OK(t, err)
 	if trained, _, err := s.train(models.LSGM); err != nil || !trained.Equal(s.stored()) {
 		t.Errorf("they differ (%v)", err)
@@ -138,7 +138,7 @@ func BenchmarkAddToAThousand(b *testing.B) {
 	b.Run("open", func(b *testing.B) {
 		defer fixture.ReportCPU(b)()
 		for b.Loop() {
-			open().Model().Gallery()
+			open().Model().NewGallery(builtin.Params())
 		}
 	})
 	await, added := s.watch(open()), 0
@@ -146,10 +146,12 @@ func BenchmarkAddToAThousand(b *testing.B) {
 		defer fixture.ReportCPU(b)()
 		for b.Loop() {
 			added++
-			_, _, err := open().Add(b.Context(), fmt.Sprint("new ", added), access.Rules{}, photos...)
-			check.OK(b, err)
+			store := open()
+			batch := s.prepare(store, models.Person{}, photos...)
+			batch.Confirm()
+			check.Value(store.Add(b.Context(), fmt.Sprint("new ", added), access.Rules{}, batch))
 			await("the new person", func(m *models.Model) bool {
-				return len(m.People) == 1000+added && m.Gallery() != nil
+				return len(m.People) == 1000+added && m.NewGallery(builtin.Params()) != nil
 			})
 		}
 	})

@@ -3,9 +3,9 @@ package enrol
 import (
 	"context"
 	"log/slog"
-	"os"
 	"path/filepath"
-	"strings"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -15,108 +15,155 @@ import (
 )
 
 const (
-	// settleTime lets an editor or a copy finish the file that it has begun.
-	settleTime = 100 * time.Millisecond
-	// Network file systems send no notifications, so the files are also looked at now and then.
-	slowPoll = time.Minute
-	// quickPoll stands in where notifications cannot be had.
-	quickPoll = 2 * time.Second
+	// debounce lets an editor or a copy finish the file that it has begun.
+	debounce = 100 * time.Millisecond
+	// Notifications miss mounts, links that are pointed elsewhere and network file systems, so the
+	// stamps are polled too: as often as takes 1/pollShare of the time, within these bounds.
+	minPoll   = 200 * time.Millisecond
+	maxPoll   = 5 * time.Second
+	pollShare = 200
+	// fullScan finds what neither does: a photo overwritten from another machine.
+	fullScan = time.Minute
+	// stallTime without a poll is a fault.
+	stallTime = time.Minute
+	// importRound is how often a long import's photos so far are put to use.
+	importRound = 2 * time.Second
 )
 
 // Watch follows the files until ctx ends, and calls onChange with each model after the one that
-// the store was opened with: from this store, another process, or a change by hand. Errors
-// are logged, and leave the old model in use. Only one Watch may run.
+// the store was opened with: from this store, another process, or a change by hand. What goes
+// wrong is logged, and shown by Health. Only one Watch may run at a time.
 func (s *Store) Watch(ctx context.Context, onChange func(*models.Model)) {
-	files := newNotifier(s.config)
+	s.changed.Send()
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	workers.Go(func() {
+		for wait(ctx, s.changed) {
+			if model := s.Model(); model != s.opened {
+				s.opened = model
+				onChange(model)
+			}
+		}
+	})
+	workers.Go(func() {
+		for wait(ctx, s.unread) {
+			last := s.Health().Warning
+			_ = s.readPhotos(ctx, backgroundBudget(importRound))
+			logNewError(last, s.Health().Warning)
+			_ = s.sync(ctx, syncOptions{})
+		}
+	})
+	s.watchFiles(ctx)
+}
+
+func wait(ctx context.Context, signal <-chan struct{}) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-signal:
+		return true
+	}
+}
+
+func (s *Store) watchFiles(ctx context.Context) {
+	files := newNotifier(s.config.Model)
 	defer files.close()
-	// The first scan catches what happened before the notifications began.
-	timer, due := time.NewTimer(0), true
-	defer timer.Stop()
-	soon := func() {
-		if !due {
-			timer.Reset(settleTime)
-			due = true
+	defer s.lastPoll.Store(nil)
+	poll := time.NewTimer(0)
+	reload := time.NewTimer(0)
+	pending := true
+	reloadSoon := func() {
+		if !pending {
+			reload.Reset(debounce)
+			pending = true
 		}
 	}
-	delivered, lastFailure := s.opened, ""
 	for {
+		s.lastPoll.Store(new(s.options.now()))
 		select {
 		case <-ctx.Done():
 			return
 		case event := <-files.events:
 			if files.isRelevant(event) {
-				soon()
+				reloadSoon()
 			}
-		case err := <-files.errors:
-			slog.Debug("notifications of changes were lost", "error", err)
-			soon()
-		case <-timer.C:
-			complete := files.watchFolders()
-			failure := ""
-			if err := s.Reload(ctx); err != nil && ctx.Err() == nil {
-				if failure = err.Error(); failure != lastFailure {
-					slog.Error("the people could not be reloaded in full", "error", err)
-				}
+		case <-files.errors: // notifications were lost
+			reloadSoon()
+		case <-s.refresh:
+			s.reopenEngine()
+			reloadSoon()
+		case <-s.scanned:
+			files.watch(s.current.Load().stamps)
+		case <-poll.C:
+			start := time.Now()
+			if s.isOutdated() {
+				reloadSoon()
 			}
-			lastFailure, due = failure, false
-			if timer.Reset(slowPoll); !complete {
-				timer.Reset(quickPoll)
+			poll.Reset(min(max(pollShare*time.Since(start), minPoll), maxPoll))
+		case <-reload.C:
+			_ = s.Reload(ctx)
+			if s.readFailure.Load() != nil {
+				s.unread.Send()
 			}
-		case <-s.changed:
-			now := s.current.Load()
-			if now.model != delivered {
-				delivered = now.model
-				onChange(delivered)
-			}
-			if now.unfinished {
-				soon()
-			}
+			pending = false
+			reload.Reset(fullScan)
 		}
+	}
+}
+
+func (s *Store) isOutdated() bool {
+	now := s.current.Load()
+	return !now.due.IsZero() && s.options.now().After(now.due) ||
+		slices.ContainsFunc(now.stamps, gallery.Stamp.Outdated)
+}
+
+// reopenEngine has the photos read again if a better network has been installed.
+func (s *Store) reopenEngine() {
+	e, err := s.options.openEngine()
+	if old := s.engine.Load(); err != nil {
+		slog.Error("carrying on with the networks as they were", "error", err)
+	} else if e.hasVerifier && !old.hasVerifier || e.framing == framedByYuNet && old.framing != framedByYuNet {
+		s.engine.Store(e)
 	}
 }
 
 // A notifier tells of changes to a store's files. Without inotify its channels are nil.
 type notifier struct {
-	watcher        *fsnotify.Watcher
-	events         <-chan fsnotify.Event
-	errors         <-chan error
-	gallery, model string
+	watcher *fsnotify.Watcher
+	events  <-chan fsnotify.Event
+	errors  <-chan error
+	model   string
+	watched map[string]gallery.Stamp
 }
 
-func newNotifier(config Config) *notifier {
+func newNotifier(model string) *notifier {
 	n := &notifier{}
-	n.model, _ = filepath.Abs(config.Model)
-	if config.Gallery != "" {
-		n.gallery, _ = filepath.Abs(config.Gallery)
-	}
+	n.model, _ = filepath.Abs(model)
 	if watcher, err := fsnotify.NewWatcher(); err == nil {
-		n.watcher, n.events, n.errors = watcher, watcher.Events, watcher.Errors
+		n.watcher = watcher
+		n.events = watcher.Events
+		n.errors = watcher.Errors
+		_ = watcher.Add(filepath.Dir(n.model))
 	}
 	return n
 }
 
-// watchFolders watches every folder that exists now, and reports whether it could.
-func (n *notifier) watchFolders() (complete bool) {
-	if n.watcher == nil {
-		return false
-	}
-	complete = n.watcher.Add(filepath.Dir(n.model)) == nil
-	if n.gallery == "" {
-		return complete
-	}
-	complete = n.watcher.Add(n.gallery) == nil && complete
-	entries, _ := os.ReadDir(n.gallery) // Reload reports it
-	for _, entry := range entries {
-		if !entry.Type().IsRegular() && !gallery.IsClutter(entry.Name()) {
-			complete = n.watcher.Add(filepath.Join(n.gallery, entry.Name())) == nil && complete
+// watch adds the folders and linked files that are new or changed. Polling covers any that it cannot add.
+func (n *notifier) watch(stamps []gallery.Stamp) {
+	watched := map[string]gallery.Stamp{}
+	for _, stamp := range stamps {
+		if n.watcher != nil && stamp.Notify && (n.watched[stamp.Path] == stamp || n.watcher.Add(stamp.Path) == nil) {
+			watched[stamp.Path] = stamp
 		}
 	}
-	return complete
+	n.watched = watched
 }
 
+// isRelevant passes over the model's neighbours, and a file server's own files.
 func (n *notifier) isRelevant(event fsnotify.Event) bool {
-	inGallery := n.gallery != "" && strings.HasPrefix(event.Name+"/", n.gallery+"/")
-	return event.Name == n.model || inGallery && !gallery.IsClutter(filepath.Base(event.Name))
+	_, itself := n.watched[event.Name]
+	_, inFolder := n.watched[filepath.Dir(event.Name)]
+	return event.Name == n.model || itself || inFolder && !gallery.IsClutter(filepath.Base(event.Name))
 }
 
 func (n *notifier) close() {

@@ -5,53 +5,136 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 
 	"facegate/daemon/audit"
 	"facegate/internal/enrol"
 	"facegate/internal/event"
 	"facegate/internal/people/access"
+	"facegate/internal/people/gallery"
+	"facegate/models"
 )
 
-// Add enrols a new person. If no picture can be used, the error is an UnusableError.
+// Add enrols a new person. If no picture can be used, the error is an UnusableError or an UnconfirmedError.
 func (s *Service) Add(ctx context.Context, name string, rules access.Rules, upload Upload) (Enrolment, error) {
 	if err := s.ReadOnly(); err != nil {
 		return Enrolment{}, err
 	}
-	person, results, err := s.config.Store.Add(ctx, name, rules, upload.Pictures...)
-	return s.enrolled(person.ID, upload, results, err)
+	name, err := gallery.CleanName(name)
+	if err != nil {
+		return Enrolment{}, enrol.Refuse(enrol.ErrInvalid, "%v", err)
+	}
+	if slices.Contains(s.model().Names(), name) {
+		return Enrolment{}, enrol.NameTaken(name)
+	}
+	if err := enrol.CheckRules(rules); err != nil {
+		return Enrolment{}, err
+	}
+	batch, err := s.prepare(ctx, models.Person{Name: name}, upload, s.questions(models.Person{}, name, rules))
+	if err != nil {
+		return Enrolment{}, err
+	}
+	id, err := s.config.Store.Add(ctx, name, rules, batch)
+	if err != nil {
+		return Enrolment{}, err
+	}
+	return s.enrolled(ctx, id, upload, batch)
 }
 
-// AddPhotos gives a person more photos. If no picture can be used, the error is an UnusableError.
+// AddPhotos gives a person more photos. Its errors are those of Add.
 func (s *Service) AddPhotos(ctx context.Context, id string, upload Upload) (Enrolment, error) {
 	if err := s.ReadOnly(); err != nil {
 		return Enrolment{}, err
 	}
-	results, err := s.config.Store.AddPhotos(ctx, id, upload.Pictures...)
-	return s.enrolled(id, upload, results, err)
-}
-
-// enrolled turns what the store returned for an upload into the service's answer.
-func (s *Service) enrolled(id string, upload Upload, results []enrol.Result, err error) (Enrolment, error) {
-	answer := Enrolment{Added: []string{}, Skipped: []Skipped{}}
-	for _, result := range results {
-		if result.Reason != "" {
-			answer.Skipped = append(answer.Skipped, Skipped{File: result.Name, Reason: result.Reason})
-		} else {
-			answer.Added = append(answer.Added, result.File)
-		}
-	}
-	if errors.Is(err, enrol.ErrNoFaces) {
-		return Enrolment{}, UnusableError{Skipped: answer.Skipped}
-	} else if err != nil {
+	person, err := s.person(id)
+	if err != nil {
 		return Enrolment{}, err
 	}
-	person, err := s.person(id)
-	answer.Person = s.describe(person)
-	answer.Warnings = warnings(s.model(), person)
+	batch, err := s.prepare(ctx, person, upload, nil)
+	if err == nil {
+		err = s.config.Store.AddPhotos(ctx, id, batch)
+	}
+	if err != nil {
+		return Enrolment{}, err
+	}
+	return s.enrolled(ctx, id, upload, batch)
+}
+
+// prepare reads an upload's pictures. It asks all questions at once, since one confirmation answers them all.
+func (s *Service) prepare(
+	ctx context.Context, person models.Person, upload Upload, questions []string,
+) (*enrol.Batch, error) {
+	// A reported visitor may be enrolled under any name but the one that they were taken for.
+	stored, _ := s.readReports() // without it, names tell whom entries are about
+	batch, err := s.config.Store.Prepare(ctx, person, upload.Pictures, func(other models.Person) bool {
+		return lookAlikeOf(other) != "" && !stored.isAbout(other, person)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if upload.Confirm {
+		batch.Confirm()
+		questions = nil
+	}
+	results, skipped := resultsOf(batch)
+	held := false
+	for _, photo := range skipped {
+		if photo.Held {
+			held = true
+			questions = append(questions, photo.File+" "+photo.Reason)
+		}
+	}
+	switch {
+	case batch.Usable() == 0 && !held:
+		return nil, UnusableError{Skipped: skipped, Results: results}
+	case batch.Usable() == 0, upload.Ask && len(questions) > 0:
+		return nil, UnconfirmedError{Questions: questions, Results: results}
+	}
+	return batch, nil
+}
+
+func resultsOf(batch *enrol.Batch) (results []Result, skipped []Skipped) {
+	skipped = []Skipped{}
+	for i, r := range batch.Results {
+		result := Result{Index: i, Name: r.Name, Status: StatusUsable, File: r.Photo.File.Name, Reason: r.Photo.Reason}
+		switch {
+		case r.Photo.Held:
+			result.Status = StatusHeld
+		case result.Reason != "":
+			result.Status = StatusSkipped
+		case result.File != "":
+			result.Status = StatusAdded
+		}
+		if result.Reason != "" {
+			skipped = append(skipped, Skipped{File: r.Name, Reason: result.Reason, Held: r.Photo.Held})
+		}
+		results = append(results, result)
+	}
+	return results, skipped
+}
+
+// enrolled does what follows from a stored batch, and returns the service's answer.
+func (s *Service) enrolled(ctx context.Context, id string, upload Upload, batch *enrol.Batch) (Enrolment, error) {
+	var answer Enrolment
+	var added []models.Photo
+	answer.Results, answer.Skipped = resultsOf(batch)
+	for _, result := range batch.Results {
+		if result.Photo.Reason == "" {
+			added = append(added, result.Photo)
+			answer.Added = append(answer.Added, result.Photo.File.Name)
+		}
+	}
+	notes, err := s.settleReports(context.WithoutCancel(ctx), id, added, upload.Visits)
 	for _, visit := range upload.Visits {
 		err = errors.Join(err, s.eraseSnapshot(visit))
 	}
-	return answer, err
+	person, getErr := s.Get(id)
+	answer.Person = person
+	answer.Warnings = append(append([]string{}, notes...), person.Warnings...)
+	for _, doubt := range person.Doubts {
+		answer.Warnings = append(answer.Warnings, doubt.File+" "+doubt.Reason)
+	}
+	return answer, errors.Join(err, getErr)
 }
 
 // eraseSnapshot is for a stranger who has been enrolled: the snapshot is not filed under

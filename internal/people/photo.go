@@ -2,7 +2,6 @@ package people
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -41,17 +40,43 @@ func (s *Service) RemovePhoto(ctx context.Context, id, file string) (Person, err
 	return s.Get(id)
 }
 
-// Thumbnail returns a small JPEG of the face that was enrolled from a photo.
+// ConfirmPhoto puts to use a photo in a person's folder that is held back.
+func (s *Service) ConfirmPhoto(ctx context.Context, id, file string) (Person, error) {
+	if err := s.ReadOnly(); err != nil {
+		return Person{}, err
+	}
+	if err := s.config.Store.ConfirmPhoto(ctx, id, file); err != nil {
+		return Person{}, err
+	}
+	return s.Get(id)
+}
+
+// Usable says why a picture could not be enrolled, or returns "".
+func (s *Service) Usable(_ context.Context, picture []byte) (reason string) {
+	if err := s.ReadOnly(); err != nil {
+		return err.Error()
+	}
+	reader := s.config.Store.NewReader()
+	defer reader.Close()
+	photo, err := reader.Read(picture)
+	if err != nil {
+		return err.Error()
+	}
+	return photo.Reason
+}
+
+// Thumbnail returns a small JPEG of the face in one of a person's files, or of all of it if no face stands out.
 func (s *Service) Thumbnail(ctx context.Context, id, file string) ([]byte, error) {
 	person, err := s.person(id)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(person.Photos, func(p models.Photo) bool { return p.File.Name == file })
+	photos := slices.Concat(person.Photos, person.Skipped)
+	i := slices.IndexFunc(photos, func(p models.Photo) bool { return p.File.Name == file })
 	if i < 0 {
-		return nil, fmt.Errorf("photo %q: %w", file, enrol.ErrNotFound)
+		return nil, enrol.NoPhoto(file)
 	}
-	return s.thumbnails.get(thumbnailKey{person: id, file: person.Photos[i].File}, func() ([]byte, error) {
+	return s.thumbnails.get(thumbnailKey{person: id, file: photos[i].File}, func() ([]byte, error) {
 		if err := ctx.Err(); err != nil { // the caller gave up while this one waited its turn
 			return nil, err
 		}
@@ -74,7 +99,7 @@ func makeThumbnail(data []byte, modelsDir string) ([]byte, error) {
 		return nil, err
 	}
 	defer detector.Close()
-	faces, err := detector.Find(img)
+	faces, _, err := detector.FindUpright(&img)
 	if err != nil {
 		return nil, err
 	}

@@ -5,60 +5,39 @@ import (
 	"path/filepath"
 	"slices"
 
-	"facegate/internal/enrol"
 	"facegate/models"
-	"facegate/recognize"
 )
 
-func embeddingsOf(person models.Person) []recognize.Embedding {
-	embeddings := make([]recognize.Embedding, len(person.Photos))
-	for i, photo := range person.Photos {
-		embeddings[i] = *(*recognize.Template)(photo.Template).Embedding()
-	}
-	return embeddings
-}
-
-// closest returns which of embeddings is most like target, and how much. It is -1 if there are none.
-func closest(embeddings []recognize.Embedding, target recognize.Embedding) (index int, similarity float64) {
-	index, similarity = -1, -1
-	for i := range embeddings {
-		if s := embeddings[i].Similarity(target); s > similarity {
-			index, similarity = i, s
-		}
-	}
-	return index, similarity
-}
-
-// warnings reviews one person against the few who resemble them, as reviewing everybody grows
-// with the square of the gallery.
-func warnings(model *models.Model, person models.Person) []string {
+// review returns the doubts about each of a person's photos, and about them as a whole. It compares them with
+// the few who resemble them, as reviewing everybody grows with the square of the gallery.
+func (s *Service) review(person models.Person) (doubts []Skipped, warnings []string) {
 	const shortlist = 5
 	type candidate struct {
-		index      int
+		person     *models.Person
 		similarity float64
 	}
-	own := embeddingsOf(person)
+	model := s.model()
 	var others []candidate
-	for i, other := range model.People {
-		if other.ID != person.ID && len(other.Photos) > 0 {
-			_, similarity := closest(own, recognize.MeanEmbedding(embeddingsOf(other)...))
-			others = append(others, candidate{index: i, similarity: similarity})
+	for i := range model.People {
+		other := &model.People[i]
+		if other.ID != person.ID && len(other.Photos) > 0 && len(person.Photos) > 0 {
+			first := s.config.Store.Compare(person.Photos[0], other.Photos...)
+			last := s.config.Store.Compare(person.Photos[len(person.Photos)-1], other.Photos...)
+			others = append(others, candidate{person: other, similarity: max(first.Similarity, last.Similarity)})
 		}
 	}
 	slices.SortFunc(others, func(a, b candidate) int { return cmp.Compare(b.similarity, a.similarity) })
 	few := *model
 	few.People = []models.Person{person} // a doubt about two people is filed under the first
 	for _, other := range others[:min(len(others), shortlist)] {
-		few.People = append(few.People, model.People[other.index])
+		few.People = append(few.People, *other.person)
 	}
-
-	messages := []string{}
-	for _, note := range enrol.Review(&few) {
+	for _, note := range s.config.Store.Review(&few) {
 		if note.Path == person.Folder {
-			messages = append(messages, note.Reason)
+			warnings = append(warnings, note.Reason)
 		} else if filepath.Dir(note.Path) == person.Folder {
-			messages = append(messages, filepath.Base(note.Path)+" "+note.Reason)
+			doubts = append(doubts, Skipped{File: filepath.Base(note.Path), Reason: note.Reason})
 		}
 	}
-	return messages
+	return doubts, append(warnings, s.similarNames(person.ID, person.Name)...)
 }

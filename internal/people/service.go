@@ -3,13 +3,14 @@
 package people
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"sync"
 	"time"
 
-	"facegate/daemon/audit"
 	"facegate/internal/enrol"
 	"facegate/internal/people/access"
 	"facegate/models"
@@ -28,7 +29,7 @@ type Config struct {
 type Service struct {
 	config     Config
 	thumbnails thumbnailCache
-	disputes   sync.Mutex // guards the disputes file
+	reports    sync.Mutex // guards their file
 }
 
 // New returns a Service. It opens nothing, and needs no closing.
@@ -48,16 +49,30 @@ func (s *Service) Count() int { return len(s.model().People) }
 // List returns everybody, sorted by folder.
 func (s *Service) List(context.Context) ([]Person, error) {
 	everybody := []Person{}
+	doors := s.siteDoors()
 	for _, person := range s.model().People {
-		everybody = append(everybody, s.describe(person))
+		everybody = append(everybody, s.describe(person, doors))
 	}
 	return everybody, nil
 }
 
-// Get returns one person.
+// Has reports whether somebody is enrolled.
+func (s *Service) Has(id string) bool {
+	_, found := s.model().Person(id)
+	return found
+}
+
+// Get returns one person, with any doubts about their photos.
 func (s *Service) Get(id string) (Person, error) {
 	person, err := s.person(id)
-	return s.describe(person), err
+	if err != nil {
+		return Person{}, err
+	}
+	described := s.describe(person, s.siteDoors())
+	doubts, warnings := s.review(person)
+	described.Doubts = doubts
+	described.Warnings = append(described.Warnings, warnings...)
+	return described, nil
 }
 
 // Change renames a person or changes their rules.
@@ -65,32 +80,29 @@ func (s *Service) Change(ctx context.Context, id string, change Change) (Person,
 	if err := s.ReadOnly(); err != nil {
 		return Person{}, err
 	}
-	// Rules go first, so that a name that is refused does not hold up a revocation.
-	if change.Rules != nil {
-		if err := s.config.Store.ChangeRules(ctx, id, change.Rules.Apply); err != nil {
-			return Person{}, err
+	err := s.config.Store.Change(ctx, id, func(name *string, rules *access.Rules) error {
+		before := models.Person{ID: id, Name: *name, Rules: rules.Clone()}
+		if change.Revision != "" && change.Revision != revisionOf(before) {
+			return enrol.ErrStale
 		}
-	}
-	if change.Name != nil {
-		if err := s.config.Store.Rename(ctx, id, *change.Name); err != nil {
-			return Person{}, err
+		set(name, change.Name)
+		if change.Rules != nil {
+			change.Rules.Apply(rules)
 		}
+		if questions := s.questions(before, *name, *rules); change.Ask && !change.Confirm && len(questions) > 0 {
+			return cmp.Or[error](enrol.CheckRules(*rules), UnconfirmedError{Questions: questions})
+		}
+		return nil
+	})
+	if err != nil {
+		return Person{}, err
 	}
 	return s.Get(id)
 }
 
-// Remove erases a person's photos, templates and snapshots.
-func (s *Service) Remove(ctx context.Context, id string) error {
-	if err := s.ReadOnly(); err != nil {
-		return err
-	}
-	err := s.config.Store.Remove(ctx, id)
-	s.thumbnails.forget(id)
-	// Even a removal that reports an error may have taken the person out.
-	if _, remains := s.model().Person(id); !remains && s.config.AuditDir != "" {
-		err = errors.Join(err, audit.Forget(s.config.AuditDir, id))
-	}
-	return err
+func revisionOf(person models.Person) string {
+	sum := sha256.Sum256(append([]byte(person.Name+"\n"), person.Rules.Encode()...))
+	return hex.EncodeToString(sum[:8])
 }
 
 func (s *Service) model() *models.Model {
@@ -103,26 +115,30 @@ func (s *Service) model() *models.Model {
 func (s *Service) person(id string) (models.Person, error) {
 	person, found := s.model().Person(id)
 	if !found {
-		return person, fmt.Errorf("person %q: %w", id, enrol.ErrNotFound)
+		return person, enrol.ErrNoPerson
 	}
 	return person, nil
 }
 
-func (s *Service) describe(person models.Person) Person {
+func (s *Service) describe(person models.Person, doors []string) Person {
 	described := Person{
-		ID:      person.ID,
-		Name:    person.Name,
-		Rules:   person.Rules,
-		Refusal: person.Rules.Refusal(time.Now(), access.ClockSet(), s.config.Door),
-		Problem: person.Problem,
-		Photos:  []string{},
-		Skipped: []Skipped{},
+		ID:        person.ID,
+		Name:      person.Name,
+		Rules:     person.Rules,
+		Refusal:   person.Rules.Refusal(time.Now(), access.ClockSet(), s.config.Door),
+		Revision:  revisionOf(person),
+		LookAlike: lookAlikeOf(person) != "",
+		Warnings:  doubtsAbout(person.Rules, doors),
+		Problem:   person.Problem,
+		Photos:    []string{},
+		Skipped:   []Skipped{},
 	}
 	for _, photo := range person.Photos {
 		described.Photos = append(described.Photos, photo.File.Name)
 	}
 	for _, photo := range person.Skipped {
-		described.Skipped = append(described.Skipped, Skipped{File: photo.File.Name, Reason: photo.Reason})
+		described.Skipped = append(described.Skipped,
+			Skipped{File: photo.File.Name, Reason: photo.Reason, Held: photo.Held})
 	}
 	return described
 }

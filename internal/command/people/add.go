@@ -13,6 +13,7 @@ import (
 	"facegate/daemon/web/api"
 	"facegate/detect"
 	"facegate/detect/picture"
+	"facegate/internal/enrol"
 	"facegate/internal/enrol/pick"
 	"facegate/internal/people"
 	"facegate/internal/people/access"
@@ -34,6 +35,9 @@ var videoExtensions = []string{".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", 
 
 // Add enrols somebody, or gives them more photos.
 func (c *Client) Add(ctx context.Context, a Addition) error {
+	if err := c.complete(ctx); err != nil {
+		return err
+	}
 	store, err := c.destination(ctx, a)
 	if err != nil {
 		return err
@@ -42,16 +46,23 @@ func (c *Client) Add(ctx context.Context, a Addition) error {
 	if err != nil {
 		return err
 	}
-	result, err := store(people.Upload{Pictures: pictures})
+	var result people.Enrolment
+	err = c.confirming(func(ask, confirm bool) (err error) {
+		result, err = store(people.Upload{Pictures: pictures, Ask: ask, Confirm: confirm})
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	for _, skipped := range result.Skipped {
-		fmt.Fprintf(c.out, "skipped %s: %s\n", terminal.Escape(skipped.File), terminal.Escape(skipped.Reason))
+		text := terminal.Escape(skipped.File + ": " + skipped.Reason)
+		if skipped.Held {
+			fmt.Fprintf(c.out, "held back %s; if it is them, add it again with --more --confirm\n", text)
+		} else {
+			fmt.Fprintf(c.out, "skipped %s\n", text)
+		}
 	}
-	for _, warning := range result.Warnings {
-		fmt.Fprintf(c.out, "warning: %s\n", terminal.Escape(warning))
-	}
+	c.warn(result.Warnings)
 	_, err = fmt.Fprintf(c.out, "Stored %d of %d pictures for %s. Access: %s.\n",
 		len(result.Added), len(pictures), result.Person.Name, accessOf(result.Person))
 	return err
@@ -73,7 +84,7 @@ func (c *Client) destination(ctx context.Context, a Addition) (storeFunc, error)
 	}
 	_, err = gallery.CleanName(a.Name)
 	return func(u people.Upload) (people.Enrolment, error) { return c.service.Add(ctx, a.Name, a.Rules, u) },
-		errors.Join(err, a.Rules.Validate())
+		errors.Join(err, enrol.CheckRules(a.Rules))
 }
 
 func (c *Client) gather(ctx context.Context, a Addition) (pictures []people.Picture, err error) {

@@ -14,6 +14,9 @@ import (
 
 // List prints everybody as a table, or as a JSON line each.
 func (c *Client) List(ctx context.Context, asJSON bool) error {
+	if err := c.complete(ctx); err != nil {
+		return err
+	}
 	everybody, err := c.service.List(ctx)
 	if err != nil {
 		return err
@@ -37,7 +40,21 @@ func (c *Client) List(ctx context.Context, asJSON bool) error {
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", terminal.Escape(person.Name), photos, accessOf(person), person.ID)
 	}
-	return table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	for _, person := range everybody {
+		for _, warning := range person.Warnings {
+			c.warn([]string{person.Name + ": " + warning})
+		}
+		for _, photo := range person.Skipped {
+			if photo.Held {
+				c.warn([]string{fmt.Sprintf("%s: %s %s; it is held back until `facegate people confirm`",
+					person.Name, photo.File, photo.Reason)})
+			}
+		}
+	}
+	return nil
 }
 
 func accessOf(person people.Person) string {

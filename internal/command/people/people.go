@@ -3,6 +3,7 @@
 package people
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -10,8 +11,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
+	"facegate/daemon/audit"
 	"facegate/daemon/config"
 	"facegate/daemon/web"
 	"facegate/internal/enrol"
@@ -31,20 +36,30 @@ type service interface {
 	Add(ctx context.Context, name string, rules access.Rules, upload people.Upload) (people.Enrolment, error)
 	AddPhotos(ctx context.Context, id string, upload people.Upload) (people.Enrolment, error)
 	Change(ctx context.Context, id string, change people.Change) (people.Person, error)
-	Remove(ctx context.Context, id string) error
+	ConfirmPhoto(ctx context.Context, id, file string) (people.Person, error)
+	Erase(ctx context.Context, id string, eraseName bool) (people.Erasure, error)
 }
 
 // A Client reads and changes the people of one gallery.
 type Client struct {
-	out     io.Writer
-	config  config.Config
-	service service
+	out       io.Writer
+	config    config.Config
+	service   service
+	store     *enrol.Store  // nil where a daemon has it
+	answers   *bufio.Reader // nil where there is nobody to ask
+	confirmed bool
 }
 
 // Open connects to the daemon, or else opens the gallery. Answers are written to out.
-func Open(ctx context.Context, place Place, out io.Writer) (*Client, error) {
+// With confirmed, the client goes ahead with whatever it would ask about.
+func Open(ctx context.Context, place Place, confirmed bool, out io.Writer) (*Client, error) {
 	client, err := open(ctx, place, out)
-	return client, ExplainPermission(err)
+	if err != nil {
+		return nil, ExplainPermission(err)
+	}
+	client.answers = userInput()
+	client.confirmed = confirmed
+	return client, nil
 }
 
 // ExplainPermission adds the usual remedy to an error that comes of being the wrong user.
@@ -70,7 +85,7 @@ func open(ctx context.Context, place Place, out io.Writer) (*Client, error) {
 			return &Client{out: out, config: settings, service: socketClient{transport: daemon.Transport}}, err
 		}
 	}
-	store, err := enrol.OpenStore(ctx, settings.Store())
+	store, err := enrol.Open(ctx, settings.Store())
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +96,7 @@ func open(ctx context.Context, place Place, out io.Writer) (*Client, error) {
 		AuditDir:  settings.Audit.Dir,
 		ModelsDir: settings.Models,
 	})
-	return &Client{out: out, config: settings, service: local}, nil
+	return &Client{out: out, config: settings, service: local, store: store}, nil
 }
 
 // load also reports whether the place is the one that a daemon with these settings would use.
@@ -127,27 +142,84 @@ func (c *Client) find(ctx context.Context, who string) (people.Person, error) {
 
 // Change renames somebody or changes their rules.
 func (c *Client) Change(ctx context.Context, who string, change people.Change) error {
+	defer c.completeBriefly(ctx)
 	person, err := c.find(ctx, who)
 	if err != nil {
 		return err
 	}
-	person, err = c.service.Change(ctx, person.ID, change)
+	id := person.ID
+	err = c.confirming(func(ask, confirm bool) (err error) {
+		change.Ask = ask
+		change.Confirm = confirm
+		person, err = c.service.Change(ctx, id, change)
+		return err
+	})
 	if err != nil {
 		return err
+	}
+	if change.Rules == nil || change.Rules.Disabled == nil {
+		c.warn(person.Warnings)
 	}
 	_, err = fmt.Fprintf(c.out, "%s: %s\n", person.Name, accessOf(person))
 	return err
 }
 
-// Remove erases somebody.
-func (c *Client) Remove(ctx context.Context, who string) error {
+// Confirm puts to use photos in somebody's folder that are held back.
+func (c *Client) Confirm(ctx context.Context, who string, files []string) error {
+	if err := c.complete(ctx); err != nil {
+		return err
+	}
+	person, err := c.find(ctx, who)
+	for i := 0; i < len(files) && err == nil; i++ {
+		person, err = c.service.ConfirmPhoto(ctx, person.ID, filepath.Base(files[i]))
+	}
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(c.out, "%s: photos in use: %d.\n", person.Name, len(person.Photos))
+	return err
+}
+
+// Remove erases somebody, and says what stays.
+func (c *Client) Remove(ctx context.Context, who string, eraseName bool) error {
+	defer c.completeBriefly(ctx)
 	person, err := c.find(ctx, who)
 	if err != nil {
 		return err
 	}
-	if err := c.service.Remove(ctx, person.ID); err != nil {
+	erasure, err := c.service.Erase(ctx, person.ID, eraseName)
+	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(c.out, "Removed %s, and erased their photos, templates and snapshots.\n", person.Name)
+	fmt.Fprintf(c.out, "Removed %s, and erased:\n  %s\nWhat stays:\n  %s\n",
+		person.Name, strings.Join(erasure.Erased, "\n  "), strings.Join(erasure.Kept, "\n  "))
+	if eraseName || c.config.Audit.Dir == "" {
+		return nil
+	}
+	if !c.agrees("Take their name out of the audit log too?") {
+		_, err = fmt.Fprintf(c.out, "To take their name out of the audit log: facegate events --erase %s\n", person.ID)
+		return err
+	}
+	records, err := audit.ErasePerson(c.config.Audit.Dir, person.ID)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(c.out, "Records that no longer name them: %d. "+
+		"Each keeps its time, door, camera, decision and score.\n", records)
 	return err
+}
+
+// complete reads the gallery's new photos, where no daemon does.
+func (c *Client) complete(ctx context.Context) error {
+	if c.store == nil {
+		return nil
+	}
+	return c.store.Complete(ctx)
+}
+
+// completeBriefly is for after a change that must not wait for an import. The next command or daemon does the rest.
+func (c *Client) completeBriefly(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	_ = c.complete(ctx)
 }

@@ -15,6 +15,7 @@ import (
 	"facegate/daemon/web/api"
 	"facegate/internal/people"
 	"facegate/internal/people/access"
+	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 )
 
@@ -97,7 +98,14 @@ func TestOnePersonFromStartToEnd(t *testing.T) {
 	s.people("disabled", "rules", "Zoé", "--hours", "", "--door", "")
 	s.people("Zoé: always", "enable", "Zoé")
 
-	s.people("seem to be the same person", "add", "Again", s.photo("s01/04"), s.photo("s01/05"), s.photo("s01/06"))
+	s.refused("year 0027", "rules", "Zoé", "--from", "0027-01-01")
+	s.people(`no known door is called "fornt"`, "rules", "Zoé", "--door", "fornt")
+
+	s.refused("give --confirm", "add", "Zoé", "--more", s.photo("s02/01"))
+	s.write("data/gallery/Zoé/dropped.jpg", string(check.Value(os.ReadFile(s.photo("s02/01")))))
+	s.people("dropped.jpg seems not to be", "list")
+	s.people("in use: 4", "confirm", "Zoé", "dropped.jpg")
+	s.people("seem to be the same person", "add", "Again", "--confirm", s.photo("s01/04"), s.photo("s01/05"))
 	s.refused("nobody is enrolled", "remove", "Zoë")
 	s.people("Removed Zoé", "remove", "Zoé")
 	if folders, _ := os.ReadDir(filepath.Join(s.dir, "data", "gallery")); len(folders) != 1 || len(s.list()) != 1 {
@@ -110,7 +118,7 @@ func TestNamesStayIntactInAnyGallery(t *testing.T) {
 	s.place = []string{"--gallery", "faces", "--model", "faces.lsgm", "--models", fixture.Data(t, "models")}
 	names := []string{"C.G.B. Doe", "Zoë", "Zoé", "李明", "a/b", "+", "#", "..", "unknown", "=1+1", "<b>x</b>"}
 	for _, name := range names {
-		s.people("for "+name+".", "add", name, s.photo("s01/01"))
+		s.people("for "+name+".", "add", name, "--confirm", s.photo("s01/01"))
 	}
 	s.people("Removed ..,", "remove", "..")
 	s.place = []string{"--model", "faces.lsgm"}

@@ -39,8 +39,15 @@ func (c socketClient) Change(ctx context.Context, id string, change people.Chang
 	return person, err
 }
 
-func (c socketClient) Remove(ctx context.Context, id string) error {
-	return c.call(ctx, http.MethodDelete, personPath(id), "", nil, nil)
+func (c socketClient) ConfirmPhoto(ctx context.Context, id, file string) (person people.Person, err error) {
+	err = c.call(ctx, http.MethodPost, personPath(id)+"/photos/"+url.PathEscape(file)+"/confirm", "", nil, &person)
+	return person, err
+}
+
+func (c socketClient) Erase(ctx context.Context, id string, eraseName bool) (erasure people.Erasure, err error) {
+	query := fmt.Sprint("?report=true&erase_name=", eraseName)
+	err = c.call(ctx, http.MethodDelete, personPath(id)+query, "", nil, &erasure)
+	return erasure, err
 }
 
 // capture takes pictures of the person at a camera.
@@ -62,6 +69,12 @@ func (c socketClient) upload(
 ) (answer people.Enrolment, err error) {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
+	if upload.Ask {
+		fields["ask"] = "true"
+	}
+	if upload.Confirm {
+		fields["confirm"] = "true"
+	}
 	for name, value := range fields {
 		_ = form.WriteField(name, value) // a buffer takes every write
 	}
@@ -88,7 +101,7 @@ func (c socketClient) call(ctx context.Context, method, path, contentType string
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return refusalOf(response)
 	}
-	if answer == nil {
+	if response.StatusCode == http.StatusNoContent {
 		return nil
 	}
 	return json.NewDecoder(response.Body).Decode(answer)
@@ -97,12 +110,15 @@ func (c socketClient) call(ctx context.Context, method, path, contentType string
 // refusalOf returns the error that the service would have.
 func refusalOf(response *http.Response) error {
 	var refusal struct {
-		Error   string
-		Skipped []people.Skipped
+		Error     string
+		Skipped   []people.Skipped
+		Questions []string
 	}
 	switch err := json.NewDecoder(response.Body).Decode(&refusal); {
 	case err != nil:
 		return errors.New("the daemon answered " + response.Status)
+	case len(refusal.Questions) > 0:
+		return people.UnconfirmedError{Questions: refusal.Questions}
 	case len(refusal.Skipped) > 0:
 		return people.UnusableError{Skipped: refusal.Skipped}
 	}

@@ -12,7 +12,6 @@ import (
 	"facegate/detect"
 	"facegate/detect/picture"
 	"facegate/models/builtin"
-	"facegate/recognize"
 )
 
 // The reasons why nothing is picked.
@@ -25,7 +24,6 @@ var (
 type Picker struct {
 	detector     *detect.Detector
 	zone         detect.Zone
-	embedder     *recognize.Gallery // empty: only to compute embeddings
 	observations []observation
 	crowded      int // frames in which no face stood out
 	flaws        map[detect.Flaw]int
@@ -40,7 +38,6 @@ func Open(modelsDir string, zone detect.Zone) (*Picker, error) {
 	return &Picker{
 		detector: detector,
 		zone:     zone,
-		embedder: recognize.NewGallery(builtin.Params(), nil),
 		flaws:    map[detect.Flaw]int{},
 	}, nil
 }
@@ -66,10 +63,11 @@ func (p *Picker) Add(frame gocv.Mat) error {
 		if err != nil {
 			return err
 		}
+		embedding, _ := builtin.Params().Embed(found.Crop)
 		p.observations = append(p.observations, observation{
 			jpeg:      jpeg,
 			sharpness: detect.Sharpness(found.Crop),
-			embedding: p.embedder.Match(found.Crop).Embedding,
+			embedding: embedding,
 		})
 	}
 	return nil

@@ -167,7 +167,7 @@ func parseMoment(text string, zone *time.Location) (start, end time.Time, err er
 		return start, end, nil
 	}
 	if day, err := time.Parse("2006-1-2", text); err == nil {
-		return startOf(day, zone), startOf(day.AddDate(0, 0, 1), zone), nil
+		return StartOfDay(day, zone), StartOfDay(day.AddDate(0, 0, 1), zone), nil
 	}
 	for _, layout := range instantLayouts {
 		if instant, err := time.ParseInLocation(layout, strings.Replace(text, " ", "T", 1), zone); err == nil {
@@ -177,7 +177,8 @@ func parseMoment(text string, zone *time.Location) (start, end time.Time, err er
 	return start, end, fmt.Errorf("%q is not a date such as 2027-03-31 or 2027-03-31 18:00 (year, month, day)", text)
 }
 
-func startOf(day time.Time, zone *time.Location) time.Time {
+// StartOfDay returns the first moment, in zone, of day's date.
+func StartOfDay(day time.Time, zone *time.Location) time.Time {
 	start := time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, zone)
 	if start.Day() != day.Day() { // summer time skipped this midnight
 		_, start = start.ZoneBounds()

@@ -25,7 +25,7 @@ type Person struct {
 	// Problem says why the folder's id or rules are in doubt. Such a person is disabled.
 	Problem string
 	Content []byte // of the person file; nil without one
-	Changed int64  // when the folder or a photo in it last changed, in Unix nanoseconds
+	Changed int64  // when the folder or a file in it last changed, in Unix nanoseconds
 	Copying bool   // the folder holds a copying tool's temporary file
 
 	confirmed map[string]int64
@@ -105,7 +105,7 @@ func (s *Scanner) scanPerson(person *Person, dir string) (stamps []Stamp) {
 	person.Changed = stamps[0].state.changed
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		person.setProblem(err.Error())
+		person.SetProblem(err.Error())
 	}
 	leftover := ""
 	for _, entry := range entries {
@@ -115,8 +115,9 @@ func (s *Scanner) scanPerson(person *Person, dir string) (stamps []Stamp) {
 			stamp := StampOf(path)
 			stamp.Notify = stamp.Notify || entry.Type()&fs.ModeSymlink != 0
 			stamps = append(stamps, stamp)
+			person.Changed = max(person.Changed, stamp.state.changed)
 			if err := s.read(person, path); err != nil {
-				person.setProblem(err.Error())
+				person.SetProblem(err.Error())
 			}
 			continue
 		}
@@ -136,20 +137,21 @@ func (s *Scanner) scanPerson(person *Person, dir string) (stamps []Stamp) {
 			person.confirmed = readConfirmed(path)
 		case IsClutter(name):
 		case resemblesPersonFile(name):
-			person.setProblem(fmt.Sprintf("%s: rules are read only from a file named %s", path, PersonFile))
+			person.SetProblem(fmt.Sprintf("%s: rules are read only from a file named %s", path, PersonFile))
 		default:
 			person.Files = append(person.Files, file)
 		}
 	}
 	if leftover != "" && person.Content == nil && person.Problem == "" {
-		person.setProblem(fmt.Sprintf("%s is there, but %s itself is missing: restore it, or delete the other",
+		person.SetProblem(fmt.Sprintf("%s is there, but %s itself is missing: restore it, or delete the other",
 			leftover, PersonFile))
 	}
 	person.Rules.Disabled = person.Rules.Disabled || person.Problem != ""
 	return stamps
 }
 
-func (p *Person) setProblem(problem string) {
+// SetProblem disables the person, and records why.
+func (p *Person) SetProblem(problem string) {
 	p.Problem = problem
 	p.Rules.Disabled = true
 }

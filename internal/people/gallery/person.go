@@ -128,7 +128,7 @@ func assignIDs(people []Person) {
 	for i := range people {
 		person := &people[i]
 		if folders := holders[person.ID]; len(folders) > 1 {
-			person.setProblem(fmt.Sprintf("the folders %q and %q have the same id: "+
+			person.SetProblem(fmt.Sprintf("the folders %q and %q have the same id: "+
 				"remove the id line from the copy's %s",
 				folders[0], folders[1], PersonFile))
 		} else if person.ID != "" {

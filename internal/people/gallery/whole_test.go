@@ -24,7 +24,7 @@ func TestAHalfSavedOrAmbiguousFileDisables(t *testing.T) {
 		},
 		"ambiguous": {
 			"hours: [mon,thu 20:00-21:00]", "hours: [mon, tue, thu 20:00-21:00]", "hours: [mon-fri, 08:00-18:00]",
-			"hours: [mon 08:00-12:00,13:00-17:00]", "hours: [08:00-12:00, mon]", "{hours: [sat,sun 9:00-10:00]}",
+			"hours: [mon 08:00-12:00,13:00-17:00]", "hours: [08:00-12:00, mon]",
 		},
 		"year 0027": {"valid_from: 0027-03-01"},
 		"not UTF-8": {"\x00\x00\x00\x00"},

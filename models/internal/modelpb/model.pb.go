@@ -34,6 +34,7 @@ type Model struct {
 	State               []byte                 `protobuf:"bytes,6,opt,name=state,proto3" json:"state,omitempty"`
 	People              []*Person              `protobuf:"bytes,7,rep,name=people,proto3" json:"people,omitempty"`
 	VerifierFingerprint []byte                 `protobuf:"bytes,8,opt,name=verifier_fingerprint,json=verifierFingerprint,proto3" json:"verifier_fingerprint,omitempty"`
+	SourceCreated       int64                  `protobuf:"varint,9,opt,name=source_created,json=sourceCreated,proto3" json:"source_created,omitempty"` // Unix nanoseconds
 	unknownFields       protoimpl.UnknownFields
 	sizeCache           protoimpl.SizeCache
 }
@@ -124,6 +125,13 @@ func (x *Model) GetVerifierFingerprint() []byte {
 	return nil
 }
 
+func (x *Model) GetSourceCreated() int64 {
+	if x != nil {
+		return x.SourceCreated
+	}
+	return 0
+}
+
 type Person struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -133,6 +141,7 @@ type Person struct {
 	Problem       []byte                 `protobuf:"bytes,5,opt,name=problem,proto3" json:"problem,omitempty"`
 	Photos        []*Photo               `protobuf:"bytes,6,rep,name=photos,proto3" json:"photos,omitempty"`
 	Skipped       []*Photo               `protobuf:"bytes,7,rep,name=skipped,proto3" json:"skipped,omitempty"`
+	LastSave      []byte                 `protobuf:"bytes,8,opt,name=last_save,json=lastSave,proto3" json:"last_save,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -216,6 +225,13 @@ func (x *Person) GetSkipped() []*Photo {
 	return nil
 }
 
+func (x *Person) GetLastSave() []byte {
+	if x != nil {
+		return x.LastSave
+	}
+	return nil
+}
+
 type Photo struct {
 	state            protoimpl.MessageState `protogen:"open.v1"`
 	Name             []byte                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -224,6 +240,7 @@ type Photo struct {
 	Template         []byte                 `protobuf:"bytes,4,opt,name=template,proto3" json:"template,omitempty"`
 	Reason           []byte                 `protobuf:"bytes,5,opt,name=reason,proto3" json:"reason,omitempty"`
 	VerifierTemplate []byte                 `protobuf:"bytes,6,opt,name=verifier_template,json=verifierTemplate,proto3" json:"verifier_template,omitempty"`
+	Held             bool                   `protobuf:"varint,7,opt,name=held,proto3" json:"held,omitempty"`
 	unknownFields    protoimpl.UnknownFields
 	sizeCache        protoimpl.SizeCache
 }
@@ -300,11 +317,18 @@ func (x *Photo) GetVerifierTemplate() []byte {
 	return nil
 }
 
+func (x *Photo) GetHeld() bool {
+	if x != nil {
+		return x.Held
+	}
+	return false
+}
+
 var File_model_proto protoreflect.FileDescriptor
 
 const file_model_proto_rawDesc = "" +
 	"\n" +
-	"\vmodel.proto\x12\x0efacegate.model\"\x98\x02\n" +
+	"\vmodel.proto\x12\x0efacegate.model\"\xbf\x02\n" +
 	"\x05Model\x12\x16\n" +
 	"\x06method\x18\x01 \x01(\fR\x06method\x12 \n" +
 	"\vfingerprint\x18\x02 \x01(\fR\vfingerprint\x12\x18\n" +
@@ -314,7 +338,8 @@ const file_model_proto_rawDesc = "" +
 	"\fsource_inode\x18\x05 \x01(\x04R\vsourceInode\x12\x14\n" +
 	"\x05state\x18\x06 \x01(\fR\x05state\x12.\n" +
 	"\x06people\x18\a \x03(\v2\x16.facegate.model.PersonR\x06people\x121\n" +
-	"\x14verifier_fingerprint\x18\b \x01(\fR\x13verifierFingerprint\"\xd4\x01\n" +
+	"\x14verifier_fingerprint\x18\b \x01(\fR\x13verifierFingerprint\x12%\n" +
+	"\x0esource_created\x18\t \x01(\x03R\rsourceCreated\"\xf1\x01\n" +
 	"\x06Person\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\fR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\fR\x04name\x12\x16\n" +
@@ -322,14 +347,16 @@ const file_model_proto_rawDesc = "" +
 	"\x05rules\x18\x04 \x01(\fR\x05rules\x12\x18\n" +
 	"\aproblem\x18\x05 \x01(\fR\aproblem\x12-\n" +
 	"\x06photos\x18\x06 \x03(\v2\x15.facegate.model.PhotoR\x06photos\x12/\n" +
-	"\askipped\x18\a \x03(\v2\x15.facegate.model.PhotoR\askipped\"\xac\x01\n" +
+	"\askipped\x18\a \x03(\v2\x15.facegate.model.PhotoR\askipped\x12\x1b\n" +
+	"\tlast_save\x18\b \x01(\fR\blastSave\"\xc0\x01\n" +
 	"\x05Photo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x1a\n" +
 	"\bmodified\x18\x03 \x01(\x03R\bmodified\x12\x1a\n" +
 	"\btemplate\x18\x04 \x01(\fR\btemplate\x12\x16\n" +
 	"\x06reason\x18\x05 \x01(\fR\x06reason\x12+\n" +
-	"\x11verifier_template\x18\x06 \x01(\fR\x10verifierTemplateB\"Z facegate/models/internal/modelpbb\x06proto3"
+	"\x11verifier_template\x18\x06 \x01(\fR\x10verifierTemplate\x12\x12\n" +
+	"\x04held\x18\a \x01(\bR\x04heldB\"Z facegate/models/internal/modelpbb\x06proto3"
 
 var (
 	file_model_proto_rawDescOnce sync.Once
