@@ -17,7 +17,7 @@ type kind int
 const (
 	recording kind = iota
 	device
-	network
+	stream
 	rpicam
 	pipeline
 )
@@ -29,6 +29,7 @@ var (
 	urlScheme     = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://`)
 	rpicamCommand = regexp.MustCompile(`^rpicam(-vid)?(\s|$)`)
 	pipelineLink  = regexp.MustCompile(`\s!\s`)
+	mistypedURL   = regexp.MustCompile(`(?i)[@=?]|^\W*(rtsps?|https?)\b[:;/]|^[\w.-]+:\d+/|^\d+(\.\d+){3}/`)
 	schemes       = []string{"rtsp", "rtsps", "http", "https"}
 )
 
@@ -40,7 +41,7 @@ func kindOf(source string) kind {
 	case deviceNumber.MatchString(source):
 		return device
 	case urlScheme.MatchString(source):
-		return network
+		return stream
 	case rpicamCommand.MatchString(source):
 		return rpicam
 	case isRegularFile(source):
@@ -61,7 +62,11 @@ func isRegularFile(path string) bool {
 func (c Config) validateAddress() error {
 	kind := kindOf(c.Source)
 	placeholder := strings.Contains(c.Source, passwordPlaceholder)
-	if kind != network && kind != pipeline {
+	// The message for a missing file would quote the password.
+	if _, err := os.Stat(c.Source); err != nil && kind == recording && mistypedURL.MatchString(c.Source) {
+		return errors.New("source: no such file; a camera's address starts with rtsp:// or http://")
+	}
+	if kind != stream && kind != pipeline {
 		if c.PasswordFile != "" {
 			return errors.New("password_file: only a URL or a GStreamer pipeline takes a password")
 		}
@@ -71,7 +76,7 @@ func (c Config) validateAddress() error {
 		return errors.New("password_file: missing, though source has " + passwordPlaceholder)
 	}
 	var user *url.Userinfo
-	if kind == network {
+	if kind == stream {
 		parsed, err := parseURL(strings.ReplaceAll(c.Source, passwordPlaceholder, "x"))
 		if err != nil {
 			return err
@@ -105,7 +110,7 @@ func parseURL(source string) (*url.URL, error) {
 	return parsed, nil
 }
 
-// address returns what OpenCV is to open, password included.
+// address returns what the reader is to open, password included.
 func (c Config) address() (string, error) {
 	var password string
 	if c.PasswordFile != "" {
@@ -115,7 +120,7 @@ func (c Config) address() (string, error) {
 		}
 	}
 	switch kindOf(c.Source) {
-	case network:
+	case stream:
 		return urlWithPassword(c.Source, password)
 	case pipeline:
 		return completePipeline(c.Source, password), nil

@@ -3,13 +3,10 @@ package capture
 import (
 	"context"
 	"errors"
-	"fmt"
-	"image"
-	"log/slog"
 	"time"
 
+	"facegate/capture/internal/fault"
 	"facegate/internal/retry"
-	"facegate/internal/secret"
 )
 
 const (
@@ -36,7 +33,7 @@ func newCamera(config Config) (*camera, error) {
 	}
 	address, err := config.address()
 	if err != nil {
-		return nil, err
+		return nil, fault.New(err.Error(), "put the camera's password alone in that file")
 	}
 	shared, err := newSharedFrame()
 	if err != nil {
@@ -45,8 +42,8 @@ func newCamera(config Config) (*camera, error) {
 	return &camera{config: config.withDefaults(), address: address, shared: shared}, nil
 }
 
-// attempt runs one reader until it fails, falls silent, or onReport returns an error.
-func (c *camera) attempt(ctx context.Context, onReport func(report) error) error {
+// attempt runs one reader until it fails or falls silent, and says why. onFrame is told of its frames.
+func (c *camera) attempt(ctx context.Context, onFrame func(report)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(startAllowance+c.config.Timeout, func() { cancel(errSilent) })
@@ -57,33 +54,28 @@ func (c *camera) attempt(ctx context.Context, onReport func(report) error) error
 	if kindOf(c.config.Source) == rpicam {
 		run = c.runRpicam
 	}
-	return run(ctx, func(arrived report) error {
-		silence.Reset(c.config.Timeout)
-		return onReport(arrived)
-	})
-}
-
-func (c *camera) probe(ctx context.Context) (size image.Point, err error) {
-	c.shared.state.Store(wanted)
-	err = c.attempt(ctx, func(arrived report) error {
-		if size = arrived.size(); size.X == 0 {
-			return nil
+	// The reader knows better than its end or its silence why frames have stopped.
+	var explained *fault.Fault
+	err := run(ctx, func(arrived report) {
+		explained = arrived.Fault
+		if explained == nil {
+			silence.Reset(c.config.Timeout)
+			onFrame(arrived)
 		}
-		return context.Canceled
 	})
-	if size.X == 0 {
-		return size, fmt.Errorf("%s: %w", secret.Mask(c.config.Source), err)
+	if explained != nil {
+		return *explained
 	}
-	return size, nil
+	return err
 }
 
 // supervise keeps a reader running until ctx ends, and passes on the reports of delivered frames.
-func (c *camera) supervise(ctx context.Context, delivered chan<- report, onHealth func(online bool)) {
-	health := health{log: slog.With("source", secret.Mask(c.config.Source)), notify: onHealth}
+func (c *camera) supervise(ctx context.Context, delivered chan<- report, onHealth func(Health)) {
+	health := healthReporter{source: c.config.Source, notify: onHealth}
 	backOff := retry.New(firstBackOff, longestBackOff)
 	for {
 		var first time.Duration
-		err := c.attempt(ctx, func(arrived report) error {
+		err := c.attempt(ctx, func(arrived report) {
 			if first == 0 {
 				first = arrived.At
 				health.up()
@@ -91,11 +83,10 @@ func (c *camera) supervise(ctx context.Context, delivered chan<- report, onHealt
 			if arrived.At-first >= steadyAfter {
 				backOff.Reset()
 			}
-			if arrived.Width > 0 {
+			if arrived.Size.X > 0 {
 				c.shared.state.Store(idle)
 				delivered <- arrived
 			}
-			return nil
 		})
 		if ctx.Err() != nil {
 			return
@@ -104,31 +95,5 @@ func (c *camera) supervise(ctx context.Context, delivered chan<- report, onHealt
 		if !backOff.Wait(ctx) {
 			return
 		}
-	}
-}
-
-// health reports changes only, so that a long outage does not fill the log.
-type health struct {
-	log     *slog.Logger
-	notify  func(online bool)
-	offline bool
-	cause   string
-}
-
-func (h *health) up() {
-	h.offline = false
-	h.cause = ""
-	h.log.Info("camera online")
-	h.notify(true)
-}
-
-func (h *health) down(cause error) {
-	if cause.Error() != h.cause {
-		h.cause = cause.Error()
-		h.log.Warn("camera offline", "cause", h.cause)
-	}
-	if !h.offline {
-		h.offline = true
-		h.notify(false)
 	}
 }

@@ -4,20 +4,28 @@
 package capture
 
 import (
+	"cmp"
 	"context"
-	"image"
 	"time"
 
+	"facegate/capture/internal/delay"
+	"facegate/capture/internal/fault"
+
 	"gocv.io/x/gocv"
-	"golang.org/x/sys/unix"
 )
+
+// MaxAge is the age past which a frame no longer shows who is at the door.
+const MaxAge = delay.MaxAge
 
 // Frame is one picture from a source.
 type Frame struct {
-	// Image is 8-bit BGR. It is the source's own, valid until the next call to Next or Close.
+	// Image is 8-bit BGR with square pixels. It is the source's own, valid until the next call to Next or Close.
 	Image gocv.Mat
-	// At is the time within a file, or the value of Now when a camera's frame arrived.
+	// At is the time within a file, or the value of Now when a camera's frame was ready. It always rises.
 	At time.Duration
+	// Captured is the earliest time at which the picture can have been taken, on the same clock.
+	// It need not rise. In a file it equals At.
+	Captured time.Duration
 }
 
 // Source yields frames. It is not for concurrent use.
@@ -26,22 +34,30 @@ type Source interface {
 	// not converted. A file ends with io.EOF. A camera never ends: while it is
 	// down Next waits, and it may be called again after its context ran out.
 	Next(ctx context.Context, notBefore time.Duration) (Frame, error)
+	// Refresh says that the next frames' age matters, as it does while a face is in view. A stream without
+	// timestamps can fall behind unseen, so its Captured times are recent only on a new connection.
+	Refresh()
 	Close() error
 }
 
-// Open opens a file, or starts reading a camera until ctx ends or the source is
-// closed. A camera that is down is no error. onHealth, which may be nil and must
-// not block, receives the first state and each change.
+// Open is Watch for a caller that needs no reason.
 func Open(ctx context.Context, config Config, onHealth func(online bool)) (Source, error) {
-	if onHealth == nil {
-		onHealth = func(bool) {}
-	}
+	return Watch(ctx, config, func(health Health) {
+		if onHealth != nil {
+			onHealth(health.Online)
+		}
+	})
+}
+
+// Watch opens a file, or starts reading a camera until ctx ends or the source is closed. A camera
+// that is down is no error. onHealth, which must not block, receives the first state and each change.
+func Watch(ctx context.Context, config Config, onHealth func(Health)) (Source, error) {
 	if IsFile(config.Source) {
 		source, err := openFile(config)
 		if err != nil {
 			return nil, err
 		}
-		onHealth(true)
+		onHealth(Health{Online: true})
 		return source, nil
 	}
 	camera, err := newCamera(config)
@@ -51,31 +67,25 @@ func Open(ctx context.Context, config Config, onHealth func(online bool)) (Sourc
 	return startLive(ctx, camera, onHealth), nil
 }
 
-// Probe tries the source once, and returns the size of a frame or why there is none.
-func Probe(ctx context.Context, config Config) (image.Point, error) {
-	if IsFile(config.Source) {
-		source, err := openFile(config)
-		if err != nil {
-			return image.Point{}, err
+// Try is Watch without the retries. It returns the open source and its first frame, or no source and why not.
+func Try(ctx context.Context, config Config) (Source, Frame, Health) {
+	waiting, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	source, err := Watch(ctx, config, func(health Health) {
+		if !health.Online {
+			stop(fault.New(health.Cause, health.Remedy))
 		}
-		defer source.Close()
-		frame, err := source.Next(ctx, 0)
-		if err != nil {
-			return image.Point{}, err
-		}
-		return sizeOf(frame.Image), nil
-	}
-	camera, err := newCamera(config)
+	})
 	if err != nil {
-		return image.Point{}, err
+		return nil, Frame{}, offline(config.Source, err)
 	}
-	defer camera.shared.close()
-	return camera.probe(ctx)
+	frame, err := source.Next(waiting, 0)
+	if err != nil {
+		source.Close()
+		return nil, Frame{}, offline(config.Source, cmp.Or(context.Cause(waiting), err))
+	}
+	return source, frame, Health{Online: true}
 }
 
 // Now reads the clock of cameras' frames, which is monotonic and the same in every process.
-func Now() time.Duration {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // It fails only for an unknown clock.
-	return time.Duration(now.Nano())
-}
+func Now() time.Duration { return delay.Now() }

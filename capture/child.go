@@ -36,9 +36,7 @@ func runChild(ctx context.Context, command *exec.Cmd, attach func(pipe *os.File)
 	}
 	defer from.Close()
 	_, _ = unix.FcntlInt(to.Fd(), unix.F_SETPIPE_SZ, pipeSize) // The default size is only slower.
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	output := outputTail{stop: stop}
+	var output outputTail
 	command.Stdout = &output
 	command.Stderr = &output
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"facegate/capture/internal/picture"
 )
 
 // Config describes one source. Sizes, rate and time-out left at zero take their defaults.
@@ -16,7 +18,7 @@ type Config struct {
 	PasswordFile string `yaml:"password_file"`
 	// Rotate turns each frame clockwise by 0, 90, 180 or 270 degrees.
 	Rotate int `yaml:"rotate"`
-	// Width, Height and FPS are asked of a USB or ribbon camera. Other sources have their own.
+	// Width, Height and FPS are asked of a USB or ribbon camera. FPS also limits the requests for snapshots.
 	Width  int `yaml:"width"`
 	Height int `yaml:"height"`
 	FPS    int `yaml:"fps"`
@@ -40,7 +42,7 @@ func (c Config) withDefaults() Config {
 
 const (
 	minSide    = 64
-	maxSide    = 4096
+	maxSide    = picture.MaxSide
 	maxFPS     = 120
 	minTimeout = 100 * time.Millisecond
 )

@@ -14,7 +14,7 @@ import (
 func TestKindOf(t *testing.T) {
 	for source, want := range map[string]kind{
 		"0": device, "/dev/video2": device, "/dev/v4l/by-id/usb-cam-video-index0": device,
-		"rtsp://door@camera/sub": network, "HTTP://camera/a ! b": network,
+		"rtsp://door@camera/sub": stream, "HTTP://camera/a ! b": stream,
 		"rpicam": rpicam, "rpicam-vid --camera 1": rpicam,
 		"v4l2src ! jpegdec": pipeline, "rtspsrc location=rtsp://camera/ ! decodebin": pipeline,
 		"clip.mkv": recording, "./0": recording, "rpicam.mp4": recording, "wow!.mp4": recording,

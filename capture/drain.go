@@ -1,71 +1,91 @@
 package capture
 
 import (
-	"errors"
 	"image"
 	"time"
+
+	"facegate/capture/internal/fault"
+	"facegate/capture/internal/picture"
 
 	"gocv.io/x/gocv"
 )
 
 // A feed is an open camera.
 type feed interface {
-	// grab waits for the next frame.
-	grab() error
-	// retrieve converts that frame to BGR, unless it is damaged.
-	retrieve(into *gocv.Mat) bool
+	// Grab waits for the next frame, and returns the earliest time at which it can have been taken.
+	Grab() (captured time.Duration, err error)
+	// Retrieve converts that frame to BGR, unless it is damaged.
+	Retrieve(into *picture.Picture) bool
 }
 
-// A report says that a frame arrived. If it has a size, the frame is in the shared frame.
+// A report says that a frame arrived, or with a Fault why none does. If it has a Size, the frame is in shared memory.
 type report struct {
-	At            time.Duration
-	Width, Height int32
+	At, Captured time.Duration
+	Size         image.Point
+	Fault        *fault.Fault `json:",omitempty"`
 }
 
-func (r report) size() image.Point { return image.Pt(int(r.Width), int(r.Height)) }
+var errDamaged = fault.Fault{
+	Cause:  "the camera's frames are damaged, or too large",
+	Remedy: "lower the camera's resolution, and check its cable and power supply",
+}
 
-// drain drains the feed until it fails, filling the shared frame when that is asked
+// drain reads the feed until it fails, filling the shared frame when that is asked
 // for. Frames that nobody wants are reported just often enough to prevent a time-out.
-func drain(feed feed, shared *sharedFrame, config Config, send func(report) error) error {
-	decoded := gocv.NewMat()
+func drain(feed feed, shared *sharedFrame, config Config, send func(report)) error {
+	decoded := picture.New()
 	defer decoded.Close()
 	var reported time.Duration
 	for {
-		if err := feed.grab(); err != nil {
+		captured, err := feed.Grab()
+		if err != nil {
 			return err
 		}
-		arrived := report{At: Now()}
+		arrived := report{At: Now(), Captured: captured}
 		switch {
-		case shared.claim(arrived.At):
-			if !feed.retrieve(&decoded) {
-				shared.reopen()
+		case !shared.claim(arrived.At):
+			if arrived.At-reported < config.Timeout/10 {
 				continue
 			}
-			size, err := deliver(decoded, shared, config.Rotate)
-			if err != nil {
+		case !feed.Retrieve(decoded):
+			shared.reopen()
+			arrived.Fault = &errDamaged
+		default:
+			if arrived.Size, err = deliver(decoded, shared, config.Rotate); err != nil {
 				return err
 			}
-			arrived.Width, arrived.Height = int32(size.X), int32(size.Y)
-		case arrived.At-reported < config.Timeout/10:
-			continue
 		}
 		reported = arrived.At
-		if err := send(arrived); err != nil {
-			return err
-		}
+		send(arrived)
 	}
 }
 
-func deliver(decoded gocv.Mat, shared *sharedFrame, degrees int) (image.Point, error) {
-	if decoded.Type() != gocv.MatTypeCV8UC3 {
-		return image.Point{}, errors.New("frames are not 8-bit BGR; leave appsink out of a pipeline to have them " +
-			"converted")
+func deliver(decoded *picture.Picture, shared *sharedFrame, degrees int) (image.Point, error) {
+	if decoded.Pixels.Type() != gocv.MatTypeCV8UC3 {
+		return image.Point{}, fault.New("frames are not 8-bit BGR", "leave appsink out of the pipeline")
 	}
-	size := rotatedSize(sizeOf(decoded), degrees)
+	square := decoded.Square()
+	size := picture.RotatedSize(picture.Size(square), degrees)
 	pixels, err := shared.picture(size)
 	if err != nil {
 		return image.Point{}, err
 	}
-	rotate(decoded, &pixels, degrees)
+	picture.Rotate(square, &pixels, degrees)
 	return size, nil
+}
+
+// queueClock dates the frames of a camera on this machine, which wait in a queue while their reader is held up.
+type queueClock struct{ empty time.Duration }
+
+// grab runs a read. If that had to wait, the queue was empty when it began.
+// Otherwise all that is known is that it was taken after the queue was last empty.
+func (q *queueClock) grab(read func() error) (captured time.Duration, err error) {
+	const noWait = 2 * time.Millisecond
+	start := Now()
+	err = read()
+	// The wait counts only in part, since the reader may have been stopped with its frame waiting.
+	if took := Now() - start; took > noWait || q.empty == 0 {
+		q.empty = start + min(took, MaxAge/2)
+	}
+	return q.empty, err
 }

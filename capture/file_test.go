@@ -4,8 +4,6 @@ import (
 	"errors"
 	"image"
 	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"facegate/capture/internal/picture"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 )
@@ -50,7 +49,7 @@ func TestFileKeepsItsOwnTime(t *testing.T) {
 	for i := range int64(20) {
 		every = append(every, 100*i)
 	}
-	for _, name := range []string{"clip.mkv", "clip.mp4", "clip.avi", "clip.ts"} {
+	for _, name := range []string{"clip.mkv", "clip.mp4", "clip.avi", "clip.ts", "clip.h264"} {
 		if got := times(t, makeClip(t, name), 0); !slices.Equal(got, every) {
 			t.Errorf("%s: frames at %v", name, got)
 		}
@@ -69,7 +68,7 @@ func TestFileClockRises(t *testing.T) {
 		clock := fileClock{step: 40}
 		last := time.Duration(-1)
 		for _, stamp := range rapid.SliceOf(rapid.Int64Range(-100, 1000)).Draw(t, "stamps") {
-			at := clock.advance(time.Duration(stamp))
+			at := clock.advance(time.Duration(stamp), stamp%7 != 0)
 			if at <= last {
 				t.Fatalf("%v after %v", at, last)
 			}
@@ -83,7 +82,7 @@ var rotatedCorners = map[int]image.Point{0: {4, 4}, 90: {115, 4}, 180: {155, 115
 func checkRotated(t *testing.T, config Config, degrees int) {
 	t.Helper()
 	frame := next(t, watch(t, config), 0)
-	if size := sizeOf(frame.Image); size != rotatedSize(image.Pt(160, 120), degrees) ||
+	if size := picture.Size(frame.Image); size != picture.RotatedSize(image.Pt(160, 120), degrees) ||
 		!shows(frame, rotatedCorners[degrees], red) {
 		t.Errorf("the frame of %v is not turned by %d degrees", size, degrees)
 	}
@@ -120,13 +119,49 @@ func TestFileNameIsOnlyAName(t *testing.T) {
 	checkRotated(t, Config{Source: name}, 0)
 }
 
-func TestRecordingIsNoCamera(t *testing.T) {
-	clip := makeClip(t, "clip.mp4")
-	server := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(clip))))
-	defer server.Close()
-	_, err := Probe(t.Context(), Config{Source: server.URL + "/clip.mp4", Timeout: longTimeout})
-	if err == nil || !strings.Contains(err.Error(), "a recording, not a camera") {
-		t.Errorf("got %v", err)
+func TestDeclaredPixelShapeIsUndone(t *testing.T) {
+	for name, want := range map[string]image.Point{
+		"4:3.mkv": image.Pt(213, 120), "4:3.ts": image.Pt(213, 120), "1:2.mp4": image.Pt(160, 240),
+		"9:1.mkv": image.Pt(160, 120),
+	} {
+		clip := makeClip(t, name, "-vf", "setsar="+strings.Replace(name[:3], ":", "/", 1))
+		if got := picture.Size(next(t, watch(t, Config{Source: clip}), 0).Image); got != want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+	still := check.Value(os.ReadFile(makeClip(t, "still.jpg", "-vf", "setsar=4/3", "-frames:v", "1")))
+	source := watch(t, Config{Source: fixture.StartCamera(t, 25, still).URL, Rotate: 90, Timeout: longTimeout})
+	if got := picture.Size(next(t, source, 0).Image); got != image.Pt(120, 213) {
+		t.Errorf("MJPEG: got %v", got)
+	}
+}
+
+func TestColoursHoldAtAnyWidthAndRange(t *testing.T) {
+	for _, options := range [][]string{
+		{"-s", "166x120"},
+		{"-pix_fmt", "yuvj420p"},
+		{"-vf", "scale=out_color_matrix=bt709", "-colorspace", "bt709"},
+	} {
+		frame := next(t, watch(t, Config{Source: makeClip(t, "clip.mkv", options...)}), 0)
+		if !shows(frame, corner, red) || !shows(frame, picture.Size(frame.Image).Sub(image.Pt(1, 1)), blue) {
+			t.Errorf("%v: got %v", options, frame.Image.GetVecbAt(4, 4))
+		}
+	}
+}
+
+func TestSkippingChangesNoFrame(t *testing.T) {
+	clip := filepath.Join(t.TempDir(), "clip.mkv")
+	fixture.FFmpeg(t, "-f", "lavfi", "-i", "testsrc=size=160x120:rate=30:duration=2", "-pix_fmt", "yuv420p", clip)
+	every, some := watch(t, Config{Source: clip}), watch(t, Config{Source: clip})
+	for notBefore := time.Duration(0); notBefore < 1900*time.Millisecond; notBefore += 170 * time.Millisecond {
+		want := next(t, every, 0)
+		for want.At < notBefore {
+			want = next(t, every, 0)
+		}
+		if got := next(t, some, notBefore); got.At != want.At ||
+			!slices.Equal(got.Image.ToBytes(), want.Image.ToBytes()) {
+			t.Fatalf("the frame at %v differs from that at %v", got.At, want.At)
+		}
 	}
 }
 
@@ -141,9 +176,8 @@ func TestBadFiles(t *testing.T) {
 		writeFile(t, "cut.mp4", string(whole[:len(whole)/2])):        "is damaged",
 		makeClip(t, "huge.avi", "-frames:v", "1", "-s", "4112x4096"): "over the limit",
 	} {
-		if _, err := Probe(t.Context(), Config{Source: path}); err == nil || !strings.Contains(err.Error(), want) ||
-			!strings.Contains(err.Error(), path) {
-			t.Errorf("%s: got %v, want %q", path, err, want)
+		if got := whyDown(t, path); !strings.Contains(got, want) || !strings.Contains(got, path) {
+			t.Errorf("%s: got %s, want %q", path, got, want)
 		}
 	}
 }

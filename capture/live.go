@@ -19,7 +19,7 @@ type live struct {
 	close   func() error
 }
 
-func startLive(ctx context.Context, camera *camera, onHealth func(online bool)) *live {
+func startLive(ctx context.Context, camera *camera, onHealth func(Health)) *live {
 	ctx, cancel := context.WithCancelCause(ctx)
 	source := &live{shared: camera.shared, delivered: make(chan report, 1), stopped: ctx.Done()}
 	var supervisor sync.WaitGroup
@@ -46,13 +46,15 @@ func (l *live) Next(ctx context.Context, notBefore time.Duration) (Frame, error)
 		case <-l.stopped:
 		case arrived := <-l.delivered:
 			l.asked = false
-			if arrived.At >= notBefore && Now()-arrived.At <= maxAge {
-				picture, err := l.shared.picture(arrived.size())
-				return Frame{Image: picture, At: arrived.At}, err
+			if arrived.At >= notBefore && Now()-arrived.At <= MaxAge {
+				pixels, err := l.shared.picture(arrived.Size)
+				return Frame{Image: pixels, At: arrived.At, Captured: arrived.Captured}, err
 			}
 		}
 	}
 	return Frame{}, l.cause()
 }
+
+func (l *live) Refresh() { l.shared.refreshed.Store(int64(Now())) }
 
 func (l *live) Close() error { return l.close() }

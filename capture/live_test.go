@@ -8,6 +8,7 @@ import (
 	"image"
 	"image/color"
 	"log/slog"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,6 +22,7 @@ import (
 	"go.uber.org/goleak"
 	"gocv.io/x/gocv"
 
+	"facegate/capture/internal/picture"
 	"facegate/capture/internal/video"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
@@ -47,10 +49,10 @@ func watch(t testing.TB, config Config) *watched {
 	t.Helper()
 	source := &watched{}
 	var err error
-	source.Source, err = Open(t.Context(), config, func(online bool) {
+	source.Source, err = Watch(t.Context(), config, func(health Health) {
 		source.mutex.Lock()
 		defer source.mutex.Unlock()
-		source.states = append(source.states, online)
+		source.states = slices.Compact(append(source.states, health.Online))
 	})
 	check.OK(t, err)
 	t.Cleanup(func() { source.Close() })
@@ -137,7 +139,7 @@ func TestCameraFollowsSceneAndSize(t *testing.T) {
 	camera := startCamera(t)
 	source := watch(t, Config{Source: camera.URL, Rotate: 90, Timeout: longTimeout})
 	frame := next(t, source, 0)
-	if size := sizeOf(frame.Image); size != image.Pt(120, 160) || !shows(frame, corner, red) {
+	if size := picture.Size(frame.Image); size != image.Pt(120, 160) || !shows(frame, corner, red) {
 		t.Fatalf("got %v of %v", size, frame.Image.GetVecbAt(4, 4))
 	}
 	if later := frame.At + 300*time.Millisecond; next(t, source, later).At < later {
@@ -145,7 +147,7 @@ func TestCameraFollowsSceneAndSize(t *testing.T) {
 	}
 	camera.Show(fixture.PlainFrame(t, 320, 200, blue))
 	awaitColour(t, source, blue)
-	if size := sizeOf(next(t, source, 0).Image); size != image.Pt(200, 320) {
+	if size := picture.Size(next(t, source, 0).Image); size != image.Pt(200, 320) {
 		t.Errorf("got %v after the camera changed its size", size)
 	}
 	source.Close()
@@ -167,7 +169,7 @@ func TestSlowConsumerKeepsItsFrameThenGetsTheNewest(t *testing.T) {
 	other := watch(t, Config{Source: camera.URL, Timeout: longTimeout})
 	camera.Show(fixture.PlainFrame(t, 160, 120, blue))
 	awaitColour(t, other, blue)
-	next(t, other, Now()+maxAge)
+	next(t, other, Now()+MaxAge)
 	if !shows(held, corner, red) {
 		t.Error("the frame changed while it was held")
 	}
@@ -184,10 +186,10 @@ func TestFrameForAnAbandonedCallGoesStale(t *testing.T) {
 		t.Fatal(err)
 	}
 	source.await(t, true)
-	stale := Now() + maxAge + 200*time.Millisecond
+	stale := Now() + MaxAge + 200*time.Millisecond
 	fixture.Eventually(t, "the frame to age", func() bool { return Now() > stale })
 	asked := Now()
-	if age := asked - next(t, source, 0).At; age > maxAge {
+	if age := asked - next(t, source, 0).At; age > MaxAge {
 		t.Errorf("the frame is %v old", age)
 	}
 }
@@ -285,32 +287,72 @@ func TestGStreamerPipeline(t *testing.T) {
 		t.Skip("this OpenCV is built without GStreamer")
 	}
 	// A file's name stands in for the password, which must arrive as one value.
-	picture := writeFile(t, `a b "c" \ ! d=e`, string(fixture.PlainFrame(t, 160, 120, red)))
+	still := writeFile(t, `a b "c" \ ! d=e`, string(fixture.PlainFrame(t, 160, 120, red)))
 	awaitColour(t, watch(t, Config{
 		Source:       "filesrc location={password} ! jpegdec ! imagefreeze is-live=true",
-		PasswordFile: writeFile(t, "password", picture),
+		PasswordFile: writeFile(t, "password", still),
 		Timeout:      longTimeout,
 	}), red)
 }
 
-func TestProbe(t *testing.T) {
-	camera := startCamera(t)
-	if size, err := Probe(t.Context(), Config{Source: camera.URL, Timeout: longTimeout}); err != nil ||
-		size != image.Pt(160, 120) {
-		t.Errorf("got %v, %v", size, err)
+// whyDown returns the cause and the remedy of a source that must fail.
+func whyDown(t *testing.T, source string) string {
+	t.Helper()
+	opened, _, health := Try(t.Context(), Config{Source: source, Timeout: longTimeout})
+	if opened != nil || health.Online || health.Remedy == "" {
+		t.Fatalf("%s: got %+v", source, health)
 	}
+	return health.Cause + " => " + health.Remedy
+}
+
+func TestFailuresAreExplained(t *testing.T) {
+	camera := startCamera(t)
 	camera.RequireLogin("door", "right")
 	t.Setenv("PATH", t.TempDir())
 	for source, want := range map[string]string{
-		strings.Replace(camera.URL, "://", "://door:s3cr3t@", 1): "401",
-		"/dev/no-such-camera": "no such file",
+		strings.Replace(camera.URL, "://", "://door:s3cr3t@", 1): "(401) => check the user name",
+		"/dev/no-such-camera": "no such file or directory => plug the camera in",
 		"/dev/null":           "not a V4L2 camera",
-		"rpicam":              "install rpicam-apps-lite",
+		"rpicam":              "=> install rpicam-apps-lite",
 		"filesrc location=/rtsp://door:s3cr3t@nowhere ! queue": "GStreamer",
+		"absent key=s3cr3t ! queue":                            "GStreamer",
 	} {
-		_, err := Probe(t.Context(), Config{Source: source, Timeout: longTimeout})
-		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
-			t.Errorf("%s: got %v, want %q and no password", source, err, want)
+		if got := whyDown(t, source); !strings.Contains(got, want) || strings.Contains(got, "s3cr3t") {
+			t.Errorf("%s: got %s, want %q and no password", source, got, want)
 		}
+	}
+}
+
+func TestNoSpellingOfAPasswordIsLogged(t *testing.T) {
+	var log bytes.Buffer
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	closed := httptest.NewServer(nil)
+	closed.Close()
+	for _, source := range []string{
+		"rtsp://u:s3cr3t@HOST/s", "rtsp://s3cr3t@HOST/s", "rtsp://HOST/user=admin_password=s3cr3t_channel=1.sdp",
+		"rtsps://HOST/s3cr3t", "http://HOST/live/admin/s3cr3t/1", "http://HOST/video.cgi?u=admin&p=a b&s3cr3t",
+		"http://HOST/?s3cr3t", "admin:s3cr3t@HOST/stream", "HOST/video.cgi?pw=s3cr3t", "rtsp:/HOST/s3cr3t",
+		" http://HOST/s3cr3t", "HOST/s3cr3t", "absentsrc location=http://HOST/s3cr3t user-pw = s3cr3t ! queue",
+	} {
+		source = strings.Replace(source, "HOST", closed.Listener.Addr().String(), 1)
+		if text := whyDown(t, source) + log.String(); strings.Contains(text, "s3cr3t") {
+			t.Fatalf("%s: %s", source, text)
+		}
+	}
+}
+
+func TestUSBFramesAreNeverFilledInFromEarlierOnes(t *testing.T) {
+	whole := fixture.PlainFrame(t, 160, 120, red)
+	decoded := picture.New()
+	defer decoded.Close()
+	for data, want := range map[string]bool{
+		string(whole): true, string(whole) + "\x00\x00": true, string(whole[:len(whole)-40]): false, "\x00\x00": false,
+	} {
+		coded := check.Value(gocv.NewMatFromBytes(1, len(data), gocv.MatTypeCV8UC1, []byte(data)))
+		if got := decodeCoded(coded, decoded); got != want {
+			t.Errorf("%d of %d bytes: decoded = %v", len(data), len(whole), got)
+		}
+		coded.Close()
 	}
 }

@@ -10,6 +10,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"facegate/capture/internal/fault"
+	"facegate/capture/internal/picture"
 
 	"gocv.io/x/gocv"
 )
@@ -38,20 +42,34 @@ func (c Config) validateRpicam() error {
 	return nil
 }
 
+// fullViewSide is the least side of the sensor mode that is asked for. rpicam-vid takes the nearest mode, and
+// left alone it picks a crop of the sensor's centre. A square of this size or more is nearest to an uncropped mode
+// on Camera Modules 1, 2 and 3 and the High Quality Camera, because their cropped modes are smaller or flatter.
+const fullViewSide = 1296
+
+func (c Config) rpicamArguments() []string {
+	arguments := []string{"--timeout", "0", "--nopreview", "--codec", "yuv420", "--flush", "--output", "-"}
+	setsMode := func(option string) bool { return option == "--mode" || strings.HasPrefix(option, "--mode=") }
+	if !slices.ContainsFunc(c.rpicamOptions(), setsMode) {
+		arguments = append(arguments, "--mode", fmt.Sprintf("%[1]d:%[1]d", max(fullViewSide, c.Width, c.Height)))
+	}
+	arguments = append(arguments,
+		"--width", strconv.Itoa(c.Width), "--height", strconv.Itoa(c.Height), "--framerate", strconv.Itoa(c.FPS))
+	return append(arguments, c.rpicamOptions()...)
+}
+
 // runRpicam reads a Pi's ribbon camera, until that fails or ctx ends. rpicam-vid
 // is the killable child here, so there is no reader process to pay for.
-func (c *camera) runRpicam(ctx context.Context, send func(report) error) error {
+func (c *camera) runRpicam(ctx context.Context, send func(report)) error {
 	// The drain runs beside Next, so it needs a view of its own.
 	shared := c.shared.share()
 	defer shared.view.Close()
-	command := exec.Command("rpicam-vid", append([]string{
-		"--timeout", "0", "--nopreview", "--verbose", "0", "--codec", "yuv420", "--flush", "--output", "-",
-		"--width", strconv.Itoa(c.config.Width), "--height", strconv.Itoa(c.config.Height), "--framerate",
-		strconv.Itoa(c.config.FPS),
-	}, c.config.rpicamOptions()...)...)
+	command := exec.Command("rpicam-vid", c.config.rpicamArguments()...)
 	if command.Err != nil {
-		return fmt.Errorf("%w; install rpicam-apps-lite", command.Err)
+		return fault.New(command.Err.Error(), "install rpicam-apps-lite")
 	}
+	// The option --verbose 0 would drop libcamera's errors too.
+	command.Env = append([]string{"LIBCAMERA_LOG_LEVELS=*:ERROR", "LIBCAMERA_LOG_NO_COLOR=1"}, os.Environ()...)
 	return runChild(ctx, command, func(pipe *os.File) { command.Stdout = pipe }, func(frames io.Reader) error {
 		feed := newYUVFeed(frames, image.Pt(c.config.Width, c.config.Height))
 		defer feed.close()
@@ -63,6 +81,7 @@ func (c *camera) runRpicam(ctx context.Context, send func(report) error) error {
 // conversion assumes television range, and would turn the shadows black.
 type yuvFeed struct {
 	frames          io.Reader
+	clock           queueClock
 	size            image.Point
 	raw             []byte
 	luma, blue, red gocv.Mat
@@ -84,16 +103,18 @@ func newYUVFeed(frames io.Reader, size image.Point) *yuvFeed {
 	}
 }
 
-func (f *yuvFeed) grab() error {
-	_, err := io.ReadFull(f.frames, f.raw)
-	return err
+func (f *yuvFeed) Grab() (time.Duration, error) {
+	return f.clock.grab(func() error {
+		_, err := io.ReadFull(f.frames, f.raw)
+		return err
+	})
 }
 
-func (f *yuvFeed) retrieve(into *gocv.Mat) bool {
+func (f *yuvFeed) Retrieve(into *picture.Picture) bool {
 	gocv.Resize(f.blue, &f.wideBlue, f.size, 0, 0, gocv.InterpolationLinear)
 	gocv.Resize(f.red, &f.wideRed, f.size, 0, 0, gocv.InterpolationLinear)
 	gocv.Merge([]gocv.Mat{f.luma, f.wideRed, f.wideBlue}, &f.merged)
-	gocv.CvtColor(f.merged, into, gocv.ColorYCrCbToBGR)
+	gocv.CvtColor(f.merged, &into.Pixels, gocv.ColorYCrCbToBGR)
 	return true
 }
 

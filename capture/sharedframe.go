@@ -9,6 +9,9 @@ import (
 	"time"
 	"unsafe"
 
+	"facegate/capture/internal/delay"
+	"facegate/capture/internal/picture"
+
 	"gocv.io/x/gocv"
 	"golang.org/x/sys/unix"
 )
@@ -27,6 +30,10 @@ type sharedFrame struct {
 type request struct {
 	state     atomic.Int32
 	notBefore atomic.Int64
+	// refreshed is when Source.Refresh was last called.
+	refreshed atomic.Int64
+	// history is the readers' alone. It is here to outlast each of them.
+	history delay.History
 }
 
 const (
@@ -38,7 +45,7 @@ const (
 // Pages that no frame reaches take no memory.
 const (
 	pixelsOffset = 4096
-	sharedSize   = pixelsOffset + 3*maxPixels
+	sharedSize   = pixelsOffset + 3*picture.MaxPixels
 )
 
 func newSharedFrame() (*sharedFrame, error) {
@@ -69,9 +76,19 @@ func (s *sharedFrame) close() error {
 	return errors.Join(s.view.Close(), unix.Munmap(s.memory), s.file.Close())
 }
 
-// claim reports whether a frame that arrived at this time is wanted. If so, the pixels are the reader's to write.
+// Wanted reports whether a frame that arrives at this time is asked for.
+func (r *request) Wanted(at time.Duration) bool {
+	return r.state.Load() == wanted && int64(at) >= r.notBefore.Load()
+}
+
+// NeedsFresh reports whether Source.Refresh has been called lately.
+func (r *request) NeedsFresh(at time.Duration) bool {
+	return at-time.Duration(r.refreshed.Load()) < MaxAge
+}
+
+// claim is Wanted, and if that is true makes the pixels the reader's to write.
 func (r *request) claim(at time.Duration) bool {
-	return r.state.Load() == wanted && int64(at) >= r.notBefore.Load() && r.state.CompareAndSwap(wanted, filling)
+	return r.Wanted(at) && r.state.CompareAndSwap(wanted, filling)
 }
 
 // reopen gives up a claim that was not fulfilled.
@@ -82,7 +99,7 @@ func (s *sharedFrame) picture(size image.Point) (gocv.Mat, error) {
 	if size == s.viewSize {
 		return s.view, nil
 	}
-	if err := checkSize(size); err != nil {
+	if err := picture.CheckSize(size); err != nil {
 		return gocv.Mat{}, err
 	}
 	view, err := gocv.NewMatFromBytes(size.Y, size.X, gocv.MatTypeCV8UC3, s.memory[pixelsOffset:][:3*size.X*size.Y])

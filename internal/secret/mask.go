@@ -16,9 +16,9 @@ const mask = "***"
 var (
 	// It runs to the last @, since people paste passwords into URLs unescaped.
 	urlPassword = regexp.MustCompile(`(://[^\s:/]*:)[^\s]*@`)
-	// Some cameras take the login in the query, and GStreamer as a property.
-	namedPassword = regexp.MustCompile(
-		`(?i)(password|passwd|\bpass|pwd|token|user-pw|proxy-pw)=("(?:\\.|[^"])*"|\\"[^"]*"|'[^']*'|[^\s&"]+)`)
+	// Cameras take a password under any key, in the query or the path, and it may hold & itself.
+	// So all goes from the first key on, but for the quote that ends a value in the log.
+	urlValues = regexp.MustCompile(`(://[^\s?=]*[?=])\S*?("?:?(\s|$))`)
 )
 
 var hidden struct {
@@ -42,7 +42,7 @@ func Hide(value string) {
 	hidden.spellings = slices.Compact(spellings)
 }
 
-// Mask returns the text without hidden values and without the passwords of URLs.
+// Mask returns the text without hidden values, and its URLs without their passwords and queries.
 func Mask(text string) string {
 	hidden.RLock()
 	defer hidden.RUnlock()
@@ -50,7 +50,7 @@ func Mask(text string) string {
 		text = strings.ReplaceAll(text, spelling, mask)
 	}
 	text = urlPassword.ReplaceAllString(text, "${1}"+mask+"@")
-	return namedPassword.ReplaceAllString(text, "${1}="+mask)
+	return urlValues.ReplaceAllString(text, "${1}"+mask+"${2}")
 }
 
 // Writer masks what is written through it. Each write must be whole lines, as a logger's are.

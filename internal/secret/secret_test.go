@@ -65,9 +65,10 @@ func TestMaskFindsPasswordsItWasNotTold(t *testing.T) {
 	for text, want := range map[string]string{
 		"open rtsp://door:p@ss/w#rd@camera:554/sub failed": "open rtsp://door:***@camera:554/sub failed",
 		"mqtt://me@example.org:pw@broker":                  "mqtt://me@example.org:***@broker",
-		"http://camera/cgi?user=a&Password=b&channel=1":    "http://camera/cgi?user=a&Password=***&channel=1",
-		"rtsp://camera/user=a_password=b_channel=1":        "rtsp://camera/user=a_password=***",
-		`rtspsrc user-pw="a \" b" ! decodebin`:             `rtspsrc user-pw=*** ! decodebin`,
+		"http://camera/cgi?u=a&p=b&c d":                    "http://camera/cgi?*** d",
+		`error="Get http://camera/cgi?loginpas=a" x=1`:     `error="Get http://camera/cgi?***" x=1`,
+		"rtsp://camera/user=a_password=b_channel=1":        "rtsp://camera/user=***",
+		"http://a:b=c?@camera/?d=e":                        "http://a:***@camera/?***",
 		"mqtt://broker:1883 password_file=/etc/x a@b":      "mqtt://broker:1883 password_file=/etc/x a@b",
 		"rtsp://door@camera:554/sub":                       "rtsp://door@camera:554/sub",
 	} {

@@ -33,8 +33,6 @@ void *video_open(const char *address, int backend) {
     });
 }
 
-void video_close(void *capture) { delete &of(capture); }
-
 bool video_grab(void *capture) {
     return guarded([&] { return of(capture).grab(); });
 }
@@ -43,15 +41,11 @@ bool video_retrieve(void *capture, void *mat) {
     return guarded([&] { return of(capture).retrieve(*static_cast<cv::Mat *>(mat)); });
 }
 
-bool video_retrieve_jpeg(void *capture, void *mat) {
+bool video_decode_image(void *data, int length, void *mat) {
     return guarded([&] {
-        cv::Mat packet;
-        if (!of(capture).retrieve(packet) || packet.empty()) {
-            return false;
-        }
         // Decoding into the caller's Mat would leave the last frame in it when this one is damaged.
         cv::Mat &picture = *static_cast<cv::Mat *>(mat);
-        picture = cv::imdecode(packet, cv::IMREAD_COLOR | cv::IMREAD_IGNORE_ORIENTATION);
+        picture = cv::imdecode(cv::Mat(1, length, CV_8U, data), cv::IMREAD_COLOR | cv::IMREAD_IGNORE_ORIENTATION);
         return !picture.empty();
     });
 }
@@ -63,5 +57,3 @@ double video_get(void *capture, int property) {
 bool video_set(void *capture, int property, double value) {
     return guarded([&] { return of(capture).set(property, value); });
 }
-
-void video_unbuffer_stdout(void) { std::setvbuf(stdout, nullptr, _IONBF, 0); }

@@ -1,5 +1,5 @@
-// Package video binds OpenCV's VideoCapture. Unlike gocv's binding it can grab
-// a frame without converting it, and it survives OpenCV's exceptions.
+// Package video binds OpenCV's VideoCapture and imdecode. Unlike gocv's binding it can
+// grab a frame without converting it, and it survives OpenCV's exceptions.
 package video
 
 /*
@@ -11,7 +11,6 @@ package video
 import "C"
 
 import (
-	"strings"
 	"unsafe"
 
 	"gocv.io/x/gocv"
@@ -19,11 +18,8 @@ import (
 	_ "facegate/internal/opencv" // It keeps OpenCV to one thread.
 )
 
-// Capture is an open video. It is not for concurrent use.
-type Capture struct {
-	handle  unsafe.Pointer
-	rawJPEG bool
-}
+// Capture is a camera that stays open until the process ends. It is not for concurrent use.
+type Capture struct{ handle unsafe.Pointer }
 
 // HasBackend reports whether this OpenCV has the back end.
 func HasBackend(backend gocv.VideoCaptureAPI) bool { return bool(C.video_has_backend(C.int(backend))) }
@@ -39,46 +35,18 @@ func Open(address string, backend gocv.VideoCaptureAPI) (capture *Capture, ok bo
 	return &Capture{handle: handle}, true
 }
 
-// Close releases the video.
-func (c *Capture) Close() { C.video_close(c.handle) }
-
-// DeferJPEG moves the decoding of an MJPEG stream from Grab to Retrieve, so
-// that a skipped frame costs almost nothing. It is for FFmpeg, before the first Grab,
-// and reports whether the stream is one.
-func (c *Capture) DeferJPEG() bool {
-	const undecoded = -1
-	// OpenCV 4.6 spells an untagged codec with the first letters of its name.
-	const untagged = 'm' | 'j'<<8 | 'p'<<16 | 'e'<<24
-	codec := c.Get(gocv.VideoCaptureFOURCC)
-	c.rawJPEG = (codec == MJPEG || codec == untagged) && c.Set(gocv.VideoCaptureFormat, undecoded)
-	return c.rawJPEG
-}
-
-// TakeOverRotation stops OpenCV from turning frames as the file asks, and returns
-// by how many degrees, clockwise, the caller is to turn them.
-func (c *Capture) TakeOverRotation() int {
-	const asked, automatic = 48, 49 // CAP_PROP_ORIENTATION_META and _AUTO, which gocv lacks.
-	c.Set(automatic, 0)
-	degrees := int(c.Get(asked))
-	if strings.HasPrefix(gocv.OpenCVVersion(), "4.6.") {
-		degrees = -degrees // That release has phones' videos upside down.
-	}
-	return (degrees%360 + 360) % 360
-}
-
-// MJPEG is that codec's FOURCC.
-const MJPEG = 'M' | 'J'<<8 | 'P'<<16 | 'G'<<24
+// The FOURCC codes under which cameras offer JPEG frames.
+const (
+	MJPEG = 'M' | 'J'<<8 | 'P'<<16 | 'G'<<24
+	JPEG  = 'J' | 'P'<<8 | 'E'<<16 | 'G'<<24
+)
 
 // Grab moves on to the next frame. It is false at the end and on failure.
 func (c *Capture) Grab() bool { return bool(C.video_grab(c.handle)) }
 
 // Retrieve converts the frame last grabbed.
 func (c *Capture) Retrieve(into *gocv.Mat) bool {
-	mat := unsafe.Pointer(into.Ptr())
-	if c.rawJPEG {
-		return bool(C.video_retrieve_jpeg(c.handle, mat))
-	}
-	return bool(C.video_retrieve(c.handle, mat))
+	return bool(C.video_retrieve(c.handle, unsafe.Pointer(into.Ptr())))
 }
 
 // Get reads a property; one that the back end lacks is 0 or -1.
@@ -91,5 +59,8 @@ func (c *Capture) Set(property gocv.VideoCaptureProperties, value float64) bool 
 	return bool(C.video_set(c.handle, C.int(property), C.double(value)))
 }
 
-// UnbufferStdout makes FFmpeg's messages, which OpenCV prints on stdout, arrive even if the process is killed.
-func UnbufferStdout() { C.video_unbuffer_stdout() }
+// DecodeImage decodes a JPEG or another still picture to BGR, and is false if it cannot.
+func DecodeImage(data []byte, into *gocv.Mat) bool {
+	start := unsafe.Pointer(unsafe.SliceData(data))
+	return len(data) > 0 && bool(C.video_decode_image(start, C.int(len(data)), unsafe.Pointer(into.Ptr())))
+}

@@ -9,13 +9,11 @@ extern "C" {
 
 bool video_has_backend(int backend);
 void *video_open(const char *address, int backend);
-void video_close(void *capture);
 bool video_grab(void *capture);
 bool video_retrieve(void *capture, void *mat);
-bool video_retrieve_jpeg(void *capture, void *mat);
+bool video_decode_image(void *data, int length, void *mat);
 double video_get(void *capture, int property);
 bool video_set(void *capture, int property, double value);
-void video_unbuffer_stdout(void);
 
 #ifdef __cplusplus
 }
