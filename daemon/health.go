@@ -77,8 +77,17 @@ func (in *instance) reportRelays(report *health.Report) {
 
 // reportPeopleSource reports whether the gallery or the fleet has a fault, which then explains any refusals.
 func (in *instance) reportPeopleSource(report *health.Report) (faulty bool) {
-	if in.follower == nil {
-		return false
+	if store := in.resources.store; store != nil {
+		state := store.Health()
+		report.AddFault(health.GalleryFailing, state.Fault)
+		report.AddFault(health.ModelFailing, state.Warning)
+		if state.Problems > 0 {
+			report.Add(health.PeopleDisabled(state.Problems))
+		}
+		if state.Held > 0 {
+			report.Add(health.PhotosHeld(state.Held))
+		}
+		return state.Fault != nil
 	}
 	faults := in.follower.Problems()
 	for _, fault := range faults {

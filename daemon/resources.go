@@ -41,10 +41,8 @@ func (d *daemon) load(ctx context.Context) (*resources, error) {
 		c = forRecording(c, d.Flags)
 	}
 	r := &resources{config: c}
-	if !c.Fleet.Enabled() {
-		if r.store, err = enrol.OpenStore(ctx, c.Store()); err != nil {
-			return nil, err
-		}
+	if r.store, err = d.openStore(ctx, c); err != nil {
+		return nil, err
 	}
 	for range c.Cameras {
 		if err := r.addNetworks(); err != nil {
@@ -62,6 +60,18 @@ func (d *daemon) load(ctx context.Context) (*resources, error) {
 		slog.Warn(problem.Message, "remedy", problem.Remedy)
 	}
 	return r, nil
+}
+
+// openStore keeps the running store over a reload if it can, so that an import is not started again.
+func (d *daemon) openStore(ctx context.Context, c config.Config) (*enrol.Store, error) {
+	if c.Fleet.Enabled() {
+		return nil, nil
+	}
+	if in := d.instance.Load(); in != nil && in.resources.store != nil && in.resources.config.Store() == c.Store() {
+		in.resources.store.Refresh()
+		return in.resources.store, nil
+	}
+	return enrol.OpenStore(ctx, c.Store())
 }
 
 // forRecording takes away everything through which a video file could reach the real door.

@@ -39,6 +39,26 @@ func CameraStuck(camera string) Problem {
 	}
 }
 
+// PeopleDisabled counts the people whose folders are in doubt.
+func PeopleDisabled(count int) Problem {
+	return Problem{
+		Code:    "folder_problems",
+		Message: fmt.Sprintf("People who are refused until their folder is corrected: %d.", count),
+		Remedy:  "The list of people says who, and why.",
+		Notice:  true,
+	}
+}
+
+// PhotosHeld counts the photos that may show somebody else.
+func PhotosHeld(count int) Problem {
+	return Problem{
+		Code:    "photos_held",
+		Message: fmt.Sprintf("Photos that may show somebody else, and are not in use: %d.", count),
+		Remedy:  "Confirm or remove each, under its person.",
+		Notice:  true,
+	}
+}
+
 // Fleet is what keeps a door from following its fleet. The error's text is "cause: remedy".
 func Fleet(fault error) Problem {
 	cause, remedy, _ := strings.Cut(fault.Error(), ": ")
@@ -109,6 +129,16 @@ var (
 		Message: "The liveness check is off, so a photo of an enrolled person opens the door.",
 		Remedy:  "Set liveness to required in the config.",
 		Notice:  true,
+	}
+	GalleryFailing = Problem{
+		Code:    "gallery_failing",
+		Message: "The gallery of people cannot be read, so nobody is let in.",
+		Remedy:  "Check its folder, and the disk or share that it is on. " + askDoctor,
+	}
+	ModelFailing = Problem{
+		Code:    "model_failing",
+		Message: "New photos cannot be put to use, or the model cannot be saved.",
+		Remedy:  "Free some disk space. " + askDoctor,
 	}
 	NobodyEnrolled = Problem{
 		Code:    "nobody_enrolled",
