@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"fmt"
 	"net/url"
 	"strings"
 	"testing"
@@ -77,4 +78,15 @@ func TestAnyPasswordSurvivesTheURL(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestPipelineValuesStayOutOfMessages(t *testing.T) {
+	for _, property := range []string{`user-pw=s3cr3t`, `pw = "s3cr3t ! \"x"`, `x='s3cr3t'`, `x=s3cr3t\ word`} {
+		source := "rtspsrc " + property + " ! decodebin"
+		value := strings.Trim(strings.TrimSpace(property[strings.Index(property, "=")+1:]), `"'`)
+		cause := offline(source, fmt.Errorf("cannot set a property to %s", strings.ReplaceAll(value, `\`, ""))).Cause
+		if got := Describe(source) + ": " + cause; got != "the pipeline from rtspsrc: cannot set a property to ***" {
+			t.Errorf("%s: got %s", source, got)
+		}
+	}
 }
