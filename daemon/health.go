@@ -30,10 +30,10 @@ func (d *daemon) health() health.Report {
 
 func (in *instance) reportCameras(report *health.Report) {
 	for _, camera := range in.cameras {
-		online := camera.online.Load()
-		report.Cameras[camera.name] = online
-		if !online {
-			report.Add(health.CameraOffline(camera.name, "", ""))
+		state := camera.health.Load()
+		report.Cameras[camera.name] = state.Online
+		if !state.Online {
+			report.Add(health.CameraOffline(camera.name, state.Cause, state.Remedy))
 		}
 		if !camera.Progressing() {
 			report.Progressing = false

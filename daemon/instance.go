@@ -37,7 +37,7 @@ type camera struct {
 	*pipeline.Pipeline
 	name   string
 	source capture.Source
-	online atomic.Bool
+	health atomic.Pointer[capture.Health]
 }
 
 func (d *daemon) start(ctx context.Context, r *resources) error {
@@ -91,9 +91,10 @@ func (d *daemon) start(ctx context.Context, r *resources) error {
 
 func (in *instance) openCamera(ctx context.Context, settings config.Camera, n networks) (err error) {
 	c := &camera{name: settings.Name}
-	c.source, err = capture.Open(ctx, settings.Capture, func(online bool) {
-		c.online.Store(online)
-		in.outputs.CameraHealth(c.name, online)
+	c.health.Store(&capture.Health{})
+	c.source, err = capture.Watch(ctx, settings.Capture, func(state capture.Health) {
+		c.health.Store(&state)
+		in.outputs.CameraHealth(c.name, state.Online)
 	})
 	if err != nil {
 		return err

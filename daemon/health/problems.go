@@ -12,33 +12,6 @@ const (
 	checkRelay = "Check its power and its address, or its line and that the service's gpio.conf is installed."
 )
 
-// CameraOffline is a camera that sends no frames. The cause and remedy may be empty.
-func CameraOffline(camera, cause, remedy string) Problem {
-	problem := Problem{
-		Code:    "camera_offline",
-		Camera:  camera,
-		Message: fmt.Sprintf("The camera %q sends no pictures.", camera),
-		Remedy:  "Check its power and its cable or network. " + askDoctor,
-	}
-	if cause != "" {
-		problem.Message = fmt.Sprintf("The camera %q sends no pictures: %s.", camera, cause)
-	}
-	if remedy != "" {
-		problem.Remedy = remedy
-	}
-	return problem
-}
-
-// CameraStuck is a pipeline that makes no progress.
-func CameraStuck(camera string) Problem {
-	return Problem{
-		Code:    "stuck",
-		Camera:  camera,
-		Message: fmt.Sprintf("The door has stopped examining the pictures of the camera %q.", camera),
-		Remedy:  "The service restarts by itself. If this goes on, restart the device.",
-	}
-}
-
 // PeopleDisabled counts the people whose folders are in doubt.
 func PeopleDisabled(count int) Problem {
 	return Problem{
@@ -154,6 +127,12 @@ var (
 		Code:    "clock_unset",
 		Message: "The door's clock is not set, so people with dates or hours are refused.",
 		Remedy:  "Let the door reach a time server, or fit it with a battery-backed clock.",
+	}
+	OnAlert = Problem{
+		Code:    "alert",
+		Message: "Several visits were refused in a short time, so the door is stricter for a few minutes.",
+		Remedy:  "Look at the recent visits. This ends by itself.",
+		Notice:  true,
 	}
 	ReloadRefused = Problem{
 		Code:    "reload_refused",
