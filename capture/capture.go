@@ -40,18 +40,17 @@ type Source interface {
 	Close() error
 }
 
-// Open is Watch for a caller that needs no reason.
-func Open(ctx context.Context, config Config, onHealth func(online bool)) (Source, error) {
-	return Watch(ctx, config, func(health Health) {
-		if onHealth != nil {
-			onHealth(health.Online)
-		}
-	})
+// Watch is Open.
+func Watch(ctx context.Context, config Config, onHealth func(Health)) (Source, error) {
+	return Open(ctx, config, onHealth)
 }
 
-// Watch opens a file, or starts reading a camera until ctx ends or the source is closed. A camera
-// that is down is no error. onHealth, which must not block, receives the first state and each change.
-func Watch(ctx context.Context, config Config, onHealth func(Health)) (Source, error) {
+// Open opens a file, or starts reading a camera until ctx ends or the source is closed. A camera that
+// is down is no error. onHealth, which may be nil and must not block, receives the first state and each change.
+func Open(ctx context.Context, config Config, onHealth func(Health)) (Source, error) {
+	if onHealth == nil {
+		onHealth = func(Health) {}
+	}
 	if IsFile(config.Source) {
 		source, err := openFile(config)
 		if err != nil {
@@ -67,11 +66,11 @@ func Watch(ctx context.Context, config Config, onHealth func(Health)) (Source, e
 	return startLive(ctx, camera, onHealth), nil
 }
 
-// Try is Watch without the retries. It returns the open source and its first frame, or no source and why not.
+// Try is Open without the retries. It returns the open source and its first frame, or no source and why not.
 func Try(ctx context.Context, config Config) (Source, Frame, Health) {
 	waiting, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	source, err := Watch(ctx, config, func(health Health) {
+	source, err := Open(ctx, config, func(health Health) {
 		if !health.Online {
 			stop(fault.New(health.Cause, health.Remedy))
 		}

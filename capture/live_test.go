@@ -49,7 +49,7 @@ func watch(t testing.TB, config Config) *watched {
 	t.Helper()
 	source := &watched{}
 	var err error
-	source.Source, err = Watch(t.Context(), config, func(health Health) {
+	source.Source, err = Open(t.Context(), config, func(health Health) {
 		source.mutex.Lock()
 		defer source.mutex.Unlock()
 		source.states = slices.Compact(append(source.states, health.Online))

@@ -45,7 +45,15 @@ func checkCamera(ctx context.Context, camera config.Camera, settings config.Conf
 	if recording {
 		found = warning(subject, name+" is a recording of "+size+", which opens no door", "set source to a camera")
 	}
-	return []Finding{found}
+	return append([]Finding{found}, checkPicture(ctx, source, frame, camera, settings)...)
+}
+
+// checkDaemon lists what a running daemon finds wrong. It has seen the faces that came before doctor did.
+func checkDaemon(ctx context.Context, settings config.Config) (findings []Finding) {
+	for _, problem := range daemonHealth(ctx, settings.Metrics).Problems {
+		findings = append(findings, ofProblem(Warning, "running facegate", problem))
+	}
+	return findings
 }
 
 // daemonHealth asks a running daemon, and is empty if there is none.

@@ -66,7 +66,7 @@ func Examine(ctx context.Context, flags config.Flags) []Finding {
 	return slices.Concat(
 		[]Finding{ok("config", fmt.Sprintf("%s; door %q", source, settings.Door))},
 		cameras, checkNetworks(settings), checkPeople(settings), <-broker,
-		checkPermissions(settings, user), []Finding{checkClock()},
+		checkPermissions(settings, user), []Finding{checkClock()}, checkDaemon(ctx, settings),
 	)
 }
 

@@ -98,18 +98,46 @@ func TestCameraFaults(t *testing.T) {
 		expect(t, checkCameras(t.Context(), settings), Failure, remedy)
 	}
 
-	health := func() health.Report { return health.Report{Cameras: map[string]bool{"main": true}} }
-	daemon := httptest.NewServer(metrics.New(health).Handler())
+	report := health.Report{Cameras: map[string]bool{"main": true}, Problems: []health.Problem{health.BrokerDown}}
+	daemon := httptest.NewServer(metrics.New(func() health.Report { return report }).Handler())
 	defer daemon.Close()
 	settings.Cameras[0].Capture.Source = camera.URL
 	settings.Metrics.Listen = daemon.Listener.Addr().String()
 	expect(t, checkCameras(t.Context(), settings), Warning, "the running facegate gets frames")
+	expect(t, checkDaemon(t.Context(), settings), Warning, "running facegate", health.BrokerDown.Message)
+}
+
+func TestPictureFaults(t *testing.T) {
+	video := fixture.Resident.Video(t)
+	filtered := func(filter string) string {
+		path := filepath.Join(t.TempDir(), "clip.mkv")
+		fixture.FFmpeg(t, "-i", video, "-vf", filter, "-c:v", "mjpeg", "-q:v", "3", path)
+		return path
+	}
+	settings := settingsIn(t.TempDir())
+	settings.Models = fixture.Models(t)
+	examine := func(source string, rotate int) []Finding {
+		settings.Cameras[0].Capture.Source = source
+		settings.Cameras[0].Capture.Rotate = rotate
+		return checkCameras(t.Context(), settings)
+	}
+	findings := examine(video, 0)
+	expect(t, findings, OK, "upright face")
+	if len(findings) != 2 {
+		t.Errorf("a good picture gives %v", findings)
+	}
+	expect(t, examine(filtered("transpose=clock"), 0), Failure, "sideways", "rotate to 270")
+	expect(t, examine(filtered("transpose=clock"), 90), Failure, "upside down", "rotate to 270")
+	expect(t, examine(filtered("scale=96:72,pad=320:240:100:80:tan"), 0), Warning, "too small")
+	frozen := fixture.StartCamera(t, 10, fixture.ClipFrames(t, video, 1)[0])
+	expect(t, examine(frozen.URL, 0), Failure, "the same picture")
 }
 
 func TestModelFaults(t *testing.T) {
 	settings := settingsIn(t.TempDir())
 	expect(t, checkNetworks(settings), Warning, "cascade", "facegate models fetch")
 	expect(t, checkNetworks(settings), Failure, "nobody can be granted", "facegate models fetch")
+	expect(t, checkNetworks(settings), Warning, "verifier", "one photo", "facegate models fetch")
 	settings.Visits.Liveness = "off"
 	expect(t, checkNetworks(settings), Warning, "a photo of an enrolled person")
 

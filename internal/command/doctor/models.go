@@ -14,6 +14,9 @@ import (
 	"facegate/models/pinned"
 )
 
+const withoutVerifier = "strangers stay out, but so do most people enrolled from one photo, " +
+	"and nearly everybody in a mask"
+
 func checkNetworks(settings config.Config) []Finding {
 	fetch := "facegate models fetch (with sudo for the service)"
 	if settings.Models != "" {
@@ -41,7 +44,18 @@ func checkNetworks(settings config.Config) []Finding {
 	default:
 		liveness = ok("liveness", "both networks are installed")
 	}
-	return []Finding{detector, liveness}
+
+	var verifier Finding
+	switch path, err := pinned.Locate(settings.Models, pinned.MBF); {
+	case err == nil:
+		verifier = ok("verifier", path)
+	case errors.Is(err, fs.ErrNotExist):
+		verifier = warning("verifier", "not installed, so only the small built-in network decides: "+withoutVerifier,
+			fetch)
+	default:
+		verifier = failure("verifier", err.Error(), fetch)
+	}
+	return []Finding{detector, liveness, verifier}
 }
 
 const enrolSomebody = "enrol somebody on the web page, or with: facegate people add"
@@ -78,6 +92,11 @@ func checkPeople(settings config.Config) []Finding {
 	}
 	findings := []Finding{ok(subject,
 		fmt.Sprintf("%d enrolled from %d photos in %s", len(model.People), model.PhotoCount(), settings.Model))}
+	if _, err := pinned.Locate(settings.Models, pinned.MBF); err == nil && !model.Verified() {
+		findings = append(findings,
+			warning(subject, "the model was made without the verifier, which is therefore not used: "+withoutVerifier,
+				"start facegate, which adds it from the gallery; with no gallery, train the model again"))
+	}
 	for _, person := range model.People {
 		if person.Problem != "" {
 			findings = append(findings,
