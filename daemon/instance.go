@@ -92,7 +92,7 @@ func (d *daemon) start(ctx context.Context, r *resources) error {
 func (in *instance) openCamera(ctx context.Context, settings config.Camera, n networks) (err error) {
 	c := &camera{name: settings.Name}
 	c.health.Store(&capture.Health{})
-	c.source, err = capture.Watch(ctx, settings.Capture, func(state capture.Health) {
+	c.source, err = capture.Open(ctx, settings.Capture, func(state capture.Health) {
 		c.health.Store(&state)
 		in.outputs.CameraHealth(c.name, state.Online)
 	})
