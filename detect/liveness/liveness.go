@@ -1,5 +1,6 @@
-// Package liveness tells a live face from a picture of one, with the two MiniFASNet networks of
-// Minivision's Silent-Face-Anti-Spoofing.
+// Package liveness tells a live face from a print or a screen. It runs the two MiniFASNet networks of Minivision's
+// Silent-Face-Anti-Spoofing on crops with normalised colour and exposure, and looks for a screen's bezel.
+// docs/liveness.md has the method and its measurements.
 package liveness
 
 import (
@@ -7,168 +8,134 @@ import (
 	"fmt"
 	"image"
 	"io/fs"
-	"log/slog"
 	"math"
-	"os"
 
 	"gocv.io/x/gocv"
-	"gonum.org/v1/gonum/stat"
 
 	"facegate/detect/liveness/verdict"
 	"facegate/detect/picture"
 	"facegate/internal/opencv"
 	"facegate/models/pinned"
+	"facegate/recognize/network"
 )
 
 // Threshold is what Check's result exceeds for a live face.
 const Threshold = verdict.Threshold
 
-const (
-	// On grey frames the networks pass some prints and refuse most live faces.
-	minColourfulness = 5
-	// On pale frames the first network alone is sometimes sure of a print.
-	fullColourfulness = 10
-	// The second network is skipped when the first is this sure, as it then seldom changes the result.
-	certain = 0.98
-)
+const inputSide = 80
 
-// A Checker holds the networks. It is not for concurrent use.
-type Checker struct {
-	networks []network // none if either is absent
-	input    gocv.Mat
+// Each network sees a square of scale times the face's size. The weights add up to 1.
+var views = [...]struct {
+	file          pinned.File
+	scale, weight float64
+}{
+	{file: pinned.MiniFASNetV2, scale: 2.2, weight: 0.6},
+	{file: pinned.MiniFASNetV1SE, scale: 3, weight: 0.4},
 }
 
-type network struct {
-	net   *opencv.Net
-	scale float64 // of its input, relative to the face's box
+// These are in log odds.
+const (
+	// margin puts the threshold between the scores of screens and those of live faces.
+	margin = 0.75
+	// edgePenalty is for each dark straight edge beside the face. It is small, as door frames have them too.
+	edgePenalty    = 1.0
+	maxEdgePenalty = 2.0
+)
+
+// A Checker holds the networks. It is safe for concurrent use.
+type Checker struct {
+	networks []*network.Net[float32] // one for each view, or none if any is absent
 }
 
 // Open loads the networks from modelsDir, or from the default folders if that is empty.
 // Their absence is no error: then nothing is checked.
 func Open(modelsDir string) (*Checker, error) {
-	c := &Checker{input: gocv.NewMat()}
-	err := c.load(modelsDir, pinned.MiniFASNetV2, 2.7)
-	if err == nil {
-		err = c.load(modelsDir, pinned.MiniFASNetV1SE, 4)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		c.closeNetworks()
-	} else if err != nil {
-		c.Close()
-		return nil, fmt.Errorf("loading a liveness network: %w", err)
+	c := &Checker{}
+	for _, view := range views {
+		file, err := pinned.Read(modelsDir, view.file)
+		if errors.Is(err, fs.ErrNotExist) {
+			return &Checker{}, nil
+		}
+		var net *network.Net[float32]
+		if err == nil {
+			net, err = network.LoadONNX(file)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("loading a liveness network: %w", err)
+		}
+		c.networks = append(c.networks, net)
 	}
 	return c, nil
-}
-
-func (c *Checker) load(modelsDir string, file pinned.File, scale float64) error {
-	path, err := pinned.Locate(modelsDir, file)
-	if err != nil {
-		return err
-	}
-	model, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	net, err := opencv.LoadNet(model)
-	if err == nil {
-		c.networks = append(c.networks, network{net: net, scale: scale})
-	}
-	return err
 }
 
 // Available reports whether the networks are installed.
 func (c *Checker) Available() bool { return len(c.networks) > 0 }
 
-// Close frees the networks.
-func (c *Checker) Close() {
-	c.closeNetworks()
-	opencv.Free(&c.input)
-}
+// Close does nothing.
+func (c *Checker) Close() {}
 
-func (c *Checker) closeNetworks() {
-	for _, n := range c.networks {
-		n.net.Close()
-	}
-	c.networks = nil
-}
-
-// Check gives the probability that the face in a box of an 8-bit BGR picture is live. It is not checked when the
-// networks are absent, or the picture has no colour there, as from a camera in its infrared night mode.
+// Check is Assess without the obstacle.
 func (c *Checker) Check(img gocv.Mat, box image.Rectangle) (live float64, checked bool) {
-	if !c.Available() || img.Ptr() == nil || img.Type() != gocv.MatTypeCV8UC3 {
-		return 0, false
+	result := c.Assess(img, box)
+	return result.Live, result.Obstacle == verdict.None
+}
+
+// Assess checks the face in a box of an 8-bit BGR picture.
+func (c *Checker) Assess(img gocv.Mat, box image.Rectangle) verdict.Result {
+	if !c.Available() || !isBGR(img) || !box.Overlaps(picture.Bounds(img)) {
+		return verdict.Result{Obstacle: verdict.Unavailable}
 	}
 	box = box.Intersect(picture.Bounds(img))
-	if box.Empty() {
-		return 0, false
+	scene := newScene(img)
+	if obstacle := scene.colourObstacle(); obstacle != verdict.None {
+		return verdict.Result{Obstacle: obstacle}
 	}
-	var colour float64
-	for i, n := range c.networks {
-		c.setInput(img, surroundings(box, n.scale, picture.Bounds(img)))
-		if i == 0 {
-			colour = colourfulness(c.input.ToBytes())
-		}
-		if colour < minColourfulness {
-			return 0, false
-		}
-		probability, err := n.run(c.input)
-		if err != nil {
-			slog.Error("liveness check failed", "error", err)
-			return 0, false
-		}
-		if i == 0 && (probability > certain && colour >= fullColourfulness || probability < 1-certain) {
-			return probability, true
-		}
-		live += probability
+	edges, enclosed := scene.bezel(box)
+	if enclosed {
+		return verdict.Result{}
 	}
-	return live / float64(len(c.networks)), true
+
+	var crops [len(views)][]byte
+	for i, view := range views {
+		crops[i] = resize(img, scene.cropArea(box, view.scale), image.Pt(inputSide, inputSide))
+	}
+	levels := measureLevels(crops[len(crops)-1], inputSide)
+	logOdds := -margin - min(edgePenalty*float64(edges), maxEdgePenalty)
+	for i, view := range views {
+		levels.apply(crops[i])
+		logOdds += view.weight * run(c.networks[i], crops[i])
+	}
+	// The networks take amplified noise for the grain of a print.
+	if logOdds <= 0 && scene.noisy() {
+		return verdict.Result{Obstacle: verdict.TooDark}
+	}
+	return verdict.Result{Live: 1 / (1 + math.Exp(-logOdds))}
 }
 
-// setInput resizes without anti-aliasing, as in the networks' training.
-func (c *Checker) setInput(img gocv.Mat, area image.Rectangle) {
-	const side = 80
+// ColourObstacle says whether a picture lacks the colour or the light that a check needs.
+func ColourObstacle(img gocv.Mat) verdict.Obstacle {
+	if !isBGR(img) {
+		return verdict.Unavailable
+	}
+	return newScene(img).colourObstacle()
+}
+
+func isBGR(img gocv.Mat) bool {
+	return img.Ptr() != nil && !img.Empty() && img.Type() == gocv.MatTypeCV8UC3
+}
+
+// resize returns BGR pixels. It does no anti-aliasing, as in the networks' training.
+func resize(img gocv.Mat, area image.Rectangle, size image.Point) []byte {
 	part := img.Region(area)
 	defer opencv.Free(&part)
-	gocv.Resize(part, &c.input, image.Pt(side, side), 0, 0, gocv.InterpolationLinear)
+	resized := gocv.NewMat()
+	defer opencv.Free(&resized)
+	gocv.Resize(part, &resized, size, 0, 0, gocv.InterpolationLinear)
+	return resized.ToBytes()
 }
 
-func (n network) run(input gocv.Mat) (live float64, err error) {
-	const liveClass = 1
-	outputs, err := n.net.Run(input)
-	if err != nil {
-		return 0, err
-	}
-	var sum float64
-	for _, logit := range outputs[0] {
-		sum += math.Exp(float64(logit - outputs[0][liveClass]))
-	}
-	return 1 / sum, nil
-}
-
-// surroundings enlarges a box that is within bounds, as far as fits, and moves it inside them.
-func surroundings(box image.Rectangle, factor float64, bounds image.Rectangle) image.Rectangle {
-	width := float64(box.Dx())
-	height := float64(box.Dy())
-	factor = min(factor, float64(bounds.Dx())/width, float64(bounds.Dy())/height)
-	size := image.Pt(int(width*factor), int(height*factor))
-	corner := box.Min.Add(box.Max).Sub(size).Div(2)
-	corner = image.Pt(min(max(corner.X, 0), bounds.Dx()-size.X), min(max(corner.Y, 0), bounds.Dy()-size.Y))
-	return image.Rectangle{Min: corner, Max: corner.Add(size)}
-}
-
-// colourfulness is the spread, in grey levels, of the colour that brightness does not explain.
-// So it is near zero for a tinted picture, as for a grey one.
-func colourfulness(bgr []byte) float64 {
-	var light, blue, red []float64
-	for i := 0; i+2 < len(bgr); i += 3 * 7 {
-		b, g, r := float64(bgr[i]), float64(bgr[i+1]), float64(bgr[i+2])
-		light = append(light, b+g+r)
-		blue = append(blue, b-g)
-		red = append(red, r-g)
-	}
-	unexplained := func(colour []float64) float64 {
-		covariance := stat.Covariance(light, colour, nil)
-		return stat.Variance(colour, nil) - covariance*covariance/(stat.Variance(light, nil)+1)
-	}
-	return math.Sqrt(unexplained(blue) + unexplained(red))
+// run returns the log odds of the live class against the two classes of attack.
+func run(net *network.Net[float32], bgr []byte) float64 {
+	logits := net.Run(nil, network.Picture(bgr, image.Pt(inputSide, inputSide)))[0]
+	return -math.Log(math.Exp(float64(logits[0]-logits[1])) + math.Exp(float64(logits[2]-logits[1])))
 }
