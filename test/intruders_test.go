@@ -2,7 +2,6 @@ package test
 
 import (
 	"fmt"
-	"image"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,7 @@ import (
 
 	"facegate/daemon/visit"
 	"facegate/detect"
+	"facegate/detect/liveness/verdict"
 	"facegate/detect/picture"
 	"facegate/internal/event"
 	"facegate/internal/face"
@@ -38,17 +38,23 @@ func cropsIn(t *testing.T, detector *detect.Detector, folder string) (crops []fa
 }
 
 // onlyResident takes every face for live, and lets its one person in at all times.
-type onlyResident struct{ *recognize.Gallery }
+type onlyResident struct {
+	*recognize.Gallery
+	match recognize.Match // of the current frame
+}
 
-func (onlyResident) Person(int) event.Person                  { return event.Person{ID: "id", Name: "resident"} }
-func (onlyResident) Refusal(int) string                       { return "" }
-func (onlyResident) Liveness(image.Rectangle) (float64, bool) { return 1, true }
+func (onlyResident) Person(int) event.Person       { return event.Person{ID: "id", Name: "resident"} }
+func (onlyResident) Refusal(int) string            { return "" }
+func (onlyResident) Liveness(int) verdict.Result   { return verdict.Result{Live: 1} }
+func (onlyResident) Fresh() bool                   { return true }
+func (r onlyResident) Compare(int) recognize.Match { return r.match }
 
 // named plays one visit of a minute, which goes round the matches, at a door that has seen no other.
 func (r onlyResident) named(matches ...recognize.Match) bool {
 	camera := visit.NewDoor(visit.DefaultConfig()).NewCamera()
 	for frame := range 600 {
-		observations := []visit.Observation{{Track: 1, Match: matches[frame%len(matches)]}}
+		r.match = matches[frame%len(matches)]
+		observations := []visit.Observation{{Track: 1, Embedding: r.match.Embedding}}
 		for _, e := range camera.Observe(time.Duration(frame)*100*time.Millisecond, observations, r).Events {
 			if e.Person != nil {
 				return true
@@ -69,12 +75,13 @@ func TestStrangersAreNotTakenForTheOnlyResident(t *testing.T) {
 		people = append(people, cropsIn(t, detector, folder))
 	}
 
+	params := check.Value(builtin.Open(onnxDir(t)))
 	for _, photos := range []int{1, 5, 15} {
-		var templates []recognize.Template
+		var enrolled []recognize.Photo
 		for _, crop := range people[0][:photos] {
-			templates = append(templates, builtin.Params().Template(crop))
+			enrolled = append(enrolled, params.Enrol(crop))
 		}
-		door := onlyResident{recognize.NewGallery(builtin.Params(), [][]recognize.Template{templates})}
+		door := onlyResident{Gallery: params.NewGallery([][]recognize.Photo{enrolled})}
 		if !door.named(door.Match(people[0][0])) {
 			t.Errorf("%d photos: the resident is not named", photos)
 		}

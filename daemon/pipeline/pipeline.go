@@ -9,6 +9,7 @@ import (
 	"image"
 	"io"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 	"facegate/daemon/metrics"
 	"facegate/daemon/visit"
 	"facegate/detect"
+	"facegate/detect/liveness/verdict"
 	"facegate/internal/event"
 )
 
@@ -38,16 +40,18 @@ const (
 // A Source yields frames, as capture.Source does.
 type Source interface {
 	Next(ctx context.Context, notBefore time.Duration) (capture.Frame, error)
+	Refresh()
 }
 
 // A Tracker finds the faces in successive frames, as detect.Tracker does.
 type Tracker interface {
+	Framing() detect.Framing
 	Update(img gocv.Mat, at time.Duration) ([]detect.Track, error)
 }
 
 // A LivenessChecker tells live faces from pictures, as liveness.Checker does.
 type LivenessChecker interface {
-	Check(img gocv.Mat, box image.Rectangle) (live float64, checked bool)
+	Assess(img gocv.Mat, box image.Rectangle) verdict.Result
 }
 
 // An Output receives the decisions. Events and alerts have their camera, and lack their id, times and door.
@@ -70,17 +74,22 @@ type Options struct {
 	Pictures *Pictures // nil keeps none
 	Output   Output
 	Metrics  metrics.Camera
+	// RequestLight, which may be nil and must not block, is called about twice a second while a known face
+	// cannot be checked for lack of colour or light.
+	RequestLight func()
 }
 
-// A Pipeline runs on one goroutine. Only Progressing and Subscribe may be called from others.
+// A Pipeline runs on one goroutine. Only Progressing, PictureStatus and Subscribe may be called from others.
 type Pipeline struct {
 	options  Options
 	viewers  viewers
+	status   statusKeeper
 	progress atomic.Int64 // capture.Now at the last turn of the loop
 
 	now          time.Duration // of the last frame
 	next         time.Duration // the earliest time of the next frame to process
 	frame        frameContext
+	history      history
 	observations []visit.Observation
 	errorLog     rate.Sometimes
 }
@@ -102,6 +111,7 @@ func (p *Pipeline) recordProgress() { p.progress.Store(int64(capture.Now())) }
 
 // RunCamera processes a camera's frames until ctx ends. It leaves visits open.
 func (p *Pipeline) RunCamera(ctx context.Context) error {
+	p.frame.camera = p.options.Source
 	for {
 		p.recordProgress()
 		wait, cancel := context.WithTimeout(ctx, idleTick)
@@ -155,22 +165,49 @@ func (p *Pipeline) process(frame capture.Frame) int {
 	}
 
 	p.frame.Gallery = p.options.Gallery()
-	p.frame.image = frame.Image
-	p.observations = p.observations[:0]
-	for i := range tracks {
-		p.observations = append(p.observations, p.frame.observe(&tracks[i]))
-	}
+	p.frame.Frame = frame
+	p.frame.tracks = tracks
+	p.observe(frame, tracks)
 	outcome := p.options.Visits.Observe(frame.At, p.observations, &p.frame)
 	p.keepPictures(frame.Image, outcome.Faces)
 	p.emit(outcome)
+	if outcome.NeedsLight && p.options.RequestLight != nil {
+		p.options.RequestLight()
+	}
+	delayed := slices.ContainsFunc(outcome.Events, func(e event.Event) bool { return e.Reason == event.ReasonDelayed })
+	p.updateStatus(frame, len(tracks), delayed)
 	viewed := p.sendView(frame.Image, outcome.Faces)
 
+	deciding := p.options.Visits.Deciding()
+	if deciding {
+		p.options.Source.Refresh()
+	}
 	p.now = frame.At
 	p.next = frame.At + slowInterval
-	if viewed || p.options.Visits.Deciding() {
+	if viewed || deciding {
 		p.next = frame.At + fastInterval
 	}
 	return len(outcome.Events)
+}
+
+// observe sets the frame's observations.
+func (p *Pipeline) observe(frame capture.Frame, tracks []detect.Track) {
+	p.history.startFrame(frame.At, len(tracks))
+	p.observations = p.observations[:0]
+	for i := range tracks {
+		track := &tracks[i]
+		o := visit.Observation{
+			Track:    track.ID,
+			Box:      track.Box,
+			Flaw:     string(track.Flaw),
+			Repeated: p.history.repeats(frame.Image, track.Box),
+			Fixture:  p.history.isFixture(frame.Image, track.Box, frame.At),
+		}
+		if o.Flaw == "" {
+			o.Embedding, o.EmbeddingNorm = p.frame.matcher.Embed(track.Crop)
+		}
+		p.observations = append(p.observations, o)
+	}
 }
 
 func (p *Pipeline) emit(outcome *visit.Outcome) {

@@ -21,13 +21,15 @@ type View struct {
 	Faces         []ViewFace
 }
 
-// A ViewFace is a face in a View. Type and Reason are those of its visit's latest event, and empty while undecided.
+// A ViewFace is a face in a View. Name, Type, Reason and Granted are the visit.Verdict.
 type ViewFace struct {
 	Box image.Rectangle
 	// Visit is the id that the visit's events have.
 	Visit              string
 	Name, Type, Reason string
 	Granted            bool
+	// Flaw is what is wrong with the face in this frame, such as "too_small", for a hint to the visitor.
+	Flaw string
 }
 
 // Subscribe sends views until ctx ends, and then closes the channel. A slow reader misses frames.
@@ -54,6 +56,7 @@ func (p *Pipeline) sendView(frame gocv.Mat, faces []visit.Face) (viewed bool) {
 			Type:    string(face.Type),
 			Reason:  face.Reason,
 			Granted: face.Granted,
+			Flaw:    p.observations[i].Flaw,
 		})
 	}
 	p.viewers.send(view)

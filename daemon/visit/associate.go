@@ -23,93 +23,104 @@ const (
 	// A face that has stopped matching stays in an identified visit only above this similarity. Two people in one
 	// camera's light can exceed recognize.SameFace, and a stranger must not be absorbed by a resident's visit.
 	minOwnSimilarity = 0.7
+	// The embedding of a covered face is unsteady, so less will do while its comparisons agree.
+	minCoveredSimilarity = 0.2
 )
 
 type link struct {
-	face     int
+	face     *frameFace
 	visit    *visit
 	strength float64
 }
 
-// associate sets the visit of each of the frame's faces, starting new ones as needed.
-func (c *Camera) associate(at time.Duration, observations []Observation) {
+// associate sets the visit of each face that has none yet, starting new ones as needed.
+func (c *Camera) associate() {
 	c.links = c.links[:0]
-	for i := range observations {
+	for i := range c.faces {
 		for _, v := range c.visits {
-			if strength := v.link(at, &observations[i], c.faces[i].person.ID); strength > 0 {
-				c.links = append(c.links, link{face: i, visit: v, strength: strength})
+			if strength := v.link(c.now, &c.faces[i]); strength > 0 {
+				c.links = append(c.links, link{face: &c.faces[i], visit: v, strength: strength})
 			}
 		}
 	}
 	slices.SortStableFunc(c.links, func(a, b link) int { return cmp.Compare(b.strength, a.strength) })
 	for _, l := range c.links {
-		if c.faces[l.face].visit == nil && !c.inFrame(l.visit) {
-			c.faces[l.face].visit = l.visit
+		if l.face.visit == nil && !c.inFrame(l.visit) {
+			l.face.visit = l.visit
 		}
 	}
-	for i := range observations {
+	for i := range c.faces {
 		if c.faces[i].visit == nil {
-			c.faces[i].visit = newVisit(at)
+			c.faces[i].visit = newVisit(c.now)
 			c.visits = append(c.visits, c.faces[i].visit)
 		}
 	}
-	for i := range observations {
-		c.displace(c.faces[i].visit, &observations[i])
+	for i := range c.faces {
+		c.displace(c.faces[i].visit, c.faces[i].Observation)
 	}
 }
 
 func (c *Camera) inFrame(v *visit) bool {
-	return slices.ContainsFunc(c.faces, func(f frameFace) bool { return f.visit == v })
+	for i := range c.faces {
+		if c.faces[i].visit == v {
+			return true
+		}
+	}
+	return false
 }
 
 // displace deals with the visits that were last seen on the track which now shows v.
-func (c *Camera) displace(v *visit, s *Observation) {
+func (c *Camera) displace(v *visit, o *Observation) {
 	c.visits = slices.DeleteFunc(c.visits, func(other *visit) bool {
-		if other.track != s.Track || c.inFrame(other) {
+		if other.track != o.Track || c.inFrame(other) {
 			return false
 		}
-		if s.Flaw == "" {
-			other.comparisons++ // counts against that visit as a failed match
+		if o.usable() {
+			other.trials++ // counts against that visit as a failed match
 		}
 		if v.observations == 0 {
 			v.displaced = v.displaced || other.observations >= minMatches
 			return false
 		}
 		// The other came and went while v was out of sight, too briefly to count as another person.
-		return v.lastSeen < other.arrived && !other.reported() && (other.brief() || len(other.embeddings) == 0)
+		return v.lastSeen < other.arrived && other.verdict.Type == "" && other.identity == "" &&
+			(other.brief() || len(other.embeddings) == 0)
 	})
 }
 
-// link says how strongly an observation, which matched the given person or nobody, belongs to the visit.
-// 0 is not at all.
-func (v *visit) link(at time.Duration, s *Observation, person string) float64 {
-	if s.Flaw != "" || len(v.embeddings) == 0 {
-		return v.positionLink(at, s)
+// link says how strongly a face belongs to the visit. 0 is not at all.
+func (v *visit) link(at time.Duration, face *frameFace) float64 {
+	if face.Flaw != "" || len(v.embeddings) == 0 {
+		return v.positionLink(at, face.Observation)
 	}
 	similarity := -1.0
 	for i := range v.embeddings {
-		similarity = max(similarity, s.Match.Embedding.Similarity(v.embeddings[i]))
+		similarity = max(similarity, face.Embedding.Similarity(v.embeddings[i]))
 	}
 	rank := similarity
-	if s.Track == v.track {
+	if face.Track == v.track {
 		rank += sameTrackBonus
 	}
+	person := face.person.ID
 	switch {
 	case person != "" && person == v.identity:
 		return linkByIdentity + rank
-	case v.identity != "" && (person != "" || similarity < minOwnSimilarity), similarity < recognize.SameFace:
+	case v.identity != "" && (person != "" || similarity < minOwnSimilarity):
 		return 0
+	case similarity >= recognize.SameFace,
+		person != "" && person == v.last.person && face.Track == v.track && similarity >= minCoveredSimilarity:
+		return linkByEmbedding + rank
 	}
-	return linkByEmbedding + rank
+	return 0
 }
 
-func (v *visit) positionLink(at time.Duration, s *Observation) float64 {
+func (v *visit) positionLink(at time.Duration, o *Observation) float64 {
 	staleness := (at - v.lastSeen).Seconds()
 	if v.provisional() {
 		staleness = absenceTimeout.Seconds()
 	}
-	switch shared := overlap(s.Box, v.box); {
-	case s.Track == v.track:
+	switch shared := overlap(o.Box, v.box); {
+	case o.Track == v.track:
 		return linkByTrack - staleness
 	case shared > minOverlap:
 		return linkByPosition + shared - staleness

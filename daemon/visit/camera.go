@@ -5,33 +5,51 @@ import (
 	"slices"
 	"time"
 
+	"facegate/detect/liveness/verdict"
 	"facegate/internal/event"
 	"facegate/recognize"
 )
+
+// ReasonCoolDown is in the Verdict of somebody who is back within the cool-down. No event has it.
+const ReasonCoolDown = "cool_down"
 
 // An Observation is one face in one frame.
 type Observation struct {
 	Track int
 	Box   image.Rectangle
-	// Flaw says why the face is not good enough to be compared. If it is empty, Match holds the comparison.
-	Flaw  string
-	Match recognize.Match
+	// Flaw says why the face is not good enough to be compared. If it is empty, the next two fields are set.
+	Flaw string
+	// Embedding is the cheap descriptor's. It follows the face, and names nobody.
+	Embedding recognize.Embedding
+	// EmbeddingNorm is higher the better the face is seen.
+	EmbeddingNorm float32
+	// Repeated is set if the face's pixels are those of an earlier frame.
+	Repeated bool
+	// Fixture is set if the face was motionless in this place before it was last hidden, as a poster is.
+	Fixture bool
 }
 
-// A FrameContext answers questions about one frame and the gallery that its faces were compared with.
+// usable reports whether the observation can be evidence of who is there now.
+func (o *Observation) usable() bool { return o.Flaw == "" && !o.Repeated && !o.Fixture }
+
+// A FrameContext answers questions about one frame and the gallery. A face is an index into the observations.
 type FrameContext interface {
+	// Compare matches a face with the gallery. It is costly, and asked for a few of a visit's frames.
+	Compare(face int) recognize.Match
 	// Threshold is the score that one comparison of a stranger exceeds with the given probability.
 	Threshold(falseAccept float64) float64
 	// Person says who Match.Person is.
 	Person(index int) event.Person
 	// Refusal says why that person may not enter now, and is empty if they may.
 	Refusal(index int) string
-	// Liveness is the probability that the face in the box is live.
-	// It is costly, and asked only on the way to a grant.
-	Liveness(box image.Rectangle) (live float64, checked bool)
+	// Liveness checks a face. It is costly, and asked only on the way to a grant.
+	Liveness(face int) verdict.Result
+	// Fresh reports whether the frame is still recent enough for a grant.
+	Fresh() bool
 }
 
 // A Verdict is the state of a visit. It is zero while the visit is undecided.
+// Granted is set only if this visit has had a grant, and its person may still enter.
 type Verdict struct {
 	Type    event.Type
 	Name    string
@@ -53,6 +71,8 @@ type Outcome struct {
 	// Events lack their id, times, door and camera.
 	Events []event.Event
 	Alerts []Alert
+	// NeedsLight is set if somebody who may enter cannot be checked for lack of colour or light.
+	NeedsLight bool
 }
 
 // A Camera follows the visits in one camera's frames. It is not safe for concurrent use.
@@ -61,13 +81,19 @@ type Camera struct {
 	visits  []*visit
 	outcome Outcome
 
-	faces []frameFace // of the current frame
-	links []link
+	// These are of the current frame.
+	now    time.Duration
+	policy policy
+	faces  []frameFace
+	links  []link
 }
 
 type frameFace struct {
-	visit  *visit
-	person event.Person // zero unless the face cleared the threshold
+	*Observation
+	visit    *visit
+	compared bool
+	match    recognize.Match
+	person   event.Person // zero unless the match cleared the threshold
 }
 
 // NewCamera returns a camera at this door.
@@ -76,19 +102,15 @@ func (d *Door) NewCamera() *Camera { return &Camera{door: d} }
 // Observe takes the faces of a frame. With none, it only lets time pass and frame may be nil.
 func (c *Camera) Observe(at time.Duration, observations []Observation, frame FrameContext) *Outcome {
 	c.outcome = Outcome{Faces: c.outcome.Faces[:0], Events: c.outcome.Events[:0], Alerts: c.outcome.Alerts[:0]}
-	c.visits = slices.DeleteFunc(c.visits, func(v *visit) bool {
-		gone := at-v.lastSeen >= absenceTimeout
-		if gone {
-			c.timeOut(v, at)
-		}
-		return gone
-	})
+	c.now = at
+	c.policy = c.door.policy(at)
+	c.endVisits(func(v *visit) bool { return at-v.lastSeen >= absenceTimeout+c.extension(v) })
 	if len(observations) > 0 {
-		c.observeFaces(at, observations, frame)
+		c.observeFaces(observations, frame)
 	}
 	for _, v := range c.visits {
-		if at-v.arrived >= decisionTimeout {
-			c.timeOut(v, at)
+		if at-v.arrived >= decisionTimeout+c.extension(v) {
+			c.timeOut(v)
 		}
 	}
 	for i := range c.outcome.Faces {
@@ -98,28 +120,67 @@ func (c *Camera) Observe(at time.Duration, observations []Observation, frame Fra
 }
 
 // Close ends every visit, for there will be no more frames after the one at the given time.
-func (c *Camera) Close(at time.Duration) *Outcome { return c.Observe(at+absenceTimeout, nil, nil) }
+func (c *Camera) Close(at time.Duration) *Outcome {
+	c.Observe(at, nil, nil)
+	c.endVisits(func(*visit) bool { return true })
+	return &c.outcome
+}
 
 // Deciding reports whether the next frames are likely to decide a visit, so that fewer should be skipped.
-func (c *Camera) Deciding() bool { return slices.ContainsFunc(c.visits, (*visit).deciding) }
+func (c *Camera) Deciding() bool {
+	return slices.ContainsFunc(c.visits, func(v *visit) bool { return c.now-v.lastSeen < flicker && v.deciding() })
+}
 
-func (c *Camera) observeFaces(at time.Duration, observations []Observation, frame FrameContext) {
-	policy := c.door.policy(at)
-	threshold := frame.Threshold(policy.falseAccept)
+// extension is how much longer a visit is kept open, while the light comes on and the camera leaves its night mode.
+func (c *Camera) extension(v *visit) time.Duration {
+	if v.neededLight && !v.reported() {
+		return c.policy.WaitForLight
+	}
+	return 0
+}
+
+func (c *Camera) endVisits(ended func(*visit) bool) {
+	c.visits = slices.DeleteFunc(c.visits, func(v *visit) bool {
+		if !ended(v) {
+			return false
+		}
+		c.timeOut(v)
+		c.door.withdrawChallenge(v.id)
+		return true
+	})
+}
+
+func (c *Camera) observeFaces(observations []Observation, frame FrameContext) {
+	threshold := frame.Threshold(c.policy.FalseAccept)
 	c.faces = c.faces[:0]
 	for i := range observations {
-		var face frameFace
-		if s := &observations[i]; s.Flaw == "" && s.Match.Clears(threshold) {
-			face.person = frame.Person(s.Match.Person)
+		face := frameFace{Observation: &observations[i], visit: c.continued(&observations[i])}
+		face.compared = face.usable() && face.visit == nil
+		if face.compared {
+			face.match = frame.Compare(i)
+			if face.match.Clears(threshold) {
+				face.person = frame.Person(face.match.Person)
+			}
 		}
 		c.faces = append(c.faces, face)
 	}
-	c.associate(at, observations)
-	for i, face := range c.faces {
-		best := face.visit.add(at, &observations[i])
+	c.associate()
+	for i := range c.faces {
+		face := &c.faces[i]
+		best := face.visit.add(c.now, face)
 		c.outcome.Faces = append(c.outcome.Faces, Face{Visit: face.visit.id, BestPicture: best})
-		if face.person.ID != "" && !face.visit.closed {
-			c.decide(face, at, &observations[i], policy, frame)
+		if face.person.ID != "" {
+			c.decide(i, frame)
 		}
 	}
+}
+
+// continued returns the visit in which a face was compared so recently that nothing is to be gained, or nil.
+func (c *Camera) continued(o *Observation) *visit {
+	for _, v := range c.visits {
+		if o.usable() && v.canSkip(c.now, o) {
+			return v
+		}
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"facegate/daemon/visit"
+	"facegate/detect/liveness/verdict"
 	"facegate/internal/event"
 )
 
@@ -15,7 +16,7 @@ const (
 
 func TestScenes(t *testing.T) {
 	zoe, li := resident(1, 0), resident(2, 1)
-	unchecked := func() (float64, bool) { return 0, false }
+	unchecked := obstructed(verdict.Unavailable)
 	for _, scene := range []struct {
 		name string
 		play func(*simulation)
@@ -29,10 +30,18 @@ func TestScenes(t *testing.T) {
 		}, []string{zoeGranted, noMatch}},
 		{"a stranger who looks a little like her takes a resident's place", func(s *simulation) {
 			alike := stranger(1, 0)
-			alike.Match.Embedding[0], alike.Match.Embedding[len(names)] = 3, 4
+			alike.Embedding[0] = 3
+			alike.Embedding[len(names)] = 4
 			s.show(1, zoe)
 			s.show(1.5, alike)
 		}, []string{zoeGranted, noMatch}},
+		{"a resident turns slowly, and snaps back", func(s *simulation) {
+			turned := zoe
+			for i := range 200 {
+				turned.Embedding[1] = int8(i % 7 / 2)
+				s.frame(turned)
+			}
+		}, []string{zoeGranted}},
 		{"a resident stops matching", func(s *simulation) {
 			s.show(1, zoe)
 			s.show(20, scoring(0, zoe))
@@ -154,13 +163,13 @@ func TestScenes(t *testing.T) {
 
 func TestEarlyDoubtLocksNobodyOut(t *testing.T) {
 	zoe := resident(1, 0)
-	for want, approach := range map[string]visit.Observation{
+	for want, approach := range map[string]face{
 		"unknown too_small": flawed(event.ReasonTooSmall, zoe),
 		noMatch:             scoring(0, zoe),
 	} {
 		s := newSimulation()
 		s.show(60, approach)
-		s.show(0.4, zoe)
+		s.show(0.8, zoe)
 		s.expect(t, want, zoeGranted)
 		if s.events[0].Visit != s.events[1].Visit {
 			t.Errorf("the grant after %s has another visit id", want)
@@ -184,7 +193,7 @@ func TestCamerasOfOneDoorGrantOnce(t *testing.T) {
 	s := newSimulation()
 	other := s.door.NewCamera()
 	for range 20 {
-		s.record(other.Observe(s.now, []visit.Observation{resident(1, 0)}, s))
+		s.observe(other, resident(1, 0))
 		s.frame(resident(1, 0))
 	}
 	s.record(other.Close(s.now))
@@ -195,8 +204,8 @@ func TestFacesShowTheirVerdictAndBestPicture(t *testing.T) {
 	s := newSimulation()
 	zoe := resident(1, 0)
 	var best []bool
-	for _, face := range []visit.Observation{flawed(event.ReasonBlurred, zoe), zoe, zoe} {
-		got := s.frame(face).Faces[0]
+	for _, f := range []face{flawed(event.ReasonBlurred, zoe), zoe, zoe} {
+		got := s.frame(f).Faces[0]
 		best = append(best, got.BestPicture)
 		if got.Verdict != (visit.Verdict{}) || !s.camera.Deciding() {
 			t.Errorf("undecided face: %+v, deciding %v", got, s.camera.Deciding())
@@ -214,7 +223,7 @@ func TestFacesShowTheirVerdictAndBestPicture(t *testing.T) {
 
 func TestSettledVisitsAllocateNothing(t *testing.T) {
 	s := newSimulation()
-	faces := []visit.Observation{resident(1, 0), stranger(2, 0)}
+	faces := []face{resident(1, 0), stranger(2, 0)}
 	s.show(4, faces...)
 	if allocations := testing.AllocsPerRun(100, func() { s.frame(faces...) }); allocations != 0 {
 		t.Errorf("%v allocations a frame", allocations)

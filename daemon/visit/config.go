@@ -3,6 +3,7 @@ package visit
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"facegate/recognize"
@@ -14,6 +15,15 @@ const (
 	LivenessOff      = "off"
 )
 
+// The values of Config.SecondFactor.
+const (
+	SecondFactorNever         = "never"
+	SecondFactorWhenUnchecked = "when_unchecked"
+	SecondFactorAlways        = "always"
+)
+
+var secondFactors = []string{SecondFactorNever, SecondFactorWhenUnchecked, SecondFactorAlways}
+
 const maxRefusals = 1000
 
 // Config holds the operator's choices about who is let in.
@@ -21,6 +31,10 @@ type Config struct {
 	// FalseAccept bounds the share of strangers' visits that are taken for somebody enrolled.
 	FalseAccept float64 `yaml:"false_accept"`
 	Liveness    string  `yaml:"liveness"`
+	// SecondFactor says when a face needs its person's PIN too.
+	SecondFactor string `yaml:"second_factor"`
+	// WaitForLight is how much longer a visit that needs light stays open. It is zero at a door without a light.
+	WaitForLight time.Duration `yaml:"-"`
 	// CoolDown is how long after a grant that person's return gives no event.
 	CoolDown time.Duration `yaml:"cool_down"`
 	Alert    AlertConfig   `yaml:"alert"`
@@ -36,10 +50,11 @@ type AlertConfig struct {
 // DefaultConfig needs no tuning to be safe.
 func DefaultConfig() Config {
 	return Config{
-		FalseAccept: recognize.DefaultFalseAccept,
-		Liveness:    LivenessRequired,
-		CoolDown:    10 * time.Second,
-		Alert:       AlertConfig{Visits: 5, Within: 2 * time.Minute, Lasts: 5 * time.Minute},
+		FalseAccept:  recognize.DefaultFalseAccept,
+		Liveness:     LivenessRequired,
+		SecondFactor: SecondFactorWhenUnchecked,
+		CoolDown:     10 * time.Second,
+		Alert:        AlertConfig{Visits: 5, Within: 2 * time.Minute, Lasts: 5 * time.Minute},
 	}
 }
 
@@ -50,6 +65,8 @@ func (c Config) Validate() error {
 		return fmt.Errorf("false_accept: %v is not between 0.000000001 and 0.05; 0.001 means 1 in 1,000", c.FalseAccept)
 	case c.Liveness != LivenessRequired && c.Liveness != LivenessOff:
 		return fmt.Errorf("liveness: %q is neither %q nor %q", c.Liveness, LivenessRequired, LivenessOff)
+	case !slices.Contains(secondFactors, c.SecondFactor):
+		return fmt.Errorf("second_factor: %q is not one of %q", c.SecondFactor, secondFactors)
 	case c.CoolDown < 0 || c.CoolDown > time.Hour:
 		return errors.New("cool_down: must be between 0s and 1h")
 	case c.Alert.Visits < 2 || c.Alert.Visits > maxRefusals:

@@ -9,9 +9,9 @@ import (
 )
 
 // try plays one short visit and reports whether it was granted.
-func (s *simulation) try(face visit.Observation) bool {
+func (s *simulation) try(f face) bool {
 	before := len(s.events)
-	s.show(1, face)
+	s.show(1, f)
 	s.show(11)
 	return len(s.events) > before && s.events[len(s.events)-1].Granted
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"facegate/detect/liveness/verdict"
 	"facegate/internal/event"
 )
 
@@ -94,11 +95,11 @@ func TestRefusedStrangersCarryNoEnrolledName(t *testing.T) {
 
 func TestPrintIsSpoofHoweverLongItIsHeldUp(t *testing.T) {
 	s := newSimulation()
-	s.live = func() (float64, bool) {
+	s.live = func() verdict.Result {
 		if s.livenessChecks%20 >= 15 {
-			return 0.99, true // five lucky checks in a row
+			return verdict.Result{Live: 0.99} // five lucky checks in a row
 		}
-		return 0.1, true
+		return verdict.Result{Live: 0.1}
 	}
 	s.show(300, resident(1, 0))
 	s.expect(t, "spoof spoof")

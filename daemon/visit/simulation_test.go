@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"facegate/daemon/visit"
+	"facegate/detect/liveness/verdict"
 	"facegate/internal/event"
 	"facegate/recognize"
 )
@@ -28,11 +29,21 @@ type simulation struct {
 	now    time.Duration
 
 	refusal        string
-	live           func() (float64, bool)
+	live           func() verdict.Result
+	comparisons    int
+	stale          bool
+	faces          []face
+	observations   []visit.Observation
 	livenessChecks int
 
 	events []timedEvent
 	alerts []visit.Alert
+}
+
+// A face is an observation with the match that comparing it would give.
+type face struct {
+	visit.Observation
+	Match recognize.Match
 }
 
 type timedEvent struct {
@@ -49,7 +60,13 @@ func newSimulation(changes ...func(*visit.Config)) *simulation {
 	return &simulation{door: door, camera: door.NewCamera(), live: always(0.95)}
 }
 
-func always(live float64) func() (float64, bool) { return func() (float64, bool) { return live, true } }
+func always(live float64) func() verdict.Result {
+	return func() verdict.Result { return verdict.Result{Live: live} }
+}
+
+func obstructed(obstacle verdict.Obstacle) func() verdict.Result {
+	return func() verdict.Result { return verdict.Result{Obstacle: obstacle} }
+}
 
 func (*simulation) Threshold(falseAccept float64) float64 {
 	return math.Sqrt2 * math.Erfcinv(2*falseAccept)
@@ -58,7 +75,12 @@ func (*simulation) Person(i int) event.Person {
 	return event.Person{ID: ids[i], Name: names[i]}
 }
 func (s *simulation) Refusal(int) string { return s.refusal }
-func (s *simulation) Liveness(image.Rectangle) (float64, bool) {
+func (s *simulation) Fresh() bool        { return !s.stale }
+func (s *simulation) Compare(i int) recognize.Match {
+	s.comparisons++
+	return s.faces[i].Match
+}
+func (s *simulation) Liveness(int) verdict.Result {
 	s.livenessChecks++
 	return s.live()
 }
@@ -70,15 +92,25 @@ func (s *simulation) record(outcome *visit.Outcome) {
 	s.alerts = append(s.alerts, outcome.Alerts...)
 }
 
-func (s *simulation) frame(faces ...visit.Observation) *visit.Outcome {
-	outcome := s.camera.Observe(s.now, faces, s)
-	s.record(outcome)
+func (s *simulation) frame(faces ...face) *visit.Outcome {
+	outcome := s.observe(s.camera, faces...)
 	s.now += frameTime
 	return outcome
 }
 
+func (s *simulation) observe(camera *visit.Camera, faces ...face) *visit.Outcome {
+	s.faces = append(s.faces[:0], faces...)
+	s.observations = s.observations[:0]
+	for i := range faces {
+		s.observations = append(s.observations, faces[i].Observation)
+	}
+	outcome := camera.Observe(s.now, s.observations, s)
+	s.record(outcome)
+	return outcome
+}
+
 // show plays the same faces for some seconds.
-func (s *simulation) show(seconds float64, faces ...visit.Observation) {
+func (s *simulation) show(seconds float64, faces ...face) {
 	for range int(math.Round(seconds / frameTime.Seconds())) {
 		s.frame(faces...)
 	}
@@ -105,27 +137,29 @@ func (s *simulation) expect(t *testing.T, want ...string) {
 }
 
 // observation shows one of many faces, all unlike each other, on a track that has a place of its own.
-func observation(track, face, nearest int, score float64) visit.Observation {
-	s := visit.Observation{Track: track, Box: image.Rect(0, 0, 100, 100).Add(image.Pt(200*track, 0))}
+func observation(track, which, nearest int, score float64) face {
+	var s face
+	s.Track = track
+	s.Box = image.Rect(0, 0, 100, 100).Add(image.Pt(200*track, 0))
 	s.Match = recognize.Match{Person: nearest, Score: score, Margin: 100}
-	s.Match.Embedding[face] = 1
+	s.Embedding[which] = 1
 	return s
 }
 
 const sure = 9
 
-func resident(track, person int) visit.Observation { return observation(track, person, person, sure) }
+func resident(track, person int) face { return observation(track, person, person, sure) }
 
 // stranger is nearest to the first resident.
-func stranger(track, which int) visit.Observation { return observation(track, len(names)+which, 0, 0) }
+func stranger(track, which int) face { return observation(track, len(names)+which, 0, 0) }
 
-func scoring(score float64, s visit.Observation) visit.Observation {
+func scoring(score float64, s face) face {
 	s.Match.Score = score
 	return s
 }
 
-func flawed(flaw string, s visit.Observation) visit.Observation {
+func flawed(flaw string, s face) face {
 	s.Flaw = flaw
-	s.Match = recognize.Match{}
+	s.Embedding = recognize.Embedding{}
 	return s
 }

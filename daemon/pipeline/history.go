@@ -1,0 +1,161 @@
+package pipeline
+
+import (
+	"image"
+	"math"
+	"slices"
+	"time"
+
+	"gocv.io/x/gocv"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+// A hung camera repeats its last picture, exactly or through an encoder. Differences are mean absolute ones,
+// as a share of the face's contrast. A person who holds still changes by 0.04 or more in a tenth of a second.
+const (
+	repeatDifference = 0.033
+	// Once a picture has repeated frozenRepeats times, an encoder's new key frame of it must not pass for a change.
+	keyFrameDifference = 0.1
+	frozenRepeats      = 3
+	// recentFrames is how many different pictures of each face are remembered.
+	recentFrames = 8
+	// They are forgotten when the camera has shown no face for emptyAfter, which proves that it is not hung.
+	emptyAfter = time.Second
+)
+
+// A fixture is a face that keeps its place and its picture, but for noise and exposure, such as a poster.
+const (
+	fixtureCorrelation = 0.95
+	fixtureAfter       = 2 * time.Second
+	hiddenAfter        = time.Second
+	fixtureMemory      = time.Hour
+	maxFixtures        = 64
+)
+
+const patchSide = 32
+
+// A patch is the green channel on a grid within a box.
+type patch struct {
+	box    image.Rectangle
+	pixels [patchSide * patchSide]float64
+}
+
+// sample reads the patch's box from a frame, and reports false if the frame does not hold it.
+func (p *patch) sample(frame gocv.Mat) bool {
+	bgr, err := frame.DataPtrUint8()
+	width := frame.Cols()
+	if err != nil || frame.Channels() != 3 || p.box.Empty() || !p.box.In(image.Rect(0, 0, width, frame.Rows())) {
+		return false
+	}
+	for y := range patchSide {
+		row := bgr[3*width*(p.box.Min.Y+y*p.box.Dy()/patchSide):]
+		for x := range patchSide {
+			p.pixels[y*patchSide+x] = float64(row[3*(p.box.Min.X+x*p.box.Dx()/patchSide)+1])
+		}
+	}
+	return true
+}
+
+// halved averages out noise.
+func (p *patch) halved() (pixels [patchSide * patchSide / 4]float64) {
+	for i, v := range p.pixels {
+		pixels[i/patchSide/2*patchSide/2+i%patchSide/2] += v
+	}
+	return pixels
+}
+
+type recentPatch struct {
+	patch
+	contrast float64
+	repeats  int
+}
+
+type stillPatch struct {
+	patch
+	first, last time.Duration
+	returned    bool // it has been hidden, and seen again
+}
+
+func (s *stillPatch) isFixture() bool { return s.last-s.first >= fixtureAfter }
+
+// history remembers faces' pixels, to tell those that do not show a person who is there now. Pixels are compared
+// in the box in which they were first seen, so the detector's jitter does not count as movement.
+type history struct {
+	recent []recentPatch // oldest first
+	stills []stillPatch
+	// emptySince is the time of the first of the latest frames without a face, if empty is set.
+	emptySince time.Duration
+	empty      bool
+	scratch    patch
+}
+
+// startFrame forgets what is no longer needed.
+func (h *history) startFrame(at time.Duration, faces int) {
+	if faces == 0 && !h.empty {
+		h.emptySince = at
+	}
+	h.empty = faces == 0
+	if h.empty && at-h.emptySince >= emptyAfter {
+		h.recent = nil
+	}
+	if extra := len(h.recent) - recentFrames*faces; extra > 0 && !h.empty {
+		h.recent = slices.Delete(h.recent, 0, extra)
+	}
+	h.stills = slices.DeleteFunc(h.stills, func(s stillPatch) bool {
+		return at-s.last >= fixtureMemory || at-s.last >= hiddenAfter && !s.isFixture()
+	})
+}
+
+// resample reads into scratch what a frame shows in an earlier patch's box, if that is about where a face is now.
+func (h *history) resample(frame gocv.Mat, earlier *patch, face image.Rectangle) bool {
+	h.scratch.box = earlier.box
+	return face.Min.Add(face.Max).Div(2).In(earlier.box) && h.scratch.sample(frame)
+}
+
+// repeats reports whether a face's pixels are those of a recent frame, and remembers them if not.
+func (h *history) repeats(frame gocv.Mat, face image.Rectangle) bool {
+	for i := range h.recent {
+		earlier := &h.recent[i]
+		if !h.resample(frame, &earlier.patch, face) {
+			continue
+		}
+		difference := floats.Distance(earlier.pixels[:], h.scratch.pixels[:], 1) / float64(len(earlier.pixels))
+		if difference <= earlier.contrast*repeatDifference ||
+			earlier.repeats >= frozenRepeats && difference <= earlier.contrast*keyFrameDifference {
+			earlier.repeats++
+			return true
+		}
+	}
+	h.scratch.box = face
+	if h.scratch.sample(frame) {
+		contrast := math.Sqrt(stat.Variance(h.scratch.pixels[:], nil))
+		h.recent = append(h.recent, recentPatch{patch: h.scratch, contrast: contrast})
+	}
+	return false
+}
+
+// isFixture reports whether a face is a fixture that is back in view, and notes the faces that may become one.
+func (h *history) isFixture(frame gocv.Mat, face image.Rectangle, at time.Duration) bool {
+	for i := range h.stills {
+		still := &h.stills[i]
+		if !h.resample(frame, &still.patch, face) {
+			continue
+		}
+		before, now := still.halved(), h.scratch.halved()
+		if stat.Correlation(before[:], now[:], nil) >= fixtureCorrelation {
+			still.returned = still.returned || at-still.last >= hiddenAfter
+			still.last = at
+			return still.returned
+		}
+	}
+	if len(h.stills) == maxFixtures {
+		unseen := slices.MinFunc(h.stills, func(a, b stillPatch) int { return int((a.last - b.last).Milliseconds()) })
+		h.stills = slices.DeleteFunc(h.stills, func(s stillPatch) bool { return s.last == unseen.last })
+	}
+	h.scratch.box = face
+	if h.scratch.sample(frame) {
+		h.stills = append(h.stills, stillPatch{patch: h.scratch, first: at, last: at})
+	}
+	return false
+}
