@@ -133,3 +133,14 @@ func TestZoneValidate(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkUpdate(b *testing.B) {
+	var frames []gocv.Mat
+	eachFrame(b, fixture.Data(b, "data", "clips", "person-a", "help.mkv"), 3, func(frame *gocv.Mat, _ time.Duration) {
+		frames = append(frames, check.Closing(b, frame.Clone()))
+	})
+	tracker := NewTracker(withYuNet(b), Zone{})
+	for n := 0; b.Loop(); n++ {
+		check.Value(tracker.Update(frames[n%len(frames)], time.Duration(n)*tick))
+	}
+}
