@@ -22,11 +22,10 @@ func (p *pyramid) cut(s detection, pixelAspect float64) Face {
 			landmarks = refined
 		}
 	}
-	crop := p.crop(landmarks, stretch)
-	return Face{
-		Box: s.box().Intersect(p.bounds), Confidence: s.score, Crop: crop,
-		Flaw: flawOf(crop, eyeDistance(s.landmarks), s.yaw), Covered: s.covered,
+	f := Face{
+		Box: s.box().Intersect(p.bounds), Confidence: s.score, Crop: p.crop(landmarks, stretch), Covered: s.covered,
 	}
+	return f.withFlaws(eyeDistance(s.landmarks), s.yaw)
 }
 
 // crop cuts out the canonical frame around some landmarks, with a margin, and stretches it along the axes.

@@ -25,6 +25,9 @@ type Face struct {
 	Flaw       Flaw
 	// Covered is set for a face that is masked, partly hidden or far from frontal. Its landmarks are less exact.
 	Covered bool
+
+	dim       bool // too dark, but not for the verifier
+	flawIfDim Flaw // its next flaw then
 }
 
 // A finder is a way of finding faces: YuNet, or the cascade.

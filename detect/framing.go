@@ -6,7 +6,6 @@ import (
 
 	"gocv.io/x/gocv"
 
-	"facegate/detect/picture"
 	"facegate/internal/opencv"
 )
 
@@ -114,7 +113,7 @@ func (d *Detector) findTurned(zone image.Rectangle) (observation, bool, error) {
 	other := Detector{finder: d.finder}
 	defer other.picture.close()
 	for _, rotation := range turns {
-		picture.Rotate(part, &turned, rotation)
+		opencv.Rotate(part, &turned, rotation)
 		if err := other.picture.load(turned); err != nil {
 			return observation{}, false, err
 		}

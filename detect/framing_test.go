@@ -10,12 +10,13 @@ import (
 	"gocv.io/x/gocv"
 
 	"facegate/detect/picture"
+	"facegate/internal/opencv"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 )
 
 func turnedBack(t *testing.T, img gocv.Mat, clockwise int) gocv.Mat {
-	return changed(t, img, func(m *gocv.Mat) { picture.Rotate(*m, m, (360-clockwise)%360) })
+	return changed(t, img, func(m *gocv.Mat) { opencv.Rotate(*m, m, (360-clockwise)%360) })
 }
 
 // watch shows a tracker one frame for three seconds, and returns the last tracks.
@@ -50,7 +51,7 @@ func TestAMaskedPhotoIsSeldomTurnedWrongly(t *testing.T) {
 	for _, photo := range photos(t, "mfr2/*/*", 7) {
 		for _, rotation := range []int{0, 90, 180} {
 			img := check.Closing(t, photo.Clone())
-			picture.Rotate(img, &img, (360-rotation)%360)
+			opencv.Rotate(img, &img, (360-rotation)%360)
 			faces, got, err := d.FindUpright(&img)
 			all++
 			if errors.Is(err, ErrWhichWayUp) || len(faces) == 0 {

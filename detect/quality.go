@@ -26,15 +26,16 @@ const MinEyeDistance = 15
 
 // Past the limits on size and blur, a face's embedding differs much from that of a good picture.
 const (
-	minHighlight = 24    // grey level
-	minSharpness = 0.148 // a Gaussian blur whose σ is a twentieth of the eye distance
-	maxYaw       = 0.65  // the nose tip has passed an eye
+	minHighlight         = 24    // grey level
+	minVerifiedHighlight = 6     // the verifier brightens a face first
+	minSharpness         = 0.148 // a Gaussian blur whose σ is a twentieth of the eye distance
+	maxYaw               = 0.65  // the nose tip has passed an eye
 )
 
 // Cropped is the Face of a picture that somebody has cropped to a face already.
 func Cropped(img *image.Gray) Face {
 	crop := face.Whole(img)
-	return Face{Box: img.Rect, Confidence: 1, Crop: crop, Flaw: flawOf(crop, eyeDistance(crop.Landmarks), 0)}
+	return Face{Box: img.Rect, Confidence: 1, Crop: crop}.withFlaws(eyeDistance(crop.Landmarks), 0)
 }
 
 // CroppedPhoto is the Face of an 8-bit BGR or grey picture that somebody has cropped to a face already.
@@ -49,21 +50,33 @@ func eyeDistance(landmarks face.Landmarks) float64 {
 	return face.Similarity(face.Canonical, landmarks).Scale() * distance(face.Canonical[0], face.Canonical[1])
 }
 
-// flawOf judges a crop, given its face's eye distance in the original picture.
-func flawOf(crop face.Crop, eyes, yaw float64) Flaw {
+// FlawFor is the face's flaw for a recogniser that uses the verifier, or does not. The verifier tolerates less light.
+func (f Face) FlawFor(verified bool) Flaw {
+	if verified && f.dim {
+		return f.flawIfDim
+	}
+	return f.Flaw
+}
+
+// withFlaws judges the crop, given the face's eye distance in the original picture.
+func (f Face) withFlaws(eyes, yaw float64) Face {
 	if !(eyes >= MinEyeDistance) {
-		return TooSmall
+		f.Flaw = TooSmall
+		return f
 	}
-	inner := innerFace(crop)
+	inner := innerFace(f.Crop)
 	switch {
-	case highlight(inner) < minHighlight:
-		return TooDark
 	case yaw > maxYaw:
-		return TurnedAway
+		f.Flaw = TurnedAway
 	case sharpness(inner) < minSharpness:
-		return Blurred
+		f.Flaw = Blurred
 	}
-	return ""
+	if light := highlight(inner); light < minHighlight {
+		f.dim = light >= minVerifiedHighlight
+		f.flawIfDim = f.Flaw
+		f.Flaw = TooDark
+	}
+	return f
 }
 
 // Sharpness compares a face's finest detail with its coarser detail, whatever its size, brightness and contrast.

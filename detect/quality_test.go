@@ -93,3 +93,13 @@ func TestAProfileIsTurnedAway(t *testing.T) {
 		t.Errorf("got %q, want one sound face and one in profile", flaws)
 	}
 }
+
+func TestTheVerifierNeedsLessLight(t *testing.T) {
+	photo := photos(t, "CroppedYale/yaleB01/*A+000E+00.pgm", 1)[0]
+	for gain, want := range map[float32][2]Flaw{1: {"", ""}, 0.08: {TooDark, ""}, 0.02: {TooDark, TooDark}} {
+		f := CroppedPhoto(changed(t, photo, func(m *gocv.Mat) { m.MultiplyFloat(gain) }))
+		if got := [2]Flaw{f.FlawFor(false), f.FlawFor(true)}; got != want {
+			t.Errorf("at a gain of %g: %q, want %q", gain, got, want)
+		}
+	}
+}

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"slices"
 
-	"gocv.io/x/gocv"
+	"facegate/internal/opencv"
 
-	"facegate/detect/picture"
+	"gocv.io/x/gocv"
 )
 
 // ErrWhichWayUp is the error for a photo whose covered face scores about the same in two rotations.
@@ -25,7 +25,7 @@ func (d *Detector) FindUpright(img *gocv.Mat) (faces []Face, clockwise int, err 
 	best := uprightness(faces)
 	second := 0.0
 	for _, rotation := range turns {
-		picture.Rotate(*img, &turned, rotation)
+		opencv.Rotate(*img, &turned, rotation)
 		found, err := d.Find(turned)
 		if err != nil {
 			return nil, 0, err
@@ -43,7 +43,7 @@ func (d *Detector) FindUpright(img *gocv.Mat) (faces []Face, clockwise int, err 
 	if clockwise != 0 && best < second+minLead {
 		return nil, 0, ErrWhichWayUp
 	}
-	picture.Rotate(*img, img, clockwise)
+	opencv.Rotate(*img, img, clockwise)
 	return faces, clockwise, nil
 }
 

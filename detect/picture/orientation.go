@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"gocv.io/x/gocv"
+
+	"facegate/internal/opencv"
 )
 
 // An orientation is the value of the EXIF tag, from 1 to 8, or zero where there is none.
@@ -53,12 +55,5 @@ func (o orientation) apply(img *gocv.Mat) {
 	if o == 2 || o == 4 || o == 5 || o == 7 {
 		gocv.Flip(*img, img, aboutVerticalAxis)
 	}
-	Rotate(*img, img, [...]int{3: 180, 4: 180, 5: 270, 6: 90, 7: 90, 8: 270}[o])
-}
-
-// Rotate turns a picture clockwise by 90, 180 or 270 degrees into dst, which may be src. At 0 it does nothing.
-func Rotate(src gocv.Mat, dst *gocv.Mat, clockwise int) {
-	if clockwise != 0 {
-		gocv.Rotate(src, dst, gocv.Rotate90Clockwise+gocv.RotateFlag(clockwise/90-1))
-	}
+	opencv.Rotate(*img, img, [...]int{3: 180, 4: 180, 5: 270, 6: 90, 7: 90, 8: 270}[o])
 }

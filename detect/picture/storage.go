@@ -3,6 +3,8 @@ package picture
 import (
 	"bytes"
 	"slices"
+
+	"facegate/internal/opencv"
 )
 
 // ForStorage returns a picture file's contents without the metadata that could tell where it was taken: EXIF but for
@@ -24,7 +26,7 @@ func ForStorage(data []byte, clockwise int) ([]byte, error) {
 		return nil, err
 	}
 	defer img.Close()
-	Rotate(img, &img, clockwise)
+	opencv.Rotate(img, &img, clockwise)
 	return encodeJPEG(img, quality)
 }
 

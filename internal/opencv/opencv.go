@@ -47,6 +47,13 @@ func Warp(src gocv.Mat, dst *gocv.Mat, size image.Point, toSource face.Affine, b
 	gocv.WarpAffineWithParams(src, dst, matrix, size, gocv.InterpolationLinear|inverseMap, border, color.RGBA{})
 }
 
+// Rotate turns a picture clockwise by 90, 180 or 270 degrees into dst, which may be src. At 0 it does nothing.
+func Rotate(src gocv.Mat, dst *gocv.Mat, clockwise int) {
+	if clockwise != 0 {
+		gocv.Rotate(src, dst, gocv.Rotate90Clockwise+gocv.RotateFlag(clockwise/90-1))
+	}
+}
+
 func address(data []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(data)) }
 
 // failure converts a message from the shim to an error, and frees it.

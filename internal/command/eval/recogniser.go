@@ -22,8 +22,9 @@ type prediction struct {
 // An answer is what a method makes of one face.
 type answer struct {
 	prediction
-	named bool         // at the default threshold
-	parts []prediction // what each of the graph's inputs would predict alone
+	named    bool         // at the default threshold
+	verified bool         // the gallery uses the verifier
+	parts    []prediction // what each of the graph's inputs would predict alone
 }
 
 // A recogniser is a trained method. It is safe for concurrent use.
@@ -70,6 +71,7 @@ func (r *run) trainDefault(ctx context.Context, photos []int) (recogniser, error
 	return func(crop face.Crop) answer {
 		match := gallery.Match(crop)
 		a := answer{prediction: prediction{person: match.Person, score: match.Score}, named: match.Clears(threshold)}
+		a.verified = gallery.Verified()
 		for _, stage := range gallery.Stages() {
 			best := prediction{person: -1}
 			for _, c := range match.Candidates {

@@ -102,11 +102,11 @@ func (r *run) show(recognise recogniser, photo int, distortion Distortion) outco
 	if crop.Image == nil {
 		return o
 	}
-	o.flaw = o.photo.Face.Flaw
 	if distortion = slices.Concat(distortion, r.distortion); len(distortion) > 0 {
 		crop = distortion.apply(crop, rand.New(rand.NewPCG(^r.Seed, uint64(photo))))
 	}
 	o.answer = recognise(crop)
+	o.flaw = o.photo.Face.FlawFor(o.verified)
 	o.named = o.named && o.flaw == ""
 	return o
 }
