@@ -110,6 +110,16 @@ func open(config Config) (l *Log, err error) {
 	return l, err
 }
 
+// InUse reports whether a process has the log in dir open.
+func InUse(dir string) bool {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	return errors.Is(unix.Flock(int(folder.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK)
+}
+
 // Dir is the folder to give to Read.
 func (l *Log) Dir() string { return l.config.Dir }
 
