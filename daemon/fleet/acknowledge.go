@@ -45,6 +45,11 @@ func (f *Follower) currentReport() Report {
 		MaxListAge: int64(f.config.MaxListAge.Seconds()), Model: ModelNone, Fingerprint: f.fingerprint,
 	}
 	problems := []string{cmp.Or(f.storeProblem.text(), f.listProblem.text(), f.modelProblem.text()), *f.health.Load()}
+	for _, own := range f.Problems() {
+		if errors.Is(own, ErrListAgeUnknown) || errors.Is(own, ErrNoModel) { // other fields tell the rest
+			problems = append(problems, causeOf(own))
+		}
+	}
 	problems = slices.DeleteFunc(problems, func(text string) bool { return text == "" })
 	report.Problem = fmt.Sprintf("%.*s", maxProblemLength, strings.Join(problems, "; "))
 	if !list.inForce() {

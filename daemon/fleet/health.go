@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 )
@@ -21,6 +22,14 @@ var (
 	ErrNotStored = errors.New("this door cannot store the access list or the model: " +
 		"free some space, or replace the SD card")
 )
+
+var followerErrors = []error{ErrNoList, ErrListExpired, ErrListAgeUnknown, ErrNoModel, ErrOtherRelease, ErrNotStored}
+
+// causeOf is the text of one of those without its remedy.
+func causeOf(err error) string {
+	cause, _, _ := strings.Cut(err.Error(), ": ")
+	return cause
+}
 
 // Problems returns what is wrong now. It does not block.
 func (f *Follower) Problems() (problems []error) {
@@ -59,6 +68,14 @@ func (f *Follower) listFault(list *activeList, now time.Time, clockSet bool) err
 // SetHealth gives the door's own problems, in plain words and without names, for its report to the
 // publisher. It does not block, and only a change is sent.
 func (f *Follower) SetHealth(problems []string) {
-	f.health.Store(new(strings.Join(problems, "; ")))
+	var others []string
+	for _, text := range problems {
+		text = strings.TrimSuffix(text, ".")
+		// The report has the follower's own, as they are at that moment.
+		if !slices.ContainsFunc(followerErrors, func(own error) bool { return strings.EqualFold(text, causeOf(own)) }) {
+			others = append(others, text)
+		}
+	}
+	f.health.Store(new(strings.Join(others, "; ")))
 	f.reportWanted.Send()
 }

@@ -128,9 +128,10 @@ func TestADoorsHealthReachesTheStatusWhateverItsLength(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, 1)
 	s.publish(modelOf(1, 1))
-	s.door(0, nil).SetHealth([]string{"Camera main is down", strings.Repeat("<", 10_000)})
+	s.door(0, nil).SetHealth([]string{"This door has no model, and recognises nobody.", "Camera main is down.",
+		strings.Repeat("<", 10_000)})
 	s.awaitStatus("the camera", func(s Status) bool {
-		return s.Acknowledged() == 1 && strings.Contains(s.Doors[0].Problem, "Camera main is down")
+		return s.Acknowledged() == 1 && strings.HasPrefix(s.Doors[0].Problem, "Camera main is down; <")
 	})
 }
 

@@ -65,6 +65,10 @@ func Restore(ctx context.Context, o RestoreOptions) (Summary, error) {
 	if err != nil {
 		return r.summary, errors.Join(err, undo())
 	}
+	if settings.Door != r.summary.Door {
+		r.summary.Notes = append(r.summary.Notes, fmt.Sprintf("The door's id here is %q. Rules, the broker's ACL "+
+			"and automations know it as %q: set `door` to that in the config.", settings.Door, r.summary.Door))
+	}
 	if err = r.clear(); err == nil {
 		_, err = readArchive(ctx, o.File, o.Password, r.unpack)
 	}

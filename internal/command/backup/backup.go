@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"strconv"
 	"time"
 
 	"facegate/internal/backup"
@@ -60,9 +61,9 @@ func Restore(ctx context.Context, flags Flags, keepConfig, force bool, out io.Wr
 }
 
 func describe(summary backup.Summary) string {
-	what := fmt.Sprintf("door %q", summary.Door)
+	what := strconv.Quote(summary.Door)
 	if summary.Publisher {
-		what = "a fleet's publisher"
+		what += ", with a fleet's signing key"
 	}
 	return fmt.Sprintf("%s; people in the gallery: %d; files: %d, %.1f MB",
 		what, summary.People, summary.Files, float64(summary.Bytes)/1e6)

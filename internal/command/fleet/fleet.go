@@ -115,7 +115,7 @@ var errNobody = errors.New("there is nobody to publish")
 
 // openStore does not let a mistaken path or an empty mount point become a new, empty gallery,
 // whose list would shut every door.
-func openStore(ctx context.Context, publisher *fleet.Publisher, settings config.Config) (fleet.Source, error) {
+func openStore(ctx context.Context, publisher *fleet.Publisher, settings config.Config) (*enrol.Store, error) {
 	_, allowed, err := publisher.LastPublished(ctx)
 	if err != nil {
 		return nil, err
@@ -127,17 +127,7 @@ func openStore(ctx context.Context, publisher *fleet.Publisher, settings config.
 			return nil, fmt.Errorf("%w: %w", errNobody, noModel)
 		}
 	}
-	store, err := enrol.OpenStore(ctx, settings.Store())
-	return storeSource{Store: store}, err
-}
-
-type storeSource struct{ *enrol.Store }
-
-func (s storeSource) Fault() error {
-	if store, ok := any(s.Store).(fleet.Source); ok {
-		return store.Fault()
-	}
-	return nil
+	return enrol.OpenStore(ctx, settings.Store())
 }
 
 // dueModel returns what the next list would be made from. It is nil if that is not known.
