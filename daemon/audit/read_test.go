@@ -131,7 +131,7 @@ func expectPages(t *testing.T, dir string, filter Filter, want []Record) {
 func BenchmarkADayOfAMillion(b *testing.B) {
 	log := check.Value(Open(Config{Dir: b.TempDir(), MaxMB: 1024, SnapshotsMaxMB: 1}))
 	for i := range 1_000_000 {
-		check.Value(log.Add(stranger(noon.Add(time.Duration(i) * day / 2000))))
+		check.Value(log.Add(stranger(noon.Add(time.Duration(i) * (day / 2000)))))
 		if i%10_000 == 0 {
 			check.OK(b, log.Flush(b.Context()))
 		}

@@ -31,7 +31,8 @@ type Manifest struct {
 	Version int       `json:"version"`
 	Created time.Time `json:"created"`
 	Door    string    `json:"door"`
-	Config  string    `json:"config"` // where the config file was; empty if there was none
+	Config  string    `json:"config"`  // where the config file was; empty if there was none
+	Gallery string    `json:"gallery"` // likewise
 }
 
 var (

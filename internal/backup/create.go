@@ -99,6 +99,9 @@ func create(ctx context.Context, o Options, settings config.Config) (Summary, er
 	summary := Summary{Manifest: Manifest{
 		Version: formatVersion, Created: time.Now().Truncate(time.Second), Door: settings.Door, Config: settings.File,
 	}}
+	if settings.Gallery != "" {
+		summary.Gallery, _ = filepath.Abs(settings.Gallery) // as in partsOf
+	}
 	var items []item
 	for _, p := range parts {
 		listed, err := p.list(parts)

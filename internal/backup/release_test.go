@@ -33,8 +33,10 @@ func TestTheFirstReleasesDataRestoresWholeAndGrants(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "door.backup")
 	check.Value(Create(t.Context(), Options{File: file, Config: filepath.Join(old, "facegate.yaml")}))
 	restore(file, card)
-	if diff := cmp.Diff(tree(t, old), tree(t, card)); diff != "" || len(tree(t, card)) != 10 {
-		t.Errorf("%d files: %s", len(tree(t, card)), diff)
+	want, got := tree(t, old), tree(t, card)
+	want["data/model.lsgm"] = got["data/model.lsgm"] // it names the gallery's new place
+	if diff := cmp.Diff(want, got); diff != "" || len(got) != 10 {
+		t.Errorf("%d files: %s", len(got), diff)
 	}
 
 	records := check.Value(audit.Read(filepath.Join(card, "data/audit"), audit.Filter{Person: "Zoë"}))

@@ -22,6 +22,7 @@ import (
 	"facegate/daemon/config"
 	"facegate/internal/privatefile"
 	"facegate/internal/yamlfile"
+	"facegate/models"
 )
 
 // asideMark is in the name of whatever a restore has moved out of its way.
@@ -71,6 +72,9 @@ func Restore(ctx context.Context, o RestoreOptions) (Summary, error) {
 	}
 	if err = r.clear(); err == nil {
 		_, err = readArchive(ctx, o.File, o.Password, r.unpack)
+	}
+	if err == nil {
+		err = r.followGallery()
 	}
 	if err != nil {
 		return r.summary, fmt.Errorf("the restore is incomplete, so run it again with --force: %w", err)
@@ -232,6 +236,18 @@ func (r *restorer) unpack(e entry, content io.Reader) error {
 		return err
 	}
 	return write(file, e, p.foreign, content)
+}
+
+// followGallery tells the model where its gallery is now. A model that seems to be from another
+// gallery is used alone, and then changes to the people have no effect.
+func (r *restorer) followGallery() error {
+	file, gallery := r.parts[roleModel].path, r.parts[roleGallery].path
+	model, err := models.Load(file)
+	if err != nil || gallery == "" || gallery == r.summary.Gallery || model.Source.Path != r.summary.Gallery {
+		return nil // the daemon reports a model that it cannot use
+	}
+	model.Source = models.Source{Path: gallery}
+	return model.Save(file)
 }
 
 func makeFolder(path string, e entry, foreign bool) error {
