@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+PART = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n"
+
 
 @contextmanager
 def serve(frames: list[bytes], per_second: int) -> Iterator[str]:
@@ -21,7 +23,7 @@ def serve(frames: list[bytes], per_second: int) -> Iterator[str]:
             with suppress(ConnectionError):
                 self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=frame\r\n\r\n")
                 for frame in itertools.cycle(frames):
-                    self.wfile.write(b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n" % (len(frame), frame))
+                    self.wfile.write(PART % (len(frame), frame))
                     time.sleep(1 / per_second)
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
@@ -41,7 +43,8 @@ def start(command: list[str], scratch: Path) -> Iterator[tuple[subprocess.Popen[
         notify.bind(str(address))
         notify.settimeout(30)
         began = time.monotonic()
-        with subprocess.Popen(command, env={**os.environ, "NOTIFY_SOCKET": str(address)}, stdout=subprocess.PIPE, stderr=log) as daemon:
+        environment = {**os.environ, "NOTIFY_SOCKET": str(address)}
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=log) as daemon:
             try:
                 while b"READY=1" not in notify.recv(4096):
                     pass
