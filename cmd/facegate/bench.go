@@ -10,7 +10,7 @@ import (
 )
 
 type benchCmd struct {
-	Models  string        `placeholder:"DIR" help:"The only folder in which to look for ONNX files."`
+	Models  string        `placeholder:"DIR" help:"The only folder in which to look for models."`
 	Gallery string        `placeholder:"DIR" help:"A folder per person to enrol, in place of drawn faces."`
 	Probes  string        `placeholder:"DIR" help:"Pictures to recognise, in place of drawn faces."`
 	People  []int         `default:"50,1000" help:"Gallery sizes to time, filled up with synthetic people."`

@@ -17,7 +17,7 @@ import (
 	"facegate/recognize/network/onnxpb"
 )
 
-func shipped(t testing.TB) ([]byte, *Net) {
+func shipped() ([]byte, *Net) {
 	onnx := check.Value(os.ReadFile("../../models/builtin/descriptor.onnx"))
 	return onnx, check.Value(Load(onnx))
 }
@@ -88,7 +88,7 @@ func reference(onnx []byte, img *image.Gray) []float64 {
 }
 
 func TestFixedPointMatchesFloatingPoint(t *testing.T) {
-	onnx, net := shipped(t)
+	onnx, net := shipped()
 	img := texture.Face(1)
 	want, got := reference(onnx, img), make([]float64, Size)
 	for i, v := range net.Describe(img, face.Identity) {
@@ -100,7 +100,7 @@ func TestFixedPointMatchesFloatingPoint(t *testing.T) {
 }
 
 func TestOtherFilesAreRefused(t *testing.T) {
-	onnx, _ := shipped(t)
+	onnx, _ := shipped()
 	for _, damaged := range [][]byte{nil, []byte("text"), onnx[:len(onnx)/2]} {
 		if _, err := Load(damaged); err == nil {
 			t.Errorf("%d bytes were loaded", len(damaged))
@@ -109,7 +109,7 @@ func TestOtherFilesAreRefused(t *testing.T) {
 }
 
 func BenchmarkDescribe(b *testing.B) {
-	_, net := shipped(b)
+	_, net := shipped()
 	crop := face.Whole(texture.Face(1))
 	for b.Loop() {
 		net.Describe(crop.Image, crop.Pose())
@@ -117,7 +117,7 @@ func BenchmarkDescribe(b *testing.B) {
 }
 
 func BenchmarkLoad(b *testing.B) {
-	onnx, _ := shipped(b)
+	onnx, _ := shipped()
 	for b.Loop() {
 		check.Value(Load(onnx))
 	}

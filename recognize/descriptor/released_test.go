@@ -21,7 +21,7 @@ func TestOutputHasTheReleasedBits(t *testing.T) {
 	if !ok {
 		t.Skip("no release was built for", runtime.GOARCH)
 	}
-	_, net := shipped(t)
+	_, net := shipped()
 	hash := sha256.New()
 	for seed := range 20 {
 		img := image.NewGray(image.Rect(0, 0, Side, Side))

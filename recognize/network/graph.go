@@ -182,10 +182,11 @@ func (l *layer) shape(attributes map[string][]int) error {
 		if l.depthwise {
 			inputs = 1
 		}
-		switch padding := first(attributes["pads"], 0); {
-		case l.window == 1:
+		padding := first(attributes["pads"], 0)
+		switch l.window {
+		case 1:
 			ok = padding == 0 && l.stride == 1 && !l.depthwise
-		case l.window == 3:
+		case 3:
 			ok = padding == 1 && l.stride > 0
 		default:
 			ok = padding == 0 && l.depthwise

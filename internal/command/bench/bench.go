@@ -12,12 +12,14 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"facegate/recognize/kernel"
+
 	"golang.org/x/sys/unix"
 )
 
 // Options say what to time.
 type Options struct {
-	Models  string        // the folder of ONNX files; empty for the default folders
+	Models  string        // the folder of models; empty for the default folders
 	Gallery string        // a folder per person to enrol; empty for drawn faces
 	Probes  string        // pictures to recognise; empty for drawn faces
 	People  []int         // the sizes of gallery to time; synthetic people make up the number
@@ -63,6 +65,12 @@ func (s *stopwatch) time(timing Timing, round int, work func(i int) error) {
 	s.timings = append(s.timings, timing)
 }
 
+// skip notes a stage whose network is not installed.
+func (s *stopwatch) skip(timing Timing) {
+	timing.Skipped = "`facegate models fetch` installs what it needs"
+	s.timings = append(s.timings, timing)
+}
+
 // cpuTime is that of the whole process, garbage collection included.
 func cpuTime() time.Duration {
 	var now unix.Timespec
@@ -73,7 +81,7 @@ func cpuTime() time.Duration {
 // WriteTable prints timings for people to read.
 func WriteTable(w io.Writer, timings []Timing) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "Stage\t  CPU ms")
+	fmt.Fprintln(table, "Stage, on "+kernel.Name()+"\t  CPU ms")
 	for _, t := range timings {
 		switch {
 		case t.Skipped != "":

@@ -16,9 +16,9 @@ func TestRunNeedsNoDataAndNoDownload(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, timing := range timings {
-		skipped := timing.Stage == "check liveness"
+		skipped := timing.Stage == "check liveness" || timing.Stage == "run the verifier"
 		if skipped != (timing.Skipped != "") || skipped == (timing.Milliseconds > 0) {
-			t.Errorf("%+v: want every stage timed but liveness", timing)
+			t.Errorf("%+v: want every stage timed but those that need a download", timing)
 		}
 	}
 	small, large := timings[len(timings)-2], timings[len(timings)-1]

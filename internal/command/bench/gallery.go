@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"gocv.io/x/gocv"
@@ -16,7 +17,7 @@ import (
 	"facegate/models"
 	"facegate/models/builtin"
 	"facegate/recognize"
-	"facegate/recognize/descriptor"
+	"facegate/recognize/verifier"
 )
 
 const (
@@ -65,40 +66,56 @@ func findSamples(ctx context.Context, detector *detect.Detector, path string, se
 }
 
 // enrol gives the templates of each folder's faces.
-func enrol(faces []sample) [][]recognize.Template {
-	var people [][]recognize.Template
+func enrol(params *recognize.Params, faces []sample) [][]recognize.Photo {
+	var people [][]recognize.Photo
 	for i, f := range faces {
 		if i == 0 || f.folder != faces[i-1].folder || len(people[len(people)-1]) == photosEach {
 			people = append(people, nil)
 		}
-		people[len(people)-1] = append(people[len(people)-1], builtin.Params().Template(f.crop))
+		people[len(people)-1] = append(people[len(people)-1], params.Enrol(f.crop))
 	}
 	return people
 }
 
-// syntheticModel has count people. Those beyond the real ones reuse their gradient maps,
-// with random embeddings.
-func syntheticModel(enrolled [][]recognize.Template, count int) *models.Model {
+// syntheticModel has count people. Each beyond the real ones is a real one with a random half of the
+// embeddings' values negated. So their photos resemble each other as before, and nobody else's.
+func syntheticModel(enrolled [][]recognize.Photo, count int) *models.Model {
 	rng := rand.New(rand.NewPCG(1, 1))
-	model := &models.Model{Method: models.LSGM, Fingerprint: builtin.Fingerprint()}
-	model.People = make([]models.Person, count)
+	model := &models.Model{
+		Method: models.LSGM, People: make([]models.Person, count),
+		Fingerprint: builtin.Fingerprint(), VerifierFingerprint: builtin.VerifierFingerprint(),
+	}
 	for i := range model.People {
 		person := &model.People[i]
-		source := enrolled[i%len(enrolled)]
 		person.ID = strconv.Itoa(i)
 		person.Name = "Person " + person.ID
-		var direction descriptor.Vector
-		for j := range direction {
-			direction[j] = float32(rng.NormFloat64())
+		var negated []int
+		if i >= len(enrolled) {
+			negated = rng.Perm(verifier.Size)[:verifier.Size/2]
 		}
+		source := enrolled[i%len(enrolled)]
 		for j := range photosEach {
-			template := source[j%len(source)]
-			if i >= len(enrolled) {
-				own := recognize.NewEmbedding(&direction)
-				*template.Embedding() = recognize.MeanEmbedding(own, own, *template.Embedding())
-			}
-			person.Photos = append(person.Photos, models.Photo{Template: template[:]})
+			person.Photos = append(person.Photos, negate(source[j%len(source)], negated))
 		}
 	}
 	return model
+}
+
+// negate copies a photo's templates, with the values at some indices of each embedding negated.
+func negate(photo recognize.Photo, indices []int) models.Photo {
+	template := *photo.Template
+	stored := models.Photo{Template: template[:]}
+	if photo.Verifier != nil {
+		stored.VerifierTemplate = slices.Clone(photo.Verifier[:])
+	}
+	for _, i := range indices {
+		if embedding := template.Embedding(); i < len(embedding) {
+			embedding[i] = -embedding[i]
+		}
+		// A verifier template starts with its regions' embeddings.
+		for rest := stored.VerifierTemplate; len(rest) >= verifier.Size; rest = rest[verifier.Size:] {
+			rest[i] = -rest[i]
+		}
+	}
+	return stored
 }

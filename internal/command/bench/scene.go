@@ -12,6 +12,8 @@ import (
 func emptyScene() gocv.Mat {
 	scene := gocv.NewMatWithSizeFromScalar(gocv.NewScalar(170, 180, 175, 0), 480, 640, gocv.MatTypeCV8UC3)
 	gocv.Rectangle(&scene, image.Rect(0, 60, 130, 480), color.RGBA{R: 50, G: 100, B: 150}, -1)
+	// A second hue of the wall's brightness tells the liveness check that the picture is in colour.
+	gocv.Rectangle(&scene, image.Rect(500, 0, 640, 480), color.RGBA{R: 200, G: 175, B: 150}, -1)
 	return scene
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"runtime"
 	"time"
 
@@ -12,13 +13,16 @@ import (
 
 	"facegate/detect"
 	"facegate/detect/liveness"
+	"facegate/detect/liveness/verdict"
 	"facegate/detect/picture"
 	"facegate/internal/opencv"
 	"facegate/models/builtin"
+	"facegate/models/pinned"
 	"facegate/recognize"
+	"facegate/recognize/verifier"
 )
 
-// MaxPeople bounds a gallery's size, at about half a gigabyte of memory.
+// MaxPeople bounds a gallery's size, at about a gigabyte of memory.
 const MaxPeople = 10_000
 
 // Run times the stages in the order in which a frame passes them.
@@ -37,7 +41,10 @@ func Run(ctx context.Context, options Options) ([]Timing, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer checker.Close()
+	params, err := builtin.Open(options.Models)
+	if err != nil {
+		return nil, err
+	}
 	enrolled, err := findSamples(ctx, detector, options.Gallery, 0)
 	if err != nil {
 		return nil, err
@@ -50,7 +57,10 @@ func Run(ctx context.Context, options Options) ([]Timing, error) {
 	if err := watch.timeFrames(detector, checker); err != nil {
 		return nil, err
 	}
-	watch.timeRecognition(enrolled, probes, options.People)
+	if err := watch.timeVerifier(options.Models); err != nil {
+		return nil, err
+	}
+	watch.timeRecognition(params, enrolled, probes, options.People)
 	return watch.timings, watch.err
 }
 
@@ -94,12 +104,11 @@ func (s *stopwatch) timeFrames(detector *detect.Detector, checker *liveness.Chec
 
 	check := Timing{Stage: "check liveness"}
 	if !checker.Available() {
-		check.Skipped = "`facegate models fetch` installs its networks"
-		s.timings = append(s.timings, check)
+		s.skip(check)
 		return nil
 	}
 	s.time(check, 1, func(int) error {
-		if _, checked := checker.Check(visitors[0], faces[0].Box); !checked {
+		if checker.Assess(visitors[0], faces[0].Box).Obstacle != verdict.None {
 			return errors.New("liveness was not checked")
 		}
 		return nil
@@ -107,12 +116,34 @@ func (s *stopwatch) timeFrames(detector *detect.Detector, checker *liveness.Chec
 	return nil
 }
 
-func (s *stopwatch) timeRecognition(enrolled, probes []sample, sizes []int) {
-	s.time(Timing{Stage: "make a found face's template"}, 1, func(i int) error {
-		builtin.Params().Template(enrolled[i%len(enrolled)].crop)
+func (s *stopwatch) timeVerifier(modelsDir string) error {
+	timing := Timing{Stage: "run the verifier"}
+	file, err := pinned.Read(modelsDir, pinned.MBF)
+	if errors.Is(err, fs.ErrNotExist) {
+		s.skip(timing)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	net, err := verifier.Load(file)
+	if err != nil {
+		return err
+	}
+	var in verifier.Input // its time does not depend on the picture
+	var out verifier.Output
+	s.time(timing, 1, func(int) error {
+		net.Embed(&in, &out)
 		return nil
 	})
-	people := enrol(enrolled)
+	return nil
+}
+
+func (s *stopwatch) timeRecognition(params *recognize.Params, enrolled, probes []sample, sizes []int) {
+	s.time(Timing{Stage: "make a found face's templates"}, 1, func(i int) error {
+		params.Enrol(enrolled[i%len(enrolled)].crop)
+		return nil
+	})
+	people := enrol(params, enrolled)
 	for _, count := range sizes {
 		if s.err != nil {
 			return
@@ -122,7 +153,7 @@ func (s *stopwatch) timeRecognition(enrolled, probes []sample, sizes []int) {
 		gallery := func() *recognize.Gallery {
 			model := syntheticModel(people, count)
 			timing.ModelBytes = len(model.Encode())
-			return model.Gallery()
+			return model.NewGallery(params)
 		}()
 		timing.MemoryBytes = heapBytes() - before
 		s.time(timing, len(probes), func(i int) error {
