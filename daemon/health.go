@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"facegate/capture"
 	"facegate/daemon/health"
 	"facegate/internal/event"
 	"facegate/internal/people/access"
@@ -22,6 +23,9 @@ func (d *daemon) health() health.Report {
 	in.reportRelays(&report)
 	in.reportPeople(&report)
 	report.Add(in.resources.problems...)
+	if d.door.OnAlert(capture.Now()) {
+		report.Add(health.OnAlert)
+	}
 	if d.reloadRefused.Load() {
 		report.Add(health.ReloadRefused)
 	}
@@ -34,11 +38,32 @@ func (in *instance) reportCameras(report *health.Report) {
 		report.Cameras[camera.name] = state.Online
 		if !state.Online {
 			report.Add(health.CameraOffline(camera.name, state.Cause, state.Remedy))
+		} else {
+			in.reportPicture(report, camera)
 		}
 		if !camera.Progressing() {
 			report.Progressing = false
 			report.Add(health.CameraStuck(camera.name))
 		}
+	}
+}
+
+func (in *instance) reportPicture(report *health.Report, camera *camera) {
+	picture := camera.PictureStatus()
+	if turn := picture.Framing.Rotation; turn != 0 {
+		_, rotate := in.CameraSetup(camera.name)
+		report.Add(health.CameraTurned(camera.name, (rotate+turn)%360))
+	}
+	if picture.Framing.TooSmall {
+		report.Add(health.FacesTooSmall(camera.name))
+	}
+	if picture.Delayed {
+		report.Add(health.CameraDelayed(camera.name))
+	}
+	if (picture.NoColour || picture.TooDark) && in.resources.liveness != nil {
+		problem := health.NoColour(camera.name)
+		problem.Notice = in.outputs.light != nil // the next known face switches it on
+		report.Add(problem)
 	}
 }
 

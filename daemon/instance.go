@@ -52,7 +52,7 @@ func (d *daemon) start(ctx context.Context, r *resources) error {
 	}
 	ctx, in.cancel = context.WithCancel(ctx)
 	for i, settings := range c.Cameras {
-		if err := in.openCamera(ctx, settings, r.networks[i]); err != nil {
+		if err := in.openCamera(ctx, settings, r.detectors[i]); err != nil {
 			in.stop()
 			return fmt.Errorf("camera %s: %w", settings.Name, err)
 		}
@@ -89,7 +89,7 @@ func (d *daemon) start(ctx context.Context, r *resources) error {
 	return nil
 }
 
-func (in *instance) openCamera(ctx context.Context, settings config.Camera, n networks) (err error) {
+func (in *instance) openCamera(ctx context.Context, settings config.Camera, detector *detect.Detector) (err error) {
 	c := &camera{name: settings.Name}
 	c.health.Store(&capture.Health{})
 	c.source, err = capture.Open(ctx, settings.Capture, func(state capture.Health) {
@@ -103,16 +103,17 @@ func (in *instance) openCamera(ctx context.Context, settings config.Camera, n ne
 		in.visits[c.name] = in.door.NewCamera()
 	}
 	options := pipeline.Options{
-		Camera:  c.name,
-		Source:  c.source,
-		Tracker: detect.NewTracker(n.detector, settings.Zone),
-		Gallery: in.gallery.Load,
-		Visits:  in.visits[c.name],
-		Output:  in,
-		Metrics: in.metrics.Camera(c.name),
+		Camera:       c.name,
+		Source:       c.source,
+		Tracker:      detect.NewTracker(detector, settings.Zone),
+		Gallery:      in.gallery.Load,
+		Visits:       in.visits[c.name],
+		RequestLight: in.outputs.lightRequester(c.name),
+		Output:       in,
+		Metrics:      in.metrics.Camera(c.name),
 	}
-	if n.liveness != nil {
-		options.Liveness = n.liveness
+	if in.resources.liveness != nil {
+		options.Liveness = in.resources.liveness
 	}
 	// A recording has no page to show pictures on.
 	if !in.resources.config.Recording() || in.outputs.WantsPicture(event.Unknown) {
@@ -149,9 +150,6 @@ func (in *instance) Emit(e event.Event, picture []byte) {
 	in.outputs.lock.Consume(e)
 	in.metrics.CountEvent(e)
 }
-
-// RequestLight implements pipeline.Output.
-func (in *instance) RequestLight(camera string) { in.outputs.requestLight(camera) }
 
 // Alert implements pipeline.Output.
 func (in *instance) Alert(alert event.Alert) {

@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"facegate/daemon/audit"
 	"facegate/daemon/broker"
 	"facegate/daemon/config"
@@ -85,6 +87,12 @@ func (o *outputs) startRelays() {
 	if light := o.settings.light; light.Enabled() {
 		o.light = relay.Start(relay.New(light), light.Pulse, func(bool) {})
 	}
+}
+
+// lightRequester returns what a camera's pipeline calls for as long as it needs light.
+func (o *outputs) lightRequester(camera string) func() {
+	renewal := rate.Sometimes{Interval: o.settings.light.Pulse / 2}
+	return func() { renewal.Do(func() { o.requestLight(camera) }) }
 }
 
 // requestLight asks both the broker and the door's own lamp.

@@ -33,7 +33,7 @@ func (in *instance) useModel(model *models.Model) {
 	if old != nil && old.Model == model {
 		return
 	}
-	in.gallery.Store(pipeline.NewGallery(model, in.refusal))
+	in.gallery.Store(pipeline.PrepareGallery(model, in.resources.params, in.refusal))
 	enrolled := make(map[string]bool, len(model.People))
 	for i := range model.People {
 		enrolled[model.People[i].ID] = true

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"facegate/daemon/broker"
 	"facegate/daemon/config"
@@ -15,21 +16,22 @@ import (
 	"facegate/detect/liveness"
 	"facegate/internal/enrol"
 	"facegate/internal/secret"
+	"facegate/models/builtin"
+	"facegate/recognize"
 )
+
+// lightWait lets a lamp come on, and a camera leave its night mode.
+const lightWait = 5 * time.Second
 
 // resources are a config and what it names on disk, loaded. They hold no camera, port or lock,
 // so a reload can prepare new ones while the old ones are in use.
 type resources struct {
-	config   config.Config
-	store    *enrol.Store     // nil in a fleet
-	problems []health.Problem // those that last until the next reload
-	networks []networks       // one for each camera
-}
-
-// networks belong to one pipeline, as they cannot be shared between goroutines.
-type networks struct {
-	detector *detect.Detector
-	liveness *liveness.Checker // nil if the check is off
+	config    config.Config
+	store     *enrol.Store // nil in a fleet
+	params    *recognize.Params
+	liveness  *liveness.Checker  // nil if the check is off
+	detectors []*detect.Detector // one for each camera
+	problems  []health.Problem   // those that last until the next reload
 }
 
 func (d *daemon) load(ctx context.Context) (*resources, error) {
@@ -40,21 +42,16 @@ func (d *daemon) load(ctx context.Context) (*resources, error) {
 	if c.Recording() {
 		c = forRecording(c, d.Flags)
 	}
+	if c.Light.Enabled() || c.Broker.URL != "" {
+		c.Visits.WaitForLight = lightWait
+	}
 	r := &resources{config: c}
 	if r.store, err = d.openStore(ctx, c); err != nil {
 		return nil, err
 	}
-	for range c.Cameras {
-		if err := r.addNetworks(); err != nil {
-			r.close()
-			return nil, err
-		}
-	}
-	switch checker := r.networks[0].liveness; {
-	case checker == nil:
-		r.problems = append(r.problems, health.LivenessOff)
-	case !checker.Available():
-		r.problems = append(r.problems, health.LivenessMissing)
+	if err := r.openNetworks(); err != nil {
+		r.close()
+		return nil, err
 	}
 	for _, problem := range r.problems {
 		slog.Warn(problem.Message, "remedy", problem.Remedy)
@@ -87,16 +84,27 @@ func forRecording(c config.Config, flags config.Flags) config.Config {
 	return c
 }
 
-func (r *resources) addNetworks() error {
-	detector, err := detect.Open(r.config.Models)
-	if err != nil {
+func (r *resources) openNetworks() (err error) {
+	for range r.config.Cameras {
+		detector, err := detect.Open(r.config.Models)
+		if err != nil {
+			return err
+		}
+		r.detectors = append(r.detectors, detector)
+	}
+	if r.params, err = builtin.Open(r.config.Models); err != nil {
 		return err
 	}
-	n := networks{detector: detector}
-	if r.config.Visits.Liveness != visit.LivenessOff {
-		n.liveness, err = liveness.Open(r.config.Models)
+	if r.params.Verifier == nil {
+		r.problems = append(r.problems, health.VerifierMissing)
 	}
-	r.networks = append(r.networks, n)
+	if r.config.Visits.Liveness == visit.LivenessOff {
+		r.problems = append(r.problems, health.LivenessOff)
+		return nil
+	}
+	if r.liveness, err = liveness.Open(r.config.Models); err == nil && !r.liveness.Available() {
+		r.problems = append(r.problems, health.LivenessMissing)
+	}
 	return err
 }
 
@@ -140,11 +148,8 @@ func (r *resources) checkSecrets(ctx context.Context) error {
 }
 
 func (r *resources) close() {
-	for _, n := range r.networks {
-		n.detector.Close()
-		if n.liveness != nil {
-			n.liveness.Close()
-		}
+	for _, detector := range r.detectors {
+		detector.Close()
 	}
-	r.networks = nil
+	r.detectors = nil
 }

@@ -69,6 +69,8 @@ home_assistant:
 false_accept: 0.001
 # required or off. With off, a photo of an enrolled person opens the door.
 liveness: required
+# When a person's PIN is asked for: never, when_unchecked (liveness cannot be checked, as at night), or always.
+second_factor: when_unchecked
 # Somebody who comes back this soon after being let in gives no new event.
 cool_down: 10s
 # How long an event may open the door.

@@ -48,12 +48,6 @@ func FacesTooSmall(camera string) Problem {
 		"Move it closer, or use a stream with more pixels. If they are passers-by, set its zone."))
 }
 
-// CameraFrozen is a camera that repeats one picture of a face.
-func CameraFrozen(camera string) Problem {
-	return ofCamera(camera, "camera_frozen", "keeps sending the same picture, which lets nobody in",
-		"Restart the camera.")
-}
-
 // CameraDelayed is a camera whose pictures arrive too late to open the door.
 func CameraDelayed(camera string) Problem {
 	return ofCamera(camera, "camera_delayed", "sends pictures that are over a second old, which let nobody in",

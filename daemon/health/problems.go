@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	askDoctor  = "Run `sudo facegate doctor` on the door for the details."
-	checkRelay = "Check its power and its address, or its line and that the service's gpio.conf is installed."
+	fetchModels = "Run `sudo facegate models fetch`, then `sudo systemctl reload facegate`."
+	askDoctor   = "Run `sudo facegate doctor` on the door for the details."
+	checkRelay  = "Check its power and its address, or its line and that the service's gpio.conf is installed."
 )
 
 // PeopleDisabled counts the people whose folders are in doubt.
@@ -95,7 +96,13 @@ var (
 	LivenessMissing = Problem{
 		Code:    "liveness_models_missing",
 		Message: "The models that tell a live face from a photo are missing, so nobody is let in.",
-		Remedy:  "Run `sudo facegate models fetch`, then `sudo systemctl reload facegate`.",
+		Remedy:  fetchModels,
+	}
+	VerifierMissing = Problem{
+		Code:    "verifier_missing",
+		Message: "The verifier's model is missing, so enrolled people are turned away more often, above all in a mask.",
+		Remedy:  fetchModels,
+		Notice:  true,
 	}
 	LivenessOff = Problem{
 		Code:    "liveness_off",
