@@ -22,7 +22,9 @@ type commands struct {
 	Events   eventsCmd   `cmd:"" group:"At the door" help:"Show or export the audit log."`
 	Doctor   doctorCmd   `cmd:"" group:"At the door" help:"Check cameras, models, broker and permissions, and say how to mend each."`
 	Lock     lockCmd     `cmd:"" group:"At the door" help:"Make sure that the door's own lock is shut."`
-	Models   modelsCmd   `cmd:"" group:"At the door" help:"Download or list the third-party detector and liveness models."`
+	Backup   backupCmd   `cmd:"" group:"At the door" help:"Write the door or publisher, with its people, keys and log, to one private file."`
+	Restore  restoreCmd  `cmd:"" group:"At the door" help:"Put a backup on this machine."`
+	Models   modelsCmd   `cmd:"" group:"At the door" help:"Download or list the third-party models."`
 
 	Train    trainCmd    `cmd:"" group:"With photos" help:"Compile a gallery of photos into a model."`
 	Identify identifyCmd `cmd:"" group:"With photos" help:"Name the faces in pictures."`

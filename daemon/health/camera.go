@@ -53,3 +53,9 @@ func CameraDelayed(camera string) Problem {
 	return ofCamera(camera, "camera_delayed", "sends pictures that are over a second old, which let nobody in",
 		"Lower its resolution or frame rate, or give it a better connection.")
 }
+
+// CameraFrozen is a camera that repeats one picture of a face.
+func CameraFrozen(camera string) Problem {
+	return ofCamera(camera, "camera_frozen", "keeps sending the same picture, which lets nobody in",
+		"Restart the camera.")
+}
