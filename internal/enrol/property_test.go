@@ -118,6 +118,10 @@ func (w *world) edits() map[string]func(*rapid.T) {
 			w.dropPhoto(name, name)
 			w.verify(t)
 			w.put(filepath.Join(name, gallery.PersonFile), []byte(s.text))
+			if w.text[name] != s.text && strings.HasPrefix(w.text[name], s.text) { // lines were deleted
+				w.reload(w.store)
+				w.ahead.Add(int64(2 * w.settle.stalled))
+			}
 			w.saved(name, s)
 		},
 		"change rules by command": func(t *rapid.T) {
