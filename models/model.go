@@ -49,6 +49,7 @@ type Person struct {
 	ID, Name string
 	Folder   string // within the gallery
 	Rules    access.Rules
+	PINHash  string  // for pin.Matches; empty without a PIN
 	Problem  string  // why the person is disabled until their folder is corrected
 	Photos   []Photo // those in use
 	Skipped  []Photo // the other files in their folder
@@ -104,7 +105,8 @@ func (m *Model) Equal(other *Model) bool {
 
 func (p Person) equal(other Person) bool {
 	return p.ID == other.ID && p.Name == other.Name && p.Folder == other.Folder && p.Rules.Equal(other.Rules) &&
-		p.Problem == other.Problem && slices.EqualFunc(p.Photos, other.Photos, Photo.equal) &&
+		p.Problem == other.Problem && p.PINHash == other.PINHash &&
+		slices.EqualFunc(p.Photos, other.Photos, Photo.equal) &&
 		slices.EqualFunc(p.Skipped, other.Skipped, Photo.equal) && bytes.Equal(p.LastSave, other.LastSave)
 }
 

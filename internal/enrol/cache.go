@@ -149,8 +149,9 @@ func (c *templateCache) model(found scan, e *engine) *models.Model {
 			ID:       person.ID,
 			Name:     person.Name,
 			Folder:   person.Folder,
-			Rules:    person.Rules,
+			Rules:    found.Site.Resolve(person.Rules),
 			Problem:  person.Problem,
+			PINHash:  person.PINHash,
 			LastSave: person.Content,
 		}
 		for _, file := range person.Files {

@@ -16,29 +16,36 @@ import (
 // Somebody else's photo would let that person in under this name.
 type checker struct {
 	engine *engine
-	// enrolledAs returns somebody whose face a photo surely shows.
-	enrolledAs func(models.Photo) (models.Person, bool)
+	index  func() (*models.Model, nearestFunc)
+	recent []models.Person // accepted in the same call, and so not in the index
 }
 
 // newChecker compares with the people of a model, which is made only if it is needed.
-func newChecker(e *engine, model func() *models.Model) checker {
-	index := sync.OnceValues(func() (*models.Model, nearestFunc) {
+func newChecker(e *engine, model func() *models.Model) *checker {
+	return &checker{engine: e, index: sync.OnceValues(func() (*models.Model, nearestFunc) {
 		m := model()
 		return m, e.index(m)
-	})
-	return checker{engine: e, enrolledAs: func(photo models.Photo) (models.Person, bool) {
-		m, nearest := index()
-		if i, likeness := nearest(photo); i >= 0 && likeness.Verdict == recognize.Same {
-			return m.People[i], true
+	})}
+}
+
+// enrolledAs returns somebody whose face a photo surely shows.
+func (c *checker) enrolledAs(photo models.Photo) (models.Person, bool) {
+	model, nearest := c.index()
+	if i, likeness := nearest(photo); i >= 0 && likeness.Verdict == recognize.Same {
+		return model.People[i], true
+	}
+	for _, person := range c.recent {
+		if c.engine.compare(photo, person.Photos...).Verdict == recognize.Same {
+			return person, true
 		}
-		return models.Person{}, false
-	}}
+	}
+	return models.Person{}, false
 }
 
 // check returns, for each new photo, why it is held back, or "". The new ones are ordered by arrival.
 // They are compared with the trusted photos, never with each other, so that a run of pictures of
 // a second person cannot pass by agreeing among themselves.
-func (c checker) check(id, name string, trusted, fresh []models.Photo) []string {
+func (c *checker) check(id, name string, trusted, fresh []models.Photo) []string {
 	reasons := make([]string, len(fresh))
 	var candidates []models.Photo
 	for i, photo := range fresh {
@@ -70,7 +77,7 @@ const (
 
 // matches asks for evidence that a photo is of an enrolled person. A new person's photos came
 // together from one source, so only evidence against holds one of those back.
-func (c checker) matches(photo models.Photo, others []models.Photo, isNew bool) bool {
+func (c *checker) matches(photo models.Photo, others []models.Photo, isNew bool) bool {
 	likeness := c.engine.compare(photo, others...)
 	if isNew || likeness.Verdict != recognize.Unsure {
 		return likeness.Verdict != recognize.Different
@@ -83,7 +90,7 @@ func (c checker) matches(photo models.Photo, others []models.Photo, isNew bool) 
 }
 
 // largestGroup defines who a new person is: the face seen most among the photos that arrived first.
-func (c checker) largestGroup(photos []models.Photo) (largest []models.Photo) {
+func (c *checker) largestGroup(photos []models.Photo) (largest []models.Photo) {
 	const (
 		together = int64(time.Minute)
 		most     = 32 // the work grows with its square

@@ -79,7 +79,7 @@ func TestAFaceUnderASecondNameIsHeld(t *testing.T) {
 		t.Errorf("got %q", batch.Results[0].Photo.Reason)
 	}
 	batch.Confirm()
-	check.Value(store.Add(t.Context(), "Twin", access.Rules{}, batch))
+	check.Value(store.Add(t.Context(), Newcomer{Name: "Twin"}, batch))
 	check.OK(t, store.Remove(t.Context(), id))
 	s.expectInUse(store, "Twin/ann@3.pgm")
 }

@@ -20,51 +20,73 @@ func (s *Store) SetRules(ctx context.Context, id string, rules access.Rules) err
 // Change lets change alter a person's name and rules as they are now, with other editors kept out.
 // The rules are saved first, so that a name that is refused does not hold up a revocation.
 func (s *Store) Change(ctx context.Context, id string, change func(name *string, rules *access.Rules) error) error {
-	return s.editPerson(ctx, id, func(person gallery.Person, people []gallery.Person) error {
-		switch person.Problem {
-		case "":
-		case problemNewFolder:
-			person.Rules = access.Rules{}
-		default: // a file that could not be understood must not be overwritten
-			return Refuse(ErrProblem, "%s stays disabled, and cannot be changed yet: %s", person.Name, person.Problem)
+	return s.editPerson(ctx, id, func(person gallery.Person) error {
+		_, err := s.change(person, change)
+		return err
+	})
+}
+
+func (s *Store) change(person gallery.Person, change func(*string, *access.Rules) error) (gallery.Person, error) {
+	person, err := editable(person)
+	if err != nil {
+		return person, err
+	}
+	name := person.Name
+	rules := person.Rules.Clone()
+	if err := change(&name, &rules); err != nil {
+		return person, err
+	}
+	if !rules.Equal(person.Rules) || person.Problem != "" {
+		if err := CheckRules(rules); err != nil {
+			return person, err
 		}
-		name := person.Name
-		rules := person.Rules.Clone()
-		if err := change(&name, &rules); err != nil {
-			return err
+		person.Rules = rules
+		if err := s.editor().Save(person); err != nil {
+			return person, err
 		}
-		if !rules.Equal(person.Rules) || person.Problem != "" {
-			if err := CheckRules(rules); err != nil {
-				return err
-			}
-			if err := s.editor().SetRules(person, rules); err != nil {
-				return err
-			}
-			person.Rules = rules
-		}
-		if name == person.Name {
-			return nil
-		}
-		name, err := freeName(people, name, id)
+	}
+	if name == person.Name {
+		return person, nil
+	}
+	name, err = CleanName(name)
+	if err != nil {
+		return person, err
+	}
+	delete(s.history.folders, person.Folder)
+	return s.editor().Rename(person, name)
+}
+
+// editable keeps a file that could not be understood from being overwritten.
+func editable(person gallery.Person) (gallery.Person, error) {
+	if person.Problem == problemNewFolder {
+		person.Rules = access.Rules{}
+	} else if person.Problem != "" {
+		return person, Refuse(ErrProblem, "%s stays disabled, and cannot be changed yet: %s", person.Name,
+			person.Problem)
+	}
+	return person, nil
+}
+
+// SetPINHash replaces a person's PIN. An empty hash removes it.
+func (s *Store) SetPINHash(ctx context.Context, id, hash string) error {
+	return s.editPerson(ctx, id, func(person gallery.Person) error {
+		person, err := editable(person)
 		if err != nil {
 			return err
 		}
-		delete(s.history.folders, person.Folder)
-		return s.editor().Rename(person, name)
+		person.PINHash = hash
+		return s.editor().Save(person)
 	})
 }
 
 // CheckRules returns an ErrInvalid for rules that cannot be stored.
 func CheckRules(rules access.Rules) error {
-	if wrong, ok := errors.AsType[access.RuleError](errors.Join(rules.Validate(), rules.CheckStart())); ok {
-		return Refuse(ErrInvalid, "%s", wrong.Text)
-	}
-	return nil
+	return invalid(errors.Join(rules.Validate(), rules.CheckStart()))
 }
 
 // Remove erases a person's folder, and their templates from the model file.
 func (s *Store) Remove(ctx context.Context, id string) error {
-	return s.editPerson(ctx, id, func(person gallery.Person, _ []gallery.Person) error {
+	return s.editPerson(ctx, id, func(person gallery.Person) error {
 		delete(s.history.folders, person.Folder)
 		return s.editor().Remove(person)
 	})
@@ -99,22 +121,22 @@ func (s *Store) confirm(person gallery.Person, files ...gallery.File) error {
 
 func (s *Store) editor() gallery.Editor { return gallery.Editor{Dir: s.config.Gallery} }
 
-func (s *Store) edit(ctx context.Context, change func([]gallery.Person) error) error {
+func (s *Store) edit(ctx context.Context, change func(scan) error) error {
 	return s.sync(ctx, syncOptions{edit: change, sweep: true})
 }
 
-func (s *Store) editPerson(ctx context.Context, id string, change func(gallery.Person, []gallery.Person) error) error {
-	return s.edit(ctx, func(people []gallery.Person) error {
-		i := slices.IndexFunc(people, func(p gallery.Person) bool { return p.ID == id })
+func (s *Store) editPerson(ctx context.Context, id string, change func(gallery.Person) error) error {
+	return s.edit(ctx, func(found scan) error {
+		i := slices.IndexFunc(found.People, func(p gallery.Person) bool { return p.ID == id })
 		if i < 0 {
 			return ErrNoPerson
 		}
-		return change(people[i], people)
+		return change(found.People[i])
 	})
 }
 
 func (s *Store) editPhoto(ctx context.Context, id, name string, change func(gallery.Person, gallery.File) error) error {
-	return s.editPerson(ctx, id, func(person gallery.Person, _ []gallery.Person) error {
+	return s.editPerson(ctx, id, func(person gallery.Person) error {
 		i := slices.IndexFunc(person.Files, func(f gallery.File) bool { return f.Name == name })
 		if i < 0 {
 			return NoPhoto(name)
@@ -123,14 +145,11 @@ func (s *Store) editPhoto(ctx context.Context, id, name string, change func(gall
 	})
 }
 
-// freeName cleans a name, and refuses one that somebody else has.
-func freeName(people []gallery.Person, name, ownID string) (string, error) {
+// CleanName is gallery.CleanName with an ErrInvalid.
+func CleanName(name string) (string, error) {
 	name, err := gallery.CleanName(name)
 	if err != nil {
 		return "", Refuse(ErrInvalid, "%v", err)
-	}
-	if slices.ContainsFunc(people, func(p gallery.Person) bool { return p.Name == name && p.ID != ownID }) {
-		return "", NameTaken(name)
 	}
 	return name, nil
 }

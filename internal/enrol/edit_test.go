@@ -29,7 +29,7 @@ func TestAPersonFromEnrolmentToRemoval(t *testing.T) {
 	guest := access.Rules{ValidUntil: "2027-03-31"}
 	wall := Picture{Name: "wall.jpg", Data: []byte("wall")}
 	batch := s.prepare(store, models.Person{}, portrait("one"), wall, portrait("one"))
-	id := check.Value(store.Add(ctx, " a/b ", guest, batch))
+	id := check.Value(store.Add(ctx, Newcomer{Name: " a/b ", Rules: guest}, batch))
 	var outcomes []string
 	for _, result := range batch.Results {
 		outcomes = append(outcomes, result.Photo.File.Name+result.Photo.Reason)
@@ -90,7 +90,7 @@ func TestRefusedChangesChangeNothing(t *testing.T) {
 	for i, c := range [][2]error{
 		{add("a", portrait("other")), ErrNameTaken},
 		{add("\n", portrait("c")), ErrInvalid},
-		{s.rename(store, b, "a"), ErrNameTaken},
+		{s.rename(store, b, " "), ErrInvalid},
 		{s.rename(store, broken, "c"), ErrProblem},
 		{store.SetRules(ctx, broken, access.Rules{}), ErrProblem},
 		{store.SetRules(ctx, a, access.Rules{Hours: []string{"never"}}), ErrInvalid},

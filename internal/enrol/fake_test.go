@@ -116,11 +116,14 @@ func (s *site) reload(store *Store) {
 }
 
 func (s *site) prepare(store *Store, person models.Person, pictures ...Picture) *Batch {
-	return check.Value(store.Prepare(s.t.Context(), person, pictures, func(models.Person) bool { return false }))
+	return check.Value(store.Prepare(s.t.Context(), func(models.Person) bool {
+		return false
+	}, Upload{Person: person, Pictures: pictures}))[0]
 }
 
 func (s *site) enrol(store *Store, name string, rules access.Rules, pictures ...Picture) (string, error) {
-	return store.Add(s.t.Context(), name, rules, s.prepare(store, models.Person{Name: name}, pictures...))
+	return store.Add(s.t.Context(), Newcomer{Name: name, Rules: rules},
+		s.prepare(store, models.Person{Name: name}, pictures...))
 }
 
 func (s *site) addPhotos(store *Store, id string, pictures ...Picture) error {

@@ -3,7 +3,6 @@ package enrol
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"time"
 
 	"facegate/internal/people/access"
@@ -30,9 +29,6 @@ const (
 
 const problemCut = "their " + gallery.PersonFile + " now stops in the middle of a line, so it seems cut off: " +
 	"complete it, or end that line with a line break"
-
-// openEnd matches the endings that allow more than a longer line would: a span without times, or half a day's number.
-var openEnd = regexp.MustCompile(`(?m)(^\s*- +[^'"\d\r\n]+|\d{4}-\d\d-\d)\z`)
 
 func isSettling(problem string) bool {
 	return problem == problemNewFolder || problem == problemShortened
@@ -140,7 +136,7 @@ func (f *folderHistory) doubt(person *gallery.Person, times settleTimes) (proble
 		return problemShortened, wait
 	case person.Content == nil && !f.accepted:
 		return problemNewFolder, wait
-	case bytes.HasSuffix(f.lastSave, []byte("\n")) && openEnd.Match(person.Content):
+	case bytes.HasSuffix(f.lastSave, []byte("\n")) && gallery.EndsOpen(person.Content):
 		return problemCut, 0
 	case person.Content == nil || !isStart || len(bytes.TrimSpace(lost)) == 0:
 		return "", 0

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"facegate/detect/picture"
+	"facegate/internal/people/access"
 	"facegate/internal/people/gallery"
 	"facegate/internal/wake"
 	"facegate/models"
@@ -58,6 +59,7 @@ type options struct {
 type state struct {
 	model    *models.Model
 	readOnly error // why the gallery is not followed
+	site     access.Site
 	health   Health
 	unread   []job
 	stamps   []gallery.Stamp
@@ -68,7 +70,8 @@ type state struct {
 type Health struct {
 	// Fault means that the gallery's present state is unknown.
 	Fault error
-	// Warning means that the model file cannot be read or written, or that new photos cannot be read.
+	// Warning means that the model file cannot be read or written, that new photos cannot be read,
+	// or that a group is damaged.
 	Warning  error
 	Problems int // people who are disabled until their folder is corrected
 	Held     int // photos that are held back until they are confirmed

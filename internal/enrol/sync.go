@@ -21,7 +21,7 @@ const lockTimeout = time.Second
 // syncOptions describe one pass that brings the model in step with the gallery.
 type syncOptions struct {
 	// edit, unless nil, changes the gallery first.
-	edit func(people []gallery.Person) error
+	edit func(scan) error
 	// retry has the photos that could not be opened read again.
 	retry bool
 	// sweep erases what crashes left half written.
@@ -57,7 +57,7 @@ func (s *Store) sync(ctx context.Context, o syncOptions) error {
 			return lockErr
 		}
 		s.history.apply(found.People, s.options.now())
-		editErr = o.edit(found.People) // even one that fails may have changed something
+		editErr = o.edit(found) // even one that fails may have changed something
 		found = scanGallery(&s.scanner, s.config.Gallery)
 		if fault := found.fault(last, s.config.Model); fault != nil {
 			return errors.Join(editErr, s.suspend(found, fault))
@@ -183,7 +183,7 @@ func disableAll(model *models.Model, problem string) *models.Model {
 
 // compile makes the state for a scan out of the photos that have been read so far.
 func (s *Store) compile(found scan, retry bool) *state {
-	next := &state{stamps: append(found.Stamps, s.file.stamp)}
+	next := &state{site: found.Site, stamps: append(found.Stamps, s.file.stamp)}
 	next.due = s.history.apply(found.People, s.options.now())
 	e := s.engine.Load()
 	next.unread = s.cache.update(found, e, retry)
@@ -230,7 +230,7 @@ func (s *Store) publish(next *state) {
 		next.model = last.model
 	}
 	if next.readOnly == nil {
-		next.health.Warning = s.file.failure
+		next.health.Warning = errors.Join(s.file.failure, siteWarning(next.site))
 	}
 	logNewError(last.health.Fault, next.health.Fault)
 	logNewError(last.health.Warning, next.health.Warning)

@@ -149,7 +149,7 @@ func BenchmarkAddToAThousand(b *testing.B) {
 			store := open()
 			batch := s.prepare(store, models.Person{}, photos...)
 			batch.Confirm()
-			check.Value(store.Add(b.Context(), fmt.Sprint("new ", added), access.Rules{}, batch))
+			check.Value(store.Add(b.Context(), Newcomer{Name: fmt.Sprint("new ", added)}, batch))
 			await("the new person", func(m *models.Model) bool {
 				return len(m.People) == 1000+added && m.NewGallery(builtin.Params()) != nil
 			})

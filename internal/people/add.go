@@ -11,7 +11,6 @@ import (
 	"facegate/internal/enrol"
 	"facegate/internal/event"
 	"facegate/internal/people/access"
-	"facegate/internal/people/gallery"
 	"facegate/models"
 )
 
@@ -20,11 +19,12 @@ func (s *Service) Add(ctx context.Context, name string, rules access.Rules, uplo
 	if err := s.ReadOnly(); err != nil {
 		return Enrolment{}, err
 	}
-	name, err := gallery.CleanName(name)
+	name, err := enrol.CleanName(name)
 	if err != nil {
-		return Enrolment{}, enrol.Refuse(enrol.ErrInvalid, "%v", err)
+		return Enrolment{}, err
 	}
-	if slices.Contains(s.model().Names(), name) {
+	newcomer := enrol.Newcomer{ID: upload.ID, Name: name, Rules: rules, Namesake: upload.Confirm || upload.ID != ""}
+	if !newcomer.Namesake && !upload.Ask && slices.Contains(s.model().Names(), name) {
 		return Enrolment{}, enrol.NameTaken(name)
 	}
 	if err := enrol.CheckRules(rules); err != nil {
@@ -34,7 +34,7 @@ func (s *Service) Add(ctx context.Context, name string, rules access.Rules, uplo
 	if err != nil {
 		return Enrolment{}, err
 	}
-	id, err := s.config.Store.Add(ctx, name, rules, batch)
+	id, err := s.config.Store.Add(ctx, newcomer, batch)
 	if err != nil {
 		return Enrolment{}, err
 	}
@@ -66,12 +66,13 @@ func (s *Service) prepare(
 ) (*enrol.Batch, error) {
 	// A reported visitor may be enrolled under any name but the one that they were taken for.
 	stored, _ := s.readReports() // without it, names tell whom entries are about
-	batch, err := s.config.Store.Prepare(ctx, person, upload.Pictures, func(other models.Person) bool {
+	batches, err := s.config.Store.Prepare(ctx, func(other models.Person) bool {
 		return lookAlikeOf(other) != "" && !stored.isAbout(other, person)
-	})
+	}, enrol.Upload{Person: person, Pictures: upload.Pictures})
 	if err != nil {
 		return nil, err
 	}
+	batch := batches[0]
 	if upload.Confirm {
 		batch.Confirm()
 		questions = nil

@@ -19,6 +19,7 @@ type Person struct {
 	Refusal   string       `json:"refusal,omitempty"`    // why their rules refuse them at this door now
 	Problem   string       `json:"problem,omitempty"`    // what must be corrected in their folder
 	LookAlike bool         `json:"look_alike,omitempty"` // the entry was made by a report
+	HasPIN    bool         `json:"has_pin,omitempty"`
 	Photos    []string     `json:"photos"`
 	Skipped   []Skipped    `json:"skipped"`
 	// Doubts are about photos in use. List leaves them out, and all Warnings but those about rules.
@@ -37,6 +38,8 @@ type Skipped struct {
 type Change struct {
 	Name  *string      `json:"name,omitempty"`
 	Rules *RulesChange `json:"rules,omitempty"`
+	// PIN, unless nil, is their new PIN. An empty one removes it.
+	PIN *string `json:"pin,omitempty"`
 	// Revision, unless empty, is the one that the change was made to. Any other is enrol.ErrStale.
 	Revision string `json:"revision,omitempty"`
 	// Ask and Confirm are as in an Upload.
@@ -44,29 +47,8 @@ type Change struct {
 	Confirm bool `json:"confirm,omitempty"`
 }
 
-// A RulesChange sets the rules that are not nil. An empty value lifts that limit.
-type RulesChange struct {
-	Disabled   *bool     `json:"disabled,omitempty"`
-	ValidFrom  *string   `json:"valid_from,omitempty"`
-	ValidUntil *string   `json:"valid_until,omitempty"`
-	Hours      *[]string `json:"hours,omitempty"`
-	Doors      *[]string `json:"doors,omitempty"`
-}
-
-// Apply makes the change.
-func (c RulesChange) Apply(rules *access.Rules) {
-	set(&rules.Disabled, c.Disabled)
-	set(&rules.ValidFrom, c.ValidFrom)
-	set(&rules.ValidUntil, c.ValidUntil)
-	set(&rules.Hours, c.Hours)
-	set(&rules.Doors, c.Doors)
-}
-
-func set[T any](field, value *T) {
-	if value != nil {
-		*field = *value
-	}
-}
+// A RulesChange sets some of a person's rules.
+type RulesChange = access.Change
 
 // A Picture is a photo file's name and content.
 type Picture = gallery.Picture
@@ -74,6 +56,8 @@ type Picture = gallery.Picture
 // An Upload is pictures to enrol.
 type Upload struct {
 	Pictures []Picture
+	// ID, unless empty, is the id for a new person. With it, or with Confirm, they may share a name with another.
+	ID string
 	// Visits are the events whose pictures are among them. Their snapshots are erased once enrolled.
 	Visits []event.Event
 	// Ask makes anything doubtful an UnconfirmedError. Without it, a doubtful picture is left out,

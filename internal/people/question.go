@@ -15,14 +15,19 @@ import (
 	"facegate/models"
 )
 
-// KnownDoors lists this door, those of its fleet, and any other in somebody's rules.
+// KnownDoors lists this door, those of its fleet, and any other in the rules of a person or a group.
 func (s *Service) KnownDoors() []string {
 	doors := s.siteDoors()
 	for _, person := range s.model().People {
 		doors = append(doors, person.Rules.Doors...)
 	}
+	for _, group := range s.site().Groups {
+		for _, window := range group.Access {
+			doors = append(doors, window.Doors...)
+		}
+	}
 	slices.Sort(doors)
-	return slices.Compact(doors)
+	return slices.DeleteFunc(slices.Compact(doors), func(door string) bool { return door == access.AllDoors })
 }
 
 // siteDoors are the doors that are known to exist.
@@ -35,19 +40,26 @@ func (s *Service) publisherDir() string { return filepath.Join(s.config.DataDir,
 // questions lists what looks like a slip in a person's new name and rules, and did not before.
 func (s *Service) questions(before models.Person, name string, rules access.Rules) []string {
 	doors := s.siteDoors()
-	old := doubtsAbout(before.Rules, doors)
-	questions := slices.DeleteFunc(doubtsAbout(rules, doors), func(q string) bool { return slices.Contains(old, q) })
+	old := s.doubtsAbout(before.Rules, doors)
+	questions := slices.DeleteFunc(s.doubtsAbout(rules, doors), func(q string) bool { return slices.Contains(old, q) })
 	if name != before.Name {
 		questions = append(questions, s.similarNames(before.ID, name)...)
 	}
 	return questions
 }
 
-func doubtsAbout(rules access.Rules, doors []string) (doubts []string) {
+func (s *Service) doubtsAbout(rules access.Rules, doors []string) (doubts []string) {
 	for _, door := range rules.Doors {
 		if !slices.Contains(doors, door) {
 			doubts = append(doubts, fmt.Sprintf("no known door is called %q (known: %s)", door,
 				strings.Join(doors, ", ")))
+		}
+	}
+	for _, name := range rules.Groups {
+		if group, found := s.site().Group(name); !found {
+			doubts = append(doubts, fmt.Sprintf("there is no group %q, so it grants nothing", name))
+		} else if group.Problem != "" {
+			doubts = append(doubts, fmt.Sprintf("the group %q grants nothing: %s", name, group.Problem))
 		}
 	}
 	for _, date := range []string{rules.ValidFrom, rules.ValidUntil} {
@@ -65,7 +77,11 @@ func (s *Service) similarNames(id, name string) (doubts []string) {
 	}
 	own := key(name)
 	for _, other := range s.model().People {
-		if other.ID != id && other.Name != strings.TrimSpace(name) && key(other.Name) == own {
+		switch {
+		case other.ID == id:
+		case other.Name == strings.TrimSpace(name):
+			doubts = append(doubts, fmt.Sprintf("somebody else is called %q too", other.Name))
+		case key(other.Name) == own:
 			doubts = append(doubts, fmt.Sprintf("%q is enrolled already, and differs only in case or spaces",
 				other.Name))
 		}

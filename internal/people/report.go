@@ -104,15 +104,17 @@ func (s *Service) lookAlikeFor(ctx context.Context, r *reports, e event.Event, j
 	case jpeg == nil:
 		return models.Person{}, errors.New("the visit's picture is no longer kept")
 	}
-	pictures := []Picture{{Name: "visit.jpg", Data: jpeg}}
-	batch, err := s.config.Store.Prepare(ctx, models.Person{}, pictures, func(models.Person) bool { return true })
+	upload := enrol.Upload{Pictures: []Picture{{Name: "visit.jpg", Data: jpeg}}}
+	batches, err := s.config.Store.Prepare(ctx, func(models.Person) bool { return true }, upload)
 	if err != nil {
 		return models.Person{}, err
 	}
+	batch := batches[0]
 	if batch.Usable() == 0 {
 		return models.Person{}, fmt.Errorf("the visit's picture cannot be used: %s", batch.Results[0].Photo.Reason)
 	}
-	id, err := s.config.Store.Add(ctx, lookAlikeName(e), access.Rules{Disabled: true}, batch)
+	id, err := s.config.Store.Add(ctx, enrol.Newcomer{Name: lookAlikeName(e), Rules: access.Rules{Disabled: true}},
+		batch)
 	if err != nil {
 		return models.Person{}, err
 	}

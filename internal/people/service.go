@@ -8,11 +8,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"facegate/internal/enrol"
 	"facegate/internal/people/access"
+	"facegate/internal/people/pin"
 	"facegate/models"
 )
 
@@ -80,27 +82,50 @@ func (s *Service) Change(ctx context.Context, id string, change Change) (Person,
 	if err := s.ReadOnly(); err != nil {
 		return Person{}, err
 	}
+	var taken error
 	err := s.config.Store.Change(ctx, id, func(name *string, rules *access.Rules) error {
 		before := models.Person{ID: id, Name: *name, Rules: rules.Clone()}
 		if change.Revision != "" && change.Revision != revisionOf(before) {
 			return enrol.ErrStale
 		}
-		set(name, change.Name)
+		if change.Name != nil {
+			*name = *change.Name
+		}
 		if change.Rules != nil {
 			change.Rules.Apply(rules)
 		}
 		if questions := s.questions(before, *name, *rules); change.Ask && !change.Confirm && len(questions) > 0 {
 			return cmp.Or[error](enrol.CheckRules(*rules), UnconfirmedError{Questions: questions})
 		}
+		if clean, _ := enrol.CleanName(*name); clean != before.Name && !change.Confirm &&
+			slices.Contains(s.model().Names(), clean) {
+			*name = before.Name // the rules are saved all the same
+			taken = enrol.NameTaken(clean)
+		}
 		return nil
 	})
-	if err != nil {
+	if err == nil && change.PIN != nil {
+		err = s.setPIN(ctx, id, *change.PIN)
+	}
+	if err := cmp.Or(err, taken); err != nil {
 		return Person{}, err
 	}
 	return s.Get(id)
 }
 
+func (s *Service) setPIN(ctx context.Context, id, digits string) error {
+	if digits == "" {
+		return s.config.Store.SetPINHash(ctx, id, "")
+	}
+	hash, err := pin.Hash(digits)
+	if err != nil {
+		return enrol.Refuse(enrol.ErrInvalid, "%v", err)
+	}
+	return s.config.Store.SetPINHash(ctx, id, hash)
+}
+
 func revisionOf(person models.Person) string {
+	person.Rules.Grants = nil
 	sum := sha256.Sum256(append([]byte(person.Name+"\n"), person.Rules.Encode()...))
 	return hex.EncodeToString(sum[:8])
 }
@@ -127,12 +152,14 @@ func (s *Service) describe(person models.Person, doors []string) Person {
 		Rules:     person.Rules,
 		Refusal:   person.Rules.Refusal(time.Now(), access.ClockSet(), s.config.Door),
 		Revision:  revisionOf(person),
+		HasPIN:    person.PINHash != "",
 		LookAlike: lookAlikeOf(person) != "",
-		Warnings:  doubtsAbout(person.Rules, doors),
+		Warnings:  s.doubtsAbout(person.Rules, doors),
 		Problem:   person.Problem,
 		Photos:    []string{},
 		Skipped:   []Skipped{},
 	}
+	described.Rules.Grants = nil
 	for _, photo := range person.Photos {
 		described.Photos = append(described.Photos, photo.File.Name)
 	}

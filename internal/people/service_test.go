@@ -16,8 +16,10 @@ import (
 	"facegate/internal/enrol"
 	"facegate/internal/event"
 	"facegate/internal/people/access"
+	"facegate/internal/people/pin"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
+	"facegate/models"
 )
 
 func newService(t *testing.T) *Service {
@@ -178,5 +180,21 @@ func TestErasureLeavesNoTrace(t *testing.T) {
 	}))
 	if strangers != 1 || !strings.HasPrefix(erasure.Kept[0], "1 snapshot ") {
 		t.Errorf("%d snapshots of the stranger are left; %+v", strangers, erasure)
+	}
+}
+
+func TestAPINIsKeptOnlyAsAHash(t *testing.T) {
+	s := newService(t)
+	id := add(t, s, "Ann", sample(t, fixture.Resident).Pictures...).ID
+	check.Value(s.Change(t.Context(), id, Change{PIN: new("20270042")}))
+	shown := check.Value(s.Change(t.Context(), id, Change{Name: new("Anne"), Rules: &RulesChange{Disabled: new(true)}}))
+	stored := check.Value(models.Load(s.config.DataDir + "/model"))
+	hash := stored.People[0].PINHash
+	if !shown.HasPIN || !pin.Matches(hash, "20270042") || strings.Contains(fmt.Sprint(shown), hash) ||
+		bytes.Contains(stored.Encode(), []byte("20270042")) {
+		t.Errorf("got %+v with the hash %q", shown, hash)
+	}
+	if check.Value(s.Change(t.Context(), id, Change{PIN: new("")})).HasPIN {
+		t.Error("the PIN was not removed")
 	}
 }

@@ -32,27 +32,9 @@ type Rules struct {
 	// A span over midnight belongs to the day on which it starts.
 	Hours []string `yaml:"hours,omitempty" json:"hours,omitempty"`
 	Doors []string `yaml:"doors,omitempty" json:"doors,omitempty"`
-}
-
-// Refusal returns the event reason for which the rules refuse passage, or "" if they allow it.
-// Dates and hours are read in now's time zone. Rules that are not valid refuse as disabled.
-func (r Rules) Refusal(now time.Time, clockSet bool, door string) string {
-	when, err := r.schedule(now.Location())
-	switch {
-	case r.Disabled || err != nil:
-		return event.ReasonDisabled
-	case len(r.Doors) > 0 && !slices.Contains(r.Doors, door):
-		return event.ReasonWrongDoor
-	case !clockSet && (r.ValidFrom != "" || r.ValidUntil != "" || len(r.Hours) > 0):
-		return event.ReasonClockUnset
-	case r.ValidUntil != "" && !now.Before(when.until):
-		return event.ReasonExpired
-	case r.ValidFrom != "" && now.Before(when.from):
-		return event.ReasonNotYetValid
-	case len(when.spans) > 0 && !slices.ContainsFunc(when.spans, func(s span) bool { return s.contains(now) }):
-		return event.ReasonOutOfHours
-	}
-	return ""
+	// Groups, if there are any, allow only what their Grants do. Site.Resolve fills those in.
+	Groups []string `yaml:"groups,omitempty" json:"groups,omitempty"`
+	Grants []Grant  `yaml:"-" json:"grants,omitzero"`
 }
 
 // A RuleError is a rule that cannot be understood.
@@ -69,9 +51,13 @@ func (r Rules) Validate() error {
 		return RuleError{Key: "hours", Text: "each span of hours must be an item of its own, on one line"}
 	}
 	for _, door := range r.Doors {
-		if door == "" || door != strings.TrimSpace(door) || strings.ContainsAny(door, ",;") ||
-			strings.ContainsFunc(door, unicode.IsControl) {
+		if !isListItem(door) {
 			return RuleError{Key: "doors", Text: fmt.Sprintf("%q is not one door's id", door)}
+		}
+	}
+	for _, group := range r.Groups {
+		if err := CheckGroupName(group); err != nil {
+			return err
 		}
 	}
 	when, err := r.schedule(time.Local)
@@ -79,6 +65,11 @@ func (r Rules) Validate() error {
 		return RuleError{Key: "valid_until", Text: "access would end before it begins"}
 	}
 	return err
+}
+
+func isListItem(text string) bool {
+	return text != "" && text == strings.TrimSpace(text) && !strings.ContainsAny(text, ",;") &&
+		!strings.ContainsFunc(text, unicode.IsControl)
 }
 
 // CheckStart returns a RuleError if access begins in a year such as 0027, which would let somebody in early.
@@ -89,6 +80,12 @@ func (r Rules) CheckStart() error {
 			year)}
 	}
 	return nil
+}
+
+// ParseTime reads a moment as ValidFrom does, in the local time zone.
+func ParseTime(text string) (time.Time, error) {
+	start, _, err := parseMoment(text, time.Local)
+	return start, err
 }
 
 // Year returns the year of a ValidFrom or ValidUntil, or -1 if it has none.
@@ -104,13 +101,16 @@ func Year(date string) int {
 func (r Rules) Clone() Rules {
 	r.Hours = slices.Clone(r.Hours)
 	r.Doors = slices.Clone(r.Doors)
+	r.Groups = slices.Clone(r.Groups)
+	r.Grants = slices.Clone(r.Grants)
 	return r
 }
 
 // Equal reports whether two sets of rules are written alike.
 func (r Rules) Equal(other Rules) bool {
 	return r.Disabled == other.Disabled && r.ValidFrom == other.ValidFrom && r.ValidUntil == other.ValidUntil &&
-		slices.Equal(r.Hours, other.Hours) && slices.Equal(r.Doors, other.Doors)
+		slices.Equal(r.Hours, other.Hours) && slices.Equal(r.Doors, other.Doors) &&
+		slices.Equal(r.Groups, other.Groups) && slices.EqualFunc(r.Grants, other.Grants, Grant.equal)
 }
 
 // Encode returns the rules as models and access lists store them: JSON, or nothing for no limits.

@@ -1,6 +1,7 @@
 package gallery
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -8,7 +9,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"facegate/internal/people/access"
 	"facegate/internal/privatefile"
 )
 
@@ -25,14 +25,13 @@ type Picture struct {
 // never leaves half a person. The caller keeps other editors out.
 type Editor struct{ Dir string }
 
-// Create adds a person under a new id. It returns them with their pictures' files, in the order given.
-func (e Editor) Create(name string, rules access.Rules, pictures []Picture) (Person, error) {
-	folder, err := freeName(e.Dir, safeStem(name), "")
-	if err != nil {
+// Create adds a person, under a new id if they have none. It returns them with their pictures' files, in order.
+func (e Editor) Create(person Person, pictures []Picture) (_ Person, err error) {
+	if person.Folder, err = freeName(e.Dir, safeStem(person.Name), ""); err != nil {
 		return Person{}, err
 	}
-	person := Person{ID: uuid.NewString(), Name: name, Folder: folder, Rules: rules}
-	transit := Person{Folder: transitPrefix + person.ID}
+	person.ID = cmp.Or(person.ID, uuid.NewString())
+	transit := Person{Folder: transitPrefix + uuid.NewString()}
 	if err := privatefile.MkdirAll(e.path(transit)); err != nil {
 		return Person{}, err
 	}
@@ -70,29 +69,26 @@ func (e Editor) Store(person Person, pictures []Picture) ([]File, error) {
 	return files, nil
 }
 
-// SetRules replaces a person's rules.
-func (e Editor) SetRules(person Person, rules access.Rules) error {
-	person.Rules = rules
-	return person.write(e.path(person))
-}
+// Save writes a person's rules and PIN.
+func (e Editor) Save(person Person) error { return person.write(e.path(person)) }
 
 // Rename gives a person a new display name, and their folder one to match. The id stays.
-func (e Editor) Rename(person Person, name string) error {
+func (e Editor) Rename(person Person, name string) (Person, error) {
 	// The id and the name go into the file first, so that the folder's name no longer matters.
 	person.Name = name
 	if err := person.write(e.path(person)); err != nil || safeStem(name) == person.Folder {
-		return err
+		return person, err
 	}
 	folder, err := freeName(e.Dir, safeStem(name), "")
 	if err != nil {
-		return err
+		return person, err
 	}
 	moved := person
 	moved.Folder = folder
 	if err := e.move(person, moved); err != nil {
-		return err
+		return person, err
 	}
-	return moved.write(e.path(moved))
+	return moved, moved.write(e.path(moved))
 }
 
 // Remove erases a person's folder.

@@ -21,6 +21,7 @@ type Person struct {
 	ID, Name string
 	Folder   string // its name within the gallery
 	Rules    access.Rules
+	PINHash  string // empty without a PIN
 	Files    []File // everything that might be a photo, sorted by name
 	// Problem says why the folder's id or rules are in doubt. Such a person is disabled.
 	Problem string
@@ -40,8 +41,10 @@ type File struct {
 
 // A Listing is what a gallery holds.
 type Listing struct {
-	People []Person // sorted by folder
-	Loose  []string // files outside any person's folder
+	People      []Person // sorted by folder
+	Loose       []string // files outside any person's folder
+	Site        access.Site
+	HolidaysErr error // why their file is there but cannot be used
 	// Stamps cover everything that ids and rules were read from, and which files there are.
 	Stamps []Stamp
 }
@@ -69,9 +72,10 @@ func (s *Scanner) Scan(dir string) (Listing, error) {
 			listing.People = append(listing.People, Person{Folder: name, Name: nameOf(name)})
 		default:
 			listing.Loose = append(listing.Loose, name)
-			listing.Stamps = append(listing.Stamps, StampOf(filepath.Join(dir, name))) // perhaps a broken link
+			listing.Stamps = append(listing.Stamps, StampOf(filepath.Join(dir, name))) // a group, or a broken link
 		}
 	}
+	listing.readSite(dir)
 	s.last = cmp.Or(s.next, new(sync.Map))
 	s.next = new(sync.Map)
 	var scanning sync.WaitGroup

@@ -119,7 +119,7 @@ func TestACopiedFolderDisablesBothUntilCorrected(t *testing.T) {
 func TestRenamingKeepsTheIDAndFreesTheFolder(t *testing.T) {
 	dir := writeFiles(t, map[string]string{"a/1.jpg": "x"})
 	before := scan(t, dir)[0]
-	check.OK(t, Editor{Dir: dir}.Rename(before, "b"))
+	check.Value(Editor{Dir: dir}.Rename(before, "b"))
 	check.OK(t, os.Mkdir(filepath.Join(dir, "a"), 0o700))
 	check.OK(t, os.Rename(filepath.Join(dir, "b"), filepath.Join(dir, "c")))
 	people := scan(t, dir)
@@ -151,14 +151,15 @@ func checkNames(t rapid.TB, root string, names []string) {
 		}
 	}
 	for _, name := range names {
-		person, err := editor.Create(name, rules, []Picture{{Name: name + ".jpg"}, {Name: "../" + name + ".jpg"}})
+		person, err := editor.Create(Person{Name: name, Rules: rules},
+			[]Picture{{Name: name + ".jpg"}, {Name: "../" + name + ".jpg"}})
 		check.OK(t, err)
 		want[person.ID] = name
 	}
 	verify()
 	for i, person := range scan(t, editor.Dir) {
 		want[person.ID] = names[(i+1)%len(names)]
-		check.OK(t, editor.Rename(person, want[person.ID]))
+		check.Value(editor.Rename(person, want[person.ID]))
 	}
 	verify()
 	if outside, err := os.ReadDir(root); err != nil || len(outside) != 1 {

@@ -52,7 +52,7 @@ func safeStem(text string) string {
 	}, text)
 	stem = strings.ToValidUTF8(stem[:min(len(stem), maxStemBytes)], "")
 	stem = strings.Trim(stem, ". ")
-	if stem == "" || IsClutter(stem) {
+	if stem == "" || IsClutter(stem) || strings.HasSuffix(stem, ".yaml") {
 		return stem + "_"
 	}
 	return stem

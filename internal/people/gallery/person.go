@@ -5,19 +5,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
-	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/google/uuid"
 	"golang.org/x/text/unicode/norm"
 
 	"facegate/internal/people/access"
-	"facegate/internal/privatefile"
+	"facegate/internal/people/pin"
 	"facegate/internal/yamlfile"
 )
 
@@ -31,16 +26,22 @@ type personFile struct {
 	ID      string       `yaml:"id"`
 	Name    string       `yaml:"name,omitempty"`
 	Rules   access.Rules `yaml:",inline"`
+	PINHash string       `yaml:"pin_hash,omitempty"`
 }
 
 // Ids go into URLs and file names.
 var idForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
 
-func (s *Scanner) read(person *Person, path string) error {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a plain file", path)
+// CheckID says why text cannot be a person's id.
+func CheckID(text string) error {
+	if !idForm.MatchString(text) {
+		return fmt.Errorf("%q must be up to 64 letters, digits, - and _, and start with a letter or digit", text)
 	}
-	content, err := yamlfile.Content(path)
+	return nil
+}
+
+func (s *Scanner) read(person *Person, path string) error {
+	content, err := readPlain(path)
 	if err != nil {
 		return err
 	}
@@ -72,8 +73,8 @@ func (p *Person) apply(file personFile) error {
 	if file.Version > personFileVersion {
 		return fmt.Errorf("version %d needs a newer facegate", file.Version)
 	}
-	if file.ID != "" && !idForm.MatchString(file.ID) {
-		return fmt.Errorf("id: %q must be up to 64 letters, digits, - and _, and start with a letter or digit", file.ID)
+	if err := CheckID(file.ID); err != nil && file.ID != "" {
+		return fmt.Errorf("id: %w", err)
 	}
 	p.ID = file.ID
 	p.Rules = file.Rules
@@ -84,7 +85,12 @@ func (p *Person) apply(file personFile) error {
 		}
 		p.Name = name
 	}
-	if rules := file.Rules; rules.Doors != nil && len(rules.Doors) == 0 || rules.Hours != nil && len(rules.Hours) == 0 {
+	if err := pin.CheckHash(file.PINHash); err != nil && file.PINHash != "" {
+		return fmt.Errorf("pin_hash: %w", err)
+	}
+	p.PINHash = file.PINHash
+	isEmpty := func(list []string) bool { return list != nil && len(list) == 0 }
+	if isEmpty(file.Rules.Doors) || isEmpty(file.Rules.Hours) || isEmpty(file.Rules.Groups) {
 		return errors.New("an empty list could mean all or none: remove the line, or write disabled: true")
 	}
 	return cmp.Or(file.Rules.Validate(), file.Rules.CheckStart())
@@ -93,24 +99,11 @@ func (p *Person) apply(file personFile) error {
 // write stores the person's file in dir. It leaves the name out where the folder says it, so that
 // renaming the folder by hand still renames the person.
 func (p Person) write(dir string) error {
-	file := personFile{Version: personFileVersion, ID: p.ID, Rules: p.Rules}
+	file := personFile{Version: personFileVersion, ID: p.ID, Rules: p.Rules, PINHash: p.PINHash}
 	if p.Name != nameOf(p.Folder) {
 		file.Name = p.Name
 	}
-	// Quoting all text keeps a name such as "- x" or "null" from being read back as something else.
-	data, err := yaml.MarshalWithOptions(file, yaml.IndentSequence(true),
-		yaml.CustomMarshaler(func(text string) ([]byte, error) {
-			return []byte("'" + strings.ReplaceAll(text, "'", "''") + "'"), nil
-		}))
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(dir, PersonFile)
-	if target, err := os.Readlink(path); err == nil {
-		slog.Warn("a link is replaced by a file, so its target no longer sets this person's rules",
-			"link", path, "target", target)
-	}
-	return privatefile.Write(path, slices.Concat([]byte(firstLine), data, []byte(lastLine)))
+	return writeWhole(filepath.Join(dir, PersonFile), file)
 }
 
 // folderIDs is the UUID name space of the ids that follow from a folder's name. It never changes.

@@ -4,12 +4,19 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"log/slog"
+	"os"
+	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
 
 	"facegate/internal/people/access"
+	"facegate/internal/privatefile"
+	"facegate/internal/yamlfile"
 )
 
 // Any run of whole lines is valid YAML with fewer limits, so facegate marks where its own files end.
@@ -18,7 +25,7 @@ const (
 	lastLine  = "# end\n"
 )
 
-// checkWhole refuses a person file that may have been cut short or could be read in two ways.
+// checkWhole refuses a file of rules that may have been cut short or could be read in two ways.
 // Leaving a key out lifts a limit, so nothing else may.
 func checkWhole(content []byte, body ast.Node) error {
 	if bytes.Contains(content, []byte(strings.TrimSpace(firstLine))) &&
@@ -26,7 +33,7 @@ func checkWhole(content []byte, body ast.Node) error {
 		return errors.New(`it is cut off: put back what is missing, and the line "# end" after it`)
 	}
 	if body == nil || len(ast.Filter(ast.MappingValueType, body)) == 0 {
-		return errors.New("it is empty: fill it in, or write disabled: false for no limits")
+		return errors.New("it is empty: fill it in (a person without limits has disabled: false)")
 	}
 	entries := ast.Filter(ast.MappingValueType, body)
 	for i, node := range entries {
@@ -62,4 +69,34 @@ func checkCommas(items []ast.Node) error {
 		}
 	}
 	return nil
+}
+
+// openEnd matches the endings that may allow more than a longer line would: a span without times, or part of a day.
+var openEnd = regexp.MustCompile(`(?m)(^\s*- +[^'"\d\r\n]+|\d{4}-\d\d-\d)\z`)
+
+// EndsOpen reports whether a file stops, with no line break, where a cut could have widened a rule.
+func EndsOpen(content []byte) bool { return openEnd.Match(content) }
+
+// readPlain refuses a pipe or a device, whose reading might never end.
+func readPlain(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a plain file", path)
+	}
+	return yamlfile.Content(path)
+}
+
+func writeWhole(path string, file any) error {
+	// Quoting all text keeps a name such as "- x" or "null" from being read back as something else.
+	data, err := yaml.MarshalWithOptions(file, yaml.IndentSequence(true),
+		yaml.CustomMarshaler(func(text string) ([]byte, error) {
+			return []byte("'" + strings.ReplaceAll(text, "'", "''") + "'"), nil
+		}))
+	if err != nil {
+		return err
+	}
+	if target, err := os.Readlink(path); err == nil {
+		slog.Warn("a link is replaced by a file, so its target no longer counts",
+			"link", path, "target", target)
+	}
+	return privatefile.Write(path, slices.Concat([]byte(firstLine), data, []byte(lastLine)))
 }

@@ -53,7 +53,7 @@ func TestUnambiguousFilesKeepTheirMeaning(t *testing.T) {
 func TestEveryCutOfAWrittenFileDisables(t *testing.T) {
 	editor := Editor{Dir: t.TempDir()}
 	rules := access.Rules{ValidUntil: "2027-03-31 12:00", Hours: []string{"mon 08:00-09:00"}, Doors: []string{"front"}}
-	check.Value(editor.Create("a", rules, nil))
+	check.Value(editor.Create(Person{Name: "a", Rules: rules}, nil))
 	whole := strings.TrimSpace(string(scan(t, editor.Dir)[0].Content))
 	for length := range len(whole) + 1 {
 		check.OK(t, os.WriteFile(filepath.Join(editor.Dir, "a", PersonFile), []byte(whole[:length]), 0o600))

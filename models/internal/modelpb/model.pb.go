@@ -142,6 +142,7 @@ type Person struct {
 	Photos        []*Photo               `protobuf:"bytes,6,rep,name=photos,proto3" json:"photos,omitempty"`
 	Skipped       []*Photo               `protobuf:"bytes,7,rep,name=skipped,proto3" json:"skipped,omitempty"`
 	LastSave      []byte                 `protobuf:"bytes,8,opt,name=last_save,json=lastSave,proto3" json:"last_save,omitempty"`
+	PinHash       []byte                 `protobuf:"bytes,9,opt,name=pin_hash,json=pinHash,proto3" json:"pin_hash,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -228,6 +229,13 @@ func (x *Person) GetSkipped() []*Photo {
 func (x *Person) GetLastSave() []byte {
 	if x != nil {
 		return x.LastSave
+	}
+	return nil
+}
+
+func (x *Person) GetPinHash() []byte {
+	if x != nil {
+		return x.PinHash
 	}
 	return nil
 }
@@ -339,7 +347,7 @@ const file_model_proto_rawDesc = "" +
 	"\x05state\x18\x06 \x01(\fR\x05state\x12.\n" +
 	"\x06people\x18\a \x03(\v2\x16.facegate.model.PersonR\x06people\x121\n" +
 	"\x14verifier_fingerprint\x18\b \x01(\fR\x13verifierFingerprint\x12%\n" +
-	"\x0esource_created\x18\t \x01(\x03R\rsourceCreated\"\xf1\x01\n" +
+	"\x0esource_created\x18\t \x01(\x03R\rsourceCreated\"\x8c\x02\n" +
 	"\x06Person\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\fR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\fR\x04name\x12\x16\n" +
@@ -348,7 +356,8 @@ const file_model_proto_rawDesc = "" +
 	"\aproblem\x18\x05 \x01(\fR\aproblem\x12-\n" +
 	"\x06photos\x18\x06 \x03(\v2\x15.facegate.model.PhotoR\x06photos\x12/\n" +
 	"\askipped\x18\a \x03(\v2\x15.facegate.model.PhotoR\askipped\x12\x1b\n" +
-	"\tlast_save\x18\b \x01(\fR\blastSave\"\xc0\x01\n" +
+	"\tlast_save\x18\b \x01(\fR\blastSave\x12\x19\n" +
+	"\bpin_hash\x18\t \x01(\fR\apinHash\"\xc0\x01\n" +
 	"\x05Photo\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\fR\x04name\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x1a\n" +
