@@ -33,7 +33,7 @@ func TestACLLetsEachUserDoItsJobAndNoMore(t *testing.T) {
 		"facegate/front/alert":                       {[]string{"front"}, []string{"homeassistant"}},
 		"facegate/front/camera/main":                 {[]string{"front"}, []string{"front", "homeassistant"}},
 		"facegate/front/homeassistant/picture":       {[]string{"front"}, []string{"homeassistant"}},
-		"facegate/front/audit":                       {[]string{"front"}, []string{"fleet", "audit"}},
+		"facegate/front/audit":                       {[]string{"front"}, []string{"audit", "fleet"}},
 		"facegate/front/status":                      {[]string{"front"}, []string{"fleet", "front", "homeassistant"}},
 		"facegate/front/doctor":                      {[]string{"front"}, []string{"front"}},
 		"facegate/front/fleet":                       {[]string{"front"}, []string{"fleet"}},
