@@ -9,6 +9,7 @@ import (
 // A matcher compares faces with the enrolled people, as recognize.Gallery does.
 type matcher interface {
 	Embed(crop face.Crop) (embedding recognize.Embedding, norm float32)
+	Verified() bool
 	Match(crop face.Crop) recognize.Match
 	Threshold(falseAccept float64) float64
 }
@@ -25,9 +26,4 @@ type Gallery struct {
 // refusal says why a person may not enter now, and is empty if they may.
 func PrepareGallery(model *models.Model, params *recognize.Params, refusal func(*models.Person) string) *Gallery {
 	return &Gallery{Model: model, matcher: model.NewGallery(params), refusal: refusal}
-}
-
-// NewGallery is PrepareGallery without the verifier.
-func NewGallery(model *models.Model, refusal func(*models.Person) string) *Gallery {
-	return &Gallery{Model: model, matcher: model.Gallery(), refusal: refusal}
 }

@@ -199,7 +199,7 @@ func (p *Pipeline) observe(frame capture.Frame, tracks []detect.Track) {
 		o := visit.Observation{
 			Track:    track.ID,
 			Box:      track.Box,
-			Flaw:     string(track.Flaw),
+			Flaw:     string(track.FlawFor(p.frame.matcher.Verified())),
 			Repeated: p.history.repeats(frame.Image, track.Box),
 			Fixture:  p.history.isFixture(frame.Image, track.Box, frame.At),
 		}

@@ -106,6 +106,8 @@ func (*fake) Framing() detect.Framing { return detect.Framing{} }
 
 func (*fake) Refresh() {}
 
+func (*fake) Verified() bool { return true }
+
 func (*fake) Alert(event.Alert) {}
 
 func noFlush(context.Context) error { return nil }

@@ -1,6 +1,7 @@
 package liveness
 
 import (
+	"image"
 	"math"
 	"slices"
 
@@ -54,6 +55,21 @@ func (s *scene) noisy() bool {
 		}
 	}
 	return gain > minGain && float64(flat) < minFlatShare*float64(len(s.blocks))
+}
+
+// underexposed reports whether a face is too dark to show its texture, as against the light.
+func (s *scene) underexposed(face image.Rectangle) bool {
+	const minHighlight, share = 28, 0.9
+	inner := face.Inset(min(face.Dx(), face.Dy()) / 6)
+	near := s.reduce(inner.Min)
+	far := s.reduce(inner.Max)
+	var counts histogram
+	for y := near.Y; y <= min(far.Y, s.size.Y-1); y++ {
+		for x := near.X; x <= min(far.X, s.size.X-1); x++ {
+			counts[s.brightness[y*s.size.X+x]]++
+		}
+	}
+	return counts.quantile(share) < minHighlight
 }
 
 // colour measures the colour that brightness does not explain. Under infrared every channel is a function of one

@@ -90,6 +90,9 @@ func (c *Checker) Assess(img gocv.Mat, box image.Rectangle) verdict.Result {
 	if obstacle := scene.colourObstacle(); obstacle != verdict.None {
 		return verdict.Result{Obstacle: obstacle}
 	}
+	if scene.underexposed(box) {
+		return verdict.Result{Obstacle: verdict.TooDark}
+	}
 	edges, enclosed := scene.bezel(box)
 	if enclosed {
 		return verdict.Result{}

@@ -93,6 +93,9 @@ func TestObstaclesAreNamed(t *testing.T) {
 	dimmed := func(gain float64) gocv.Mat {
 		return toned(t, photo, func(b, g, r float64) [3]float64 { return [3]float64{gain * b, gain * g, gain * r} })
 	}
+	backlit := check.Closing(t, photo.Clone())
+	shadow := check.Closing(t, backlit.Region(box))
+	shadow.MultiplyFloat(0.08)
 	sliver := check.Closing(t, photo.Region(image.Rect(0, 0, 600, 1)))
 	for name, c := range map[string]struct {
 		img  gocv.Mat
@@ -104,6 +107,7 @@ func TestObstaclesAreNamed(t *testing.T) {
 		"over the edge": {img: photo, box: box.Sub(box.Min.Add(box.Max).Div(2))},
 		"one pixel":     {img: photo, box: image.Rect(9, 9, 10, 10)},
 		"very dim":      {img: dimmed(0.04), box: box, want: verdict.TooDark},
+		"backlit":       {img: backlit, box: box, want: verdict.TooDark},
 		"black":         {img: dimmed(0), box: box, want: verdict.NoColour},
 		"one row":       {img: sliver, box: image.Rect(0, 0, 9, 1), want: verdict.NoColour},
 		"outside":       {img: photo, box: box.Add(image.Pt(900, 0)), want: verdict.Unavailable},
