@@ -11,8 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -37,13 +37,14 @@ func TestUploadKeepsUsablePhotosAndServesThemAsPictures(t *testing.T) {
 	got := decoded[people.Enrolment](t, d.upload("/api/people", "name", " Zoe\u0308 ", "rules", `{"doors":["back"]}`,
 		"photo", original, "photo", blank, "photo", []byte("<script>")))
 	if got.Person.Name != "Zoë" || got.Person.Refusal != access.WrongDoor ||
-		len(got.Added) != 1 || len(got.Skipped) != 2 || len(got.Warnings) != 0 {
+		len(got.Added) != 1 || len(got.Skipped) != 2 || len(got.Results) != 3 {
 		t.Fatalf("%+v", got)
 	}
 	photos := "/api/people/" + got.Person.ID + "/photos"
 	path := photos + "/" + url.PathEscape(got.Added[0])
 	whole := d.send("GET", path, "")
-	if !bytes.Equal(whole.body, original) || whole.header.Get("Content-Type") != "image/jpeg" {
+	pixels := original[len(original)/2:] // the metadata before them is stripped
+	if !bytes.HasSuffix(whole.body, pixels) || whole.header.Get("Content-Type") != "image/jpeg" {
 		t.Errorf("the photo came back as %d %v", whole.status, whole.header)
 	}
 	small, err := jpeg.DecodeConfig(bytes.NewReader(d.send("GET", path+"?size=small", "").body))
@@ -109,21 +110,22 @@ func TestChangeTouchesOnlyWhatItNames(t *testing.T) {
 	}
 }
 
-func TestDoubtfulFacesAreReported(t *testing.T) {
+func TestDoubtfulFacesAreHeldBack(t *testing.T) {
 	d := newTestDoor(t)
 	d.add("First", photoOf(t, 0, 1), photoOf(t, 0, 2), photoOf(t, 0, 3))
 	other := d.add("Other", photoOf(t, 1, 1), photoOf(t, 1, 2), photoOf(t, 1, 3))
 	if len(other.Warnings) != 0 {
 		t.Errorf("two different people: %q", other.Warnings)
 	}
-	mixed := decoded[people.Enrolment](t, d.upload("/api/people/"+other.Person.ID+"/photos", "photo", photoOf(t, 0, 4)))
-	again := d.add("Again", photoOf(t, 0, 5), photoOf(t, 0, 6))
-	for want, got := range map[string][]string{
-		`more like "First"`: mixed.Warnings, `"Again" and "First" seem to be the same`: again.Warnings,
-	} {
-		if !strings.Contains(strings.Join(got, "\n"), want) {
-			t.Errorf("got %q, want %q", got, want)
-		}
+	photos := "/api/people/" + other.Person.ID + "/photos"
+	held := d.upload(photos, "photo", photoOf(t, 0, 4))
+	held.wantRefusal(t, http.StatusConflict, "unconfirmed")
+	if !bytes.Contains(held.body, []byte(`more like \"First\"`)) || len(d.person(other.Person.ID).Photos) != 3 {
+		t.Errorf("somebody else's photo: %s", held.body)
+	}
+	confirmed := decoded[people.Enrolment](t, d.upload(photos, "confirm", "true", "photo", photoOf(t, 0, 4)))
+	if len(confirmed.Added) != 1 {
+		t.Errorf("once confirmed: %+v", confirmed)
 	}
 }
 
@@ -145,21 +147,6 @@ func TestRemovalLeavesNoTraceOfTheFace(t *testing.T) {
 		}
 		return err
 	}))
-}
-
-func TestVisitsShowTheirLatestEvent(t *testing.T) {
-	d := newTestDoor(t)
-	doubted := d.record(event.Event{Type: event.Unknown, Reason: event.ReasonTooSmall}, nil)
-	unknown := d.record(event.Event{Type: event.Unknown, Reason: event.ReasonNoMatch}, resident(t, 1))
-	clear(d.pictures) // as after a restart, when only the snapshot is left
-	granted := grantTo(people.Person{ID: "gone", Name: "Zoë"})
-	granted.Visit = doubted.Visit
-	granted = d.record(granted, nil)
-	visits := decoded[api.Visits](t, d.send("GET", "/api/visits", "")).Visits
-	if len(visits) != 2 || visits[0].Event.ID != granted.ID || visits[0].Picture ||
-		visits[1].Event.ID != unknown.ID || !visits[1].Picture {
-		t.Errorf("%+v", visits)
-	}
 }
 
 func faceIn(t testing.TB, data []byte) face.Crop {
@@ -208,7 +195,9 @@ func TestNotMeShutsTheVisitorOutAndNamesTheBadPhoto(t *testing.T) {
 			before, after, ownerBefore, ownerAfter)
 	}
 
-	unseen := d.record(grantTo(person), nil)
+	later := grantTo(person)
+	later.Time = visit.Time.Add(time.Minute)
+	unseen := d.record(later, nil)
 	dispute = decoded[people.Dispute](t, d.send("POST", "/api/visits/"+unseen.Visit+"/not-me", ""))
 	if dispute.WhyNot == "" {
 		t.Errorf("without a picture: %+v", dispute)
@@ -244,8 +233,15 @@ func TestCameraRoutes(t *testing.T) {
 		t.Errorf("the captured pictures do not work: %+v", result)
 	}
 
-	d.mutex.Lock()
-	d.zone = detect.Zone{Right: 0.1, Bottom: 1}
-	d.mutex.Unlock()
+	const setup = "/api/cameras/main/setup"
+	before := decoded[api.Setup](t, d.send("GET", setup, ""))
+	for _, bad := range []string{
+		`{"rotate":90}`, `{"zone":{"right":2,"bottom":1}}`, `{"zone":{"right":1,"bottom":1},"rotate":45}`,
+	} {
+		d.send("PUT", setup, bad).wantRefusal(t, http.StatusBadRequest, "invalid")
+	}
+	narrow := `{"zone":{"right":0.1,"bottom":1},"revision":"` + before.Revision + `"}`
+	decoded[api.Setup](t, d.send("PUT", setup, narrow))
+	d.send("PUT", setup, narrow).wantRefusal(t, http.StatusConflict, "stale")
 	d.send("POST", "/api/cameras/main/capture", "").wantRefusal(t, http.StatusUnprocessableEntity, "nobody_seen")
 }

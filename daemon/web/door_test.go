@@ -2,16 +2,20 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"mime/multipart"
+	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"facegate/daemon/audit"
+	"facegate/daemon/health"
 	"facegate/daemon/pipeline"
 	"facegate/detect"
 	"facegate/internal/enrol"
@@ -34,7 +38,9 @@ type testDoor struct {
 	mutex    sync.Mutex
 	scene    []pipeline.View
 	zone     detect.Zone
+	rotate   int
 	pictures map[string][]byte
+	health   health.Report
 }
 
 func newTestDoor(t testing.TB) *testDoor {
@@ -49,7 +55,10 @@ func newTestDoor(t testing.TB) *testDoor {
 	t.Cleanup(func() { _ = log.Close() })
 	check.OK(t, SetPassword(dir, testPassword))
 	d := &testDoor{log: log, zone: detect.WholeFrame, pictures: map[string][]byte{}}
-	d.Deps = Deps{Store: store, Cameras: d, AuditDir: log.Dir(), StateDir: dir, ModelsDir: modelsDir, Door: "front"}
+	d.Deps = Deps{
+		Store: store, Cameras: d, AuditDir: log.Dir(), StateDir: dir, ModelsDir: modelsDir, Door: "front",
+		Setup: d, Health: d.report,
+	}
 	d.client = startSite(t, d.Deps)
 	d.logIn(testPassword)
 	return d
@@ -61,6 +70,56 @@ func (d *testDoor) Zone(string) detect.Zone {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	return d.zone
+}
+
+func (d *testDoor) CameraSetup(string) (detect.Zone, int) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.zone, d.rotate
+}
+
+func (d *testDoor) SetCameraSetup(_ string, zone detect.Zone, rotate int) error {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.zone = zone
+	d.rotate = rotate
+	return nil
+}
+
+func (d *testDoor) report() health.Report {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.health
+}
+
+func (d *testDoor) setHealth(report health.Report) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.health = report
+}
+
+// A stall holds back requests without closing their connections.
+type stall struct {
+	next    http.Handler
+	current atomic.Pointer[hold]
+}
+
+type hold struct {
+	method string // empty for all
+	ended  <-chan struct{}
+}
+
+func (s *stall) begin(t testing.TB, method string) (end func()) {
+	ctx, end := context.WithCancel(t.Context())
+	s.current.Store(&hold{method: method, ended: ctx.Done()})
+	return end
+}
+
+func (s *stall) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if hold := s.current.Load(); hold != nil && (hold.method == "" || hold.method == r.Method) {
+		<-hold.ended
+	}
+	s.next.ServeHTTP(w, r)
 }
 
 func (d *testDoor) show(scene ...pipeline.View) {
@@ -105,8 +164,12 @@ func (d *testDoor) VisitPicture(id string) ([]byte, bool) {
 
 // record logs an event as the daemon would. jpeg may be nil.
 func (d *testDoor) record(e event.Event, jpeg []byte) event.Event {
+	return d.recordDelivery(e, jpeg, audit.Delivered)
+}
+
+func (d *testDoor) recordDelivery(e event.Event, jpeg []byte, delivery audit.Delivery) event.Event {
 	e.ID = event.NewID()
-	e.Time = time.Now()
+	e.Time = cmp.Or(e.Time, time.Now())
 	e.Camera = "main"
 	if e.Visit == "" {
 		e.Visit = event.NewID()
@@ -116,7 +179,7 @@ func (d *testDoor) record(e event.Event, jpeg []byte) event.Event {
 	if jpeg != nil {
 		d.pictures[e.Visit] = jpeg
 	}
-	seq, err := d.log.Append(audit.Record{Event: &e})
+	seq, err := d.log.Append(audit.Record{Event: &e, Delivery: delivery})
 	check.OK(d.t, err)
 	check.OK(d.t, d.log.KeepSnapshot(seq, e, jpeg))
 	return e
@@ -158,9 +221,18 @@ func (d *testDoor) add(name string, photos ...[]byte) people.Enrolment {
 	for i, data := range photos {
 		pictures = append(pictures, enrol.Picture{Name: fmt.Sprint(i+1, ".jpg"), Data: data})
 	}
-	result, err := d.server.people.Add(d.t.Context(), name, access.Rules{}, people.Upload{Pictures: pictures})
+	upload := people.Upload{Pictures: pictures, Confirm: true}
+	result, err := d.server.people.Add(d.t.Context(), name, access.Rules{}, upload)
 	check.OK(d.t, err)
 	return result
+}
+
+func (d *testDoor) person(id string) people.Person { return check.Value(d.server.people.Get(id)) }
+
+// change is what another device does.
+func (d *testDoor) change(id, body string) people.Person {
+	d.t.Helper()
+	return decoded[people.Person](d.t, d.send("PATCH", "/api/people/"+id, body))
 }
 
 // upload sends a form of alternating fields and values. A []byte is a file.

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"facegate/daemon/web/api"
 	"facegate/daemon/web/login"
@@ -18,10 +19,16 @@ import (
 	"facegate/internal/people"
 )
 
-// An endpoint answers with a value to send as JSON, a photo, or nil for no content.
+// An endpoint answers with a value to send as JSON, a photo, a download, or nil for no content.
 type endpoint func(http.ResponseWriter, *http.Request) (any, error)
 
 type photo []byte
+
+// A download is a file that is written as it is sent.
+type download struct {
+	name, contentType string
+	write             func(io.Writer) error
+}
 
 var (
 	errCrossOrigin = errors.New("the request came from another site")
@@ -38,8 +45,10 @@ var refusals = []struct {
 	{cause: login.ErrWrongPassword, status: http.StatusUnauthorized, code: "wrong_password"},
 	{cause: login.ErrNoSession, status: http.StatusUnauthorized, code: "login_required"},
 	{cause: errCrossOrigin, status: http.StatusForbidden, code: "cross_origin"},
-	{cause: errStaleSetup, status: http.StatusConflict, code: "stale"},
+	{cause: enrol.ErrStale, status: http.StatusConflict, code: "stale"},
+	{cause: enrol.ErrUnconfirmed, status: http.StatusConflict, code: "unconfirmed"},
 	{cause: errTooLarge, status: http.StatusRequestEntityTooLarge, code: "too_large"},
+	{cause: errLockFailed, status: http.StatusServiceUnavailable, code: "lock_failed"},
 	{cause: errNoFrames, status: http.StatusServiceUnavailable, code: "camera_offline"},
 	{cause: context.Canceled, status: http.StatusServiceUnavailable, code: "cancelled"},
 	{cause: enrol.ErrInvalid, status: http.StatusBadRequest, code: "invalid"},
@@ -54,19 +63,29 @@ var refusals = []struct {
 
 func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	answer, err := e(w, r)
-	switch data, isPhoto := answer.(photo); {
-	case err != nil:
+	if err != nil {
 		refuse(w, r, err)
-	case answer == nil:
+		return
+	}
+	switch answer := answer.(type) {
+	case nil:
 		w.WriteHeader(http.StatusNoContent)
-	case isPhoto:
+	case photo:
 		// A gallery's file may hold anything, and must never be taken for a page.
-		kind := http.DetectContentType(data)
+		kind := http.DetectContentType(answer)
 		if !strings.HasPrefix(kind, "image/") {
 			kind = "application/octet-stream"
 		}
 		w.Header().Set("Content-Type", kind)
-		_, _ = w.Write(data)
+		_, _ = w.Write(answer)
+	case download:
+		w.Header().Set("Content-Type", answer.contentType)
+		w.Header().Set("Content-Disposition", "attachment; filename="+answer.name)
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTime))
+		if err := answer.write(w); err != nil {
+			slog.Error("a download failed", "route", r.Pattern, "error", err)
+			panic(http.ErrAbortHandler) // breaks the connection, so that a part is not taken for the whole
+		}
 	default:
 		writeJSON(w, http.StatusOK, answer)
 	}
@@ -90,6 +109,11 @@ func refuse(w http.ResponseWriter, r *http.Request, err error) {
 	if unusable, ok := errors.AsType[people.UnusableError](err); ok {
 		body.Message = enrol.ErrNoFaces.Error()
 		body.Skipped = unusable.Skipped
+		body.Results = unusable.Results
+	}
+	if unconfirmed, ok := errors.AsType[people.UnconfirmedError](err); ok {
+		body.Questions = unconfirmed.Questions
+		body.Results = unconfirmed.Results
 	}
 	if status == http.StatusInternalServerError {
 		slog.Error("a request failed", "route", r.Pattern, "error", err)
@@ -126,7 +150,11 @@ func badBody(err error) error {
 	if limit, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return fmt.Errorf("%w: the limit is %d bytes", errTooLarge, limit.Limit)
 	}
-	return fmt.Errorf("%w request: %w", enrol.ErrInvalid, err)
+	return invalid("invalid request: %v", err)
+}
+
+func invalid(format string, args ...any) error {
+	return enrol.Refuse(enrol.ErrInvalid, format, args...)
 }
 
 // slots bounds how many requests do something costly at once.

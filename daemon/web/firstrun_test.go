@@ -96,7 +96,7 @@ func (in install) awaitKnown(name, reason string) {
 
 func TestFromAnEmptyInstallToAKnownEvent(t *testing.T) {
 	in := startInstall(t)
-	b := browser.Open(t, in.url)
+	b := browser.Start(t).Open(t, in.url)
 	b.See("sudo facegate password")
 	b.Inspect("first-run")
 	in.run(testPassword+"\n", "password")
@@ -118,7 +118,8 @@ func TestFromAnEmptyInstallToAKnownEvent(t *testing.T) {
 
 	b.Press("Door")
 	in.awaitKnown("Zoë", "") // without having left the door
-	b.See("That is not me", "Zoë · Let in")
+	b.See("That is not me")
+	seeCaption(b, "Zoë · Let in")
 	b.Inspect("known")
 }
 

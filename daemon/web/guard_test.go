@@ -33,6 +33,7 @@ type client struct {
 	url    string
 	http   *http.Client
 	server *server // nil if it is in another process
+	stall  *stall  // likewise
 }
 
 type reply struct {
@@ -43,10 +44,12 @@ type reply struct {
 
 func startSite(t testing.TB, deps Deps) client {
 	s := newServer(deps)
-	site := httptest.NewServer(s.site())
+	stall := &stall{next: s.site()}
+	site := httptest.NewServer(stall)
 	t.Cleanup(site.Close)
 	v := newClient(t, site.URL)
 	v.server = s
+	v.stall = stall
 	return v
 }
 

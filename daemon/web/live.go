@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -25,7 +24,7 @@ func (s *server) cameraNames() []string {
 }
 
 func (s *server) noSuchCamera(camera string) error {
-	return fmt.Errorf("camera %q: %w; this door has %q", camera, enrol.ErrNotFound, s.cameraNames())
+	return enrol.Refuse(enrol.ErrNotFound, "there is no camera %q; this door has %q", camera, s.cameraNames())
 }
 
 func (s *server) watch(ctx context.Context, camera string) (<-chan pipeline.View, error) {

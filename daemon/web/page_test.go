@@ -1,37 +1,44 @@
 package web
 
 import (
+	"errors"
 	"fmt"
 	"image"
-	"image/color"
-	"slices"
+	"reflect"
+	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
+	"facegate/daemon/audit"
+	"facegate/daemon/health"
 	"facegate/daemon/pipeline"
+	"facegate/detect"
 	"facegate/internal/event"
 	"facegate/internal/people"
-	"facegate/internal/people/access"
 	"facegate/internal/testkit/browser"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 )
 
-// The steps share one browser and one door, since starting Chromium is most of the cost.
+// Each story gets a door and a tab of its own, logged in. They share Chromium, as starting it is most of the cost.
 func TestPage(t *testing.T) {
-	d := newTestDoor(t)
-	box := image.Rect(250, 90, 380, 250)
-	d.showResident(pipeline.ViewFace{Box: box, Name: "<b>x</b>", Type: "known", Granted: true})
-	b := browser.Open(t, d.url)
-	for _, step := range []func(*testDoor, browser.Tab){
-		logInAtSecondTry, uploadPhotos, limitAccess, showNames, explainVisits, reportNotMe, removeSomebody,
+	chromium := browser.Start(t)
+	for _, story := range []func(*testDoor, browser.Tab){
+		problemsShowOnEveryScreen, stalledConnection, longNameInLiveView, setUpCamera, openTheLock,
+		photosAreMarked, somebodyElsesPhoto, similarName, sessionEndsWhileAdding, leaveWhileSaving,
+		limitAccess, staleSave, switchOffTwice, oneSaveForEverything, erasePhotoAndPerson, awkwardNamesStayText,
+		searchAndBack, browseHistory, offersOnlyWhatWorks, enrolAVisitor, reportAndUndo, enrolAReportedVisitor,
 	} {
-		step(d, b)
+		name := runtime.FuncForPC(reflect.ValueOf(story).Pointer()).Name()
+		t.Run(name[strings.LastIndex(name, ".")+1:], func(t *testing.T) {
+			d := newTestDoor(t)
+			b := chromium.Open(t, d.url)
+			logIn(b)
+			story(d, b)
+		})
 	}
-	check.OK(t, SetPassword(d.StateDir, "another password"))
-	b.Press("Door")
-	b.See("Forgotten?")
 }
 
 func logIn(b browser.Tab) {
@@ -39,134 +46,110 @@ func logIn(b browser.Tab) {
 	b.See("Log out")
 }
 
-func logInAtSecondTry(_ *testDoor, b browser.Tab) {
-	b.Write("Password", "wrong\r")
-	b.See("That is not the password.")
-	b.Inspect("login")
-	logIn(b)
-	b.See("Nobody has come to the door yet.")
+func seeCaption(b browser.Tab, text string) {
+	b.Until(fmt.Sprintf(`document.querySelector(".caption")?.textContent === %q`, text))
 }
 
-func uploadPhotos(d *testDoor, b browser.Tab) {
-	blank := fileWith(d.t, "wall.jpg", fixture.PlainFrame(d.t, 320, 240, color.Gray{Y: 150}))
-	b.Press("Add the first person")
-	b.Write("Name", "Owner")
-	b.Do(chromedp.SetUploadFiles("input[type=file]", []string{blank}))
-	b.Press("Save")
-	b.See("wall.jpg: no face found")
-	for n := range 3 {
-		b.Do(chromedp.SetUploadFiles("input[type=file]", []string{fileWith(d.t, "image.jpg", resident(d.t, n))}))
-	}
-	b.Inspect("add")
-	b.Press("Save")
-	b.See("Saved 3 photos of Owner.", "wall.jpg was left out")
-	b.Press("Close")
-	b.See("Always allowed")
-	if all := d.Store.People(); len(all) != 1 || len(all[0].Photos) != 3 {
-		d.t.Fatalf("%d people", len(all))
-	}
+func letIn(name string, box image.Rectangle) pipeline.ViewFace {
+	return pipeline.ViewFace{Box: box, Name: name, Type: "known", Granted: true}
 }
 
-func limitAccess(d *testDoor, b browser.Tab) {
-	id := d.Store.People()[0].ID
-	wantRules := func(want access.Rules) {
-		fixture.Eventually(d.t, fmt.Sprintf("the rules %+v", want), func() bool {
-			return d.Store.People()[0].Rules.Equal(want)
-		})
-	}
-	byHand := access.Rules{ValidFrom: "2020-01-01 18:00", Hours: []string{"Friday-Monday 22:00-6:00"}}
-	check.OK(d.t, d.Store.SetRules(d.t.Context(), id, byHand))
-	b.Do(chromedp.Reload())
-	b.Press("Switch access off")
-	b.See("Access is off")
-	b.Press("Add weekly hours")
-	b.Press("Wed")
-	b.Choose("To", "12:30")
-	b.Choose("Last day", "2099-03-31")
-	b.Write("Doors", "front, back")
-	b.Press("Save access")
-	wantRules(access.Rules{
-		Disabled: true, ValidFrom: byHand.ValidFrom, ValidUntil: "2099-03-31",
-		Hours: append(byHand.Hours, "mon,tue,thu,fri 08:00-12:30"), Doors: []string{"front", "back"},
-	})
-	b.Inspect("person")
-	for _, day := range []string{"Mon", "Tue", "Thu", "Fri"} {
-		b.Press(day)
-	}
-	b.Press("Save access")
-	b.See("Choose at least one day")
-}
+var middle = image.Rect(250, 90, 380, 250)
 
-func showNames(d *testDoor, b browser.Tab) {
-	for i, name := range awkwardNames {
-		d.add(name, stranger(d.t, i))
-	}
-	b.Press("People")
-	b.See("12 people")
-	shown := browser.Evaluate[[]string](b, `[...document.querySelectorAll(".person strong")].map((e) => e.textContent)`)
-	want := append([]string{"Owner"}, awkwardNames...)
-	if !slices.Equal(slices.Sorted(slices.Values(shown)), slices.Sorted(slices.Values(want))) {
-		d.t.Errorf("shown: %q", shown)
-	}
-	b.Inspect("people")
-	for _, name := range awkwardNames {
-		b.Press(name)
-		b.Until(fmt.Sprintf(`document.querySelector("h1").textContent === %q && !document.querySelector("b")`, name))
-		b.Press("People")
-	}
-}
-
-func explainVisits(d *testDoor, b browser.Tab) {
-	for _, reason := range []string{
-		event.ReasonTooSmall, event.ReasonBlurred, event.ReasonTooDark, event.ReasonTurnedAway,
-		event.ReasonLivenessUnchecked, event.ReasonDisabled, event.ReasonExpired, event.ReasonWrongDoor,
-		event.ReasonClockUnset,
+func problemsShowOnEveryScreen(d *testDoor, b browser.Tab) {
+	zoe := d.add("Zoë", resident(d.t, 0)).Person
+	d.showResident(letIn("Zoë", middle))
+	seeCaption(b, "Zoë · Let in")
+	d.setHealth(health.Report{Problems: []health.Problem{
+		{Code: "broker_down", Message: "The broker cannot be reached.", Remedy: "Start it."},
+		{Message: "The camera is sideways.", Remedy: "Turn its picture.", Camera: "main", Notice: true},
+	}})
+	d.recordDelivery(grantTo(zoe), nil, audit.Undelivered)
+	seeCaption(b, "Zoë · Not delivered")
+	b.See("so the lock was not told")
+	b.Miss("Let in")
+	b.Inspect("problems")
+	for hash, text := range map[string]string{
+		"/history": "Outcome", "/people": "1 person", "/people/" + zoe.ID: "First day", "/add": "Choose photos",
+		"/people/nobody": "cannot be shown",
 	} {
-		d.record(event.Event{Type: event.Unknown, Reason: reason}, nil)
+		b.Go(hash)
+		b.See(text, "The broker cannot be reached. Start it.", "The camera is sideways. Turn its picture.")
+		b.Inspect("problems-" + text)
 	}
-	d.record(event.Event{Type: event.Spoof, Reason: event.ReasonSpoof}, stranger(d.t, 20))
-	markup := &event.Person{Name: "<b>x</b>"}
-	d.record(event.Event{Type: event.Known, Person: markup, Reason: event.ReasonOutOfHours}, nil)
-	d.record(event.Event{Type: event.Unknown, Reason: event.ReasonNoMatch}, resident(d.t, 4))
-	b.Press("Door")
-	b.See("<b>x</b> · Let in", "The face was too dark", "outside their weekly hours")
-	b.Until(`!document.querySelector("b") && !document.body.innerText.includes("Reason:")`)
-	b.Inspect("door")
+	b.Press("Set up the camera")
+	b.See("Turn right")
+	d.setHealth(health.Report{})
+	b.Miss("The broker")
+}
 
-	b.Press("Add this person")
-	b.Choose("Who is this?", ownerID(d))
-	b.Inspect("from-visit")
+func stalledConnection(d *testDoor, b browser.Tab) {
+	d.showResident(letIn("Zoë", middle))
+	seeCaption(b, "Zoë · Let in")
+	resume := d.stall.begin(d.t, "")
+	b.See("what you see may be out of date")
+	b.Miss("Let in")
+	b.Until(`document.querySelector("canvas").getContext("2d").getImageData(9, 9, 1, 1).data[3] === 0`)
+	b.Inspect("stalled")
+	resume()
+	seeCaption(b, "Zoë · Let in")
+	b.Miss("not answering")
+}
+
+func longNameInLiveView(d *testDoor, b browser.Tab) {
+	for i, box := range []image.Rectangle{image.Rect(-20, -10, 60, 90), image.Rect(580, 380, 660, 490), middle} {
+		name := strings.Repeat("Wolfeschlegelstein ", 4) + fmt.Sprint(i)
+		d.showResident(pipeline.ViewFace{Box: box, Name: name, Type: "known", Reason: "out_of_hours"})
+		seeCaption(b, name+" · Outside their hours")
+		b.Until(`(([frame, decision]) => decision.left >= frame.left && decision.right <= frame.right &&
+			decision.top >= frame.top && decision.bottom <= frame.bottom)(
+			[".live", ".caption span"].map((e) => document.querySelector(e).getBoundingClientRect()))`)
+	}
+	b.Inspect("long-name")
+}
+
+func openTheLock(d *testDoor, b browser.Tab) {
+	b.See("No visits are on record.")
+	b.Miss("Open the door")
+	results := make(chan error, 3)
+	results <- nil
+	results <- errors.New("the relay is not answering")
+	d.OpenLock = func() error { return <-results }
+	site := startSite(d.t, d.Deps)
+	site.logIn(testPassword)
+	site.send("POST", "/api/lock/open", `{"expires":"2020-01-01T00:00:00Z"}`).wantRefusal(d.t, 409, "stale")
+	b.Do(chromedp.Navigate(site.url))
+	logIn(b)
+	b.Inspect("lock")
+	b.Press("Open the door")
+	b.PressTwice("Open it", "The lock is open.")
+	b.Press("Open the door")
+	b.Press("Open it")
+	b.See("The lock did not open: the relay is not answering.")
+
+	for opened, text := range map[bool]string{true: "Let in", false: "Did not open"} {
+		grant := d.recordDelivery(grantTo(people.Person{Name: "Zoë"}), nil, audit.Undelivered)
+		unlock := event.Unlock{Time: grant.Time, Event: grant.ID, Visit: grant.Visit, Opened: opened}
+		check.Value(d.log.Append(audit.Record{Unlock: &unlock}))
+		b.See(text)
+	}
+}
+
+func setUpCamera(d *testDoor, b browser.Tab) {
+	d.showResident()
+	b.Press("Set up the camera")
+	b.Until(`document.querySelector(".zone") && document.querySelector("canvas").width === 640`)
+	b.Drag(".live", [2]float64{0.75, 0.9}, [2]float64{0.25, 0.4})
+	b.Drag(".live", [2]float64{0.5, 0.5}, [2]float64{0.51, 0.51}) // a slip
+	b.Press("Turn right")
+	b.Until(`document.querySelector("canvas").width === 480`)
+	b.See("Not saved yet: rotation and zone.")
+	b.InSight("Save")
+	b.Inspect("setup")
 	b.Press("Save")
-	b.See("4 photos")
-}
-
-func ownerID(d *testDoor) string {
-	model := d.Store.Model()
-	return model.People[slices.Index(model.Names(), "Owner")].ID
-}
-
-func reportNotMe(d *testDoor, b browser.Tab) {
-	d.record(grantTo(people.Person{ID: ownerID(d), Name: "Owner"}), stranger(d.t, 21))
-	b.Press("Door")
-	b.Press("That is not me")
-	b.Press("Report it")
-	b.See("This face is now kept as “Not Owner")
-	b.Inspect("not-me")
-	b.Press("Erase it")
-	b.See("The photo is erased.", "Reported as wrong")
-}
-
-func removeSomebody(d *testDoor, b browser.Tab) {
-	id := ownerID(d)
-	b.Press("People")
-	b.Press("Owner")
-	b.See("3 photos")
-	b.Write("Shown here and in events", "Former owner\r")
-	b.Until(`document.querySelector("h1").textContent === "Former owner"`)
-	b.Press("Remove this person")
-	b.Press("Remove")
-	b.See("Former owner is removed.")
-	if _, remains := d.Store.Model().Person(id); remains {
-		d.t.Error("the person remains")
-	}
+	b.See("Saved the camera's rotation and zone.")
+	fixture.Eventually(d.t, "the zone, turned with the picture", func() bool {
+		zone, rotate := d.CameraSetup("main")
+		return rotate == 90 && zone == detect.Zone{Left: 0.1, Top: 0.25, Right: 0.6, Bottom: 0.75}
+	})
 }

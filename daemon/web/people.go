@@ -40,7 +40,12 @@ func (s *server) changePerson(w http.ResponseWriter, r *http.Request) (any, erro
 }
 
 func (s *server) removePerson(_ http.ResponseWriter, r *http.Request) (any, error) {
-	return nil, s.people.Remove(r.Context(), r.PathValue("id"))
+	query := r.URL.Query()
+	erasure, err := s.people.Erase(r.Context(), r.PathValue("id"), query.Get("erase_name") == "true")
+	if query.Get("report") != "true" {
+		return nil, err
+	}
+	return erasure, err
 }
 
 func (s *server) getPhoto(_ http.ResponseWriter, r *http.Request) (any, error) {
@@ -54,4 +59,8 @@ func (s *server) getPhoto(_ http.ResponseWriter, r *http.Request) (any, error) {
 
 func (s *server) removePhoto(_ http.ResponseWriter, r *http.Request) (any, error) {
 	return s.people.RemovePhoto(r.Context(), r.PathValue("id"), r.PathValue("file"))
+}
+
+func (s *server) confirmPhoto(_ http.ResponseWriter, r *http.Request) (any, error) {
+	return s.people.ConfirmPhoto(r.Context(), r.PathValue("id"), r.PathValue("file"))
 }

@@ -2,7 +2,6 @@ package web
 
 import (
 	"embed"
-	"fmt"
 	"io/fs"
 	"net/http"
 	"sync"
@@ -23,10 +22,11 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 
 type server struct {
 	Deps
-	people      *people.Service
-	gate        *login.Gate
-	uploads     slots
-	cameraSetup sync.Mutex // held from the check of a revision to the save
+	people        *people.Service
+	gate          *login.Gate
+	uploads       slots
+	pictureChecks pictureChecks
+	cameraSetup   sync.Mutex // held from the check of a revision to the save
 }
 
 func newServer(deps Deps) *server {
@@ -43,24 +43,28 @@ func newServer(deps Deps) *server {
 
 func (s *server) routes() map[string]endpoint {
 	return map[string]endpoint{
-		"GET /api/session":                      s.session,
-		"DELETE /api/session":                   s.logOut,
-		"GET /api/health":                       s.health,
-		"GET /api/people":                       s.listPeople,
-		"POST /api/people":                      s.editing(s.addPerson),
-		"GET /api/people/{id}":                  s.getPerson,
-		"PATCH /api/people/{id}":                s.editing(s.changePerson),
-		"DELETE /api/people/{id}":               s.editing(s.removePerson),
-		"POST /api/people/{id}/photos":          s.editing(s.addPhotos),
-		"GET /api/people/{id}/photos/{file}":    s.getPhoto,
-		"DELETE /api/people/{id}/photos/{file}": s.editing(s.removePhoto),
-		"GET /api/cameras/{camera}/view":        s.view,
-		"POST /api/cameras/{camera}/capture":    s.capture,
-		"GET /api/cameras/{camera}/setup":       s.getSetup,
-		"PUT /api/cameras/{camera}/setup":       s.putSetup,
-		"GET /api/visits":                       s.listVisits,
-		"GET /api/visits/{visit}/picture":       s.getVisitPicture,
-		"POST /api/visits/{visit}/not-me":       s.notMe,
+		"GET /api/session":                            s.session,
+		"DELETE /api/session":                         s.logOut,
+		"GET /api/health":                             s.health,
+		"GET /api/people":                             s.listPeople,
+		"POST /api/people":                            s.editing(s.addPerson),
+		"GET /api/people/{id}":                        s.getPerson,
+		"PATCH /api/people/{id}":                      s.editing(s.changePerson),
+		"DELETE /api/people/{id}":                     s.editing(s.removePerson),
+		"POST /api/people/{id}/photos":                s.editing(s.addPhotos),
+		"GET /api/people/{id}/photos/{file}":          s.getPhoto,
+		"DELETE /api/people/{id}/photos/{file}":       s.editing(s.removePhoto),
+		"POST /api/people/{id}/photos/{file}/confirm": s.editing(s.confirmPhoto),
+		"GET /api/cameras/{camera}/view":              s.view,
+		"POST /api/cameras/{camera}/capture":          s.capture,
+		"GET /api/cameras/{camera}/setup":             s.getSetup,
+		"PUT /api/cameras/{camera}/setup":             s.putSetup,
+		"POST /api/lock/open":                         s.openLock,
+		"GET /api/visits":                             s.listVisits,
+		"GET /api/visits.csv":                         s.exportVisits,
+		"GET /api/visits/{visit}/picture":             s.getVisitPicture,
+		"POST /api/visits/{visit}/not-me":             s.report,
+		"DELETE /api/visits/{visit}/not-me":           s.undoReport,
 	}
 }
 
@@ -71,7 +75,7 @@ func (s *server) api() http.Handler {
 		mux.Handle(pattern, handler)
 	}
 	mux.Handle("/", endpoint(func(_ http.ResponseWriter, r *http.Request) (any, error) {
-		return nil, fmt.Errorf("the route %s %q: %w", r.Method, r.URL.Path, enrol.ErrNotFound)
+		return nil, enrol.Refuse(enrol.ErrNotFound, "there is no route %s %q", r.Method, r.URL.Path)
 	}))
 	return mux
 }

@@ -31,6 +31,7 @@ type Deps struct {
 	ModelsDir string       // of the ONNX files; empty for the default folders
 	Door      string
 	Health    func() health.Report
+	OpenLock  func() error    // nil at a door that drives no lock of its own
 	Setup     CameraSetup     // nil where cameras cannot be set up
 	Sessions  *login.Sessions // shared by successive calls of Serve, so that a reload logs nobody out; may be nil
 }

@@ -68,6 +68,7 @@ func (s *server) logOut(_ http.ResponseWriter, r *http.Request) (any, error) {
 func (s *server) session(http.ResponseWriter, *http.Request) (any, error) {
 	return api.Session{
 		Door: s.Door, Clock: time.Now().Format("Mon 2 Jan 15:04 MST"), Cameras: s.cameraNames(),
+		Time: time.Now(), Doors: s.people.KnownDoors(), Lock: s.OpenLock != nil, History: s.AuditDir != "",
 		People: s.people.Count(), ReadOnly: s.people.ReadOnly() != nil,
 	}, nil
 }

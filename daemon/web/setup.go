@@ -1,7 +1,6 @@
 package web
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -9,6 +8,7 @@ import (
 
 	"facegate/daemon/web/api"
 	"facegate/detect"
+	"facegate/internal/enrol"
 )
 
 // CameraSetup reads and stores the zone and rotation of the cameras that Cameras names.
@@ -18,8 +18,6 @@ type CameraSetup interface {
 	// SetCameraSetup returns once they are stored. They may take effect a little later.
 	SetCameraSetup(camera string, zone detect.Zone, rotate int) error
 }
-
-var errStaleSetup = errors.New("not saved: the camera was set up elsewhere meanwhile, as now shown")
 
 func describeSetup(zone detect.Zone, rotate int) api.Setup {
 	if zone == (detect.Zone{}) {
@@ -53,13 +51,13 @@ func (s *server) putSetup(w http.ResponseWriter, r *http.Request) (any, error) {
 	case err != nil:
 		return nil, err
 	case zone == detect.Zone{}:
-		return nil, badBody(errors.New("the zone is missing"))
+		return nil, invalid("the zone is missing")
 	case zone.Validate() != nil:
-		return nil, badBody(zone.Validate())
+		return nil, invalid("zone: %v", zone.Validate())
 	case !slices.Contains([]int{0, 90, 180, 270}, setup.Rotate):
-		return nil, badBody(errors.New("rotate must be 0, 90, 180 or 270"))
+		return nil, invalid("rotate must be 0, 90, 180 or 270")
 	case setup.Revision != "" && setup.Revision != current.Revision:
-		return nil, errStaleSetup
+		return nil, enrol.Refuse(enrol.ErrStale, "not saved: the camera was set up elsewhere meanwhile")
 	}
 	if err := s.Setup.SetCameraSetup(camera, zone, setup.Rotate); err != nil {
 		return nil, err

@@ -14,8 +14,8 @@ import (
 	"facegate/internal/people/access"
 )
 
-// uploadTime lets a phone with a weak signal finish.
-const uploadTime = 10 * time.Minute
+// transferTime lets a phone with a weak signal finish.
+const transferTime = 10 * time.Minute
 
 type upload struct {
 	people.Upload
@@ -38,8 +38,8 @@ func (s *server) addPhotos(w http.ResponseWriter, r *http.Request) (any, error) 
 
 func (s *server) enrol(w http.ResponseWriter, r *http.Request, store func(upload) (any, error)) (any, error) {
 	deadlines := http.NewResponseController(w) // if one cannot be set, the server's shorter one holds
-	_ = deadlines.SetReadDeadline(time.Now().Add(uploadTime))
-	_ = deadlines.SetWriteDeadline(time.Now().Add(2 * uploadTime))
+	_ = deadlines.SetReadDeadline(time.Now().Add(transferTime))
+	_ = deadlines.SetWriteDeadline(time.Now().Add(2 * transferTime))
 	release, err := s.uploads.take(r.Context())
 	if err != nil {
 		return nil, err
@@ -91,6 +91,10 @@ func (s *server) readPart(w http.ResponseWriter, part *multipart.Part, u *upload
 	switch field {
 	case "name":
 		u.name = string(data)
+	case "ask":
+		return decodeJSON(bytes.NewReader(data), &u.Ask)
+	case "confirm":
+		return decodeJSON(bytes.NewReader(data), &u.Confirm)
 	case "rules":
 		return decodeJSON(bytes.NewReader(data), &u.rules)
 	case "photo":

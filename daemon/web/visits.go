@@ -1,12 +1,10 @@
 package web
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
 	"net/http"
 	"os"
 	"slices"
+	"time"
 
 	"facegate/daemon/audit"
 	"facegate/daemon/web/api"
@@ -14,54 +12,71 @@ import (
 	"facegate/internal/event"
 )
 
-const maxVisits = 30
-
-// recent returns the last event of each recent visit, newest first.
-func (s *server) recent() ([]event.Event, error) {
-	if s.AuditDir == "" {
-		return nil, nil
-	}
-	records, err := audit.Read(s.AuditDir, audit.Filter{Limit: 3 * maxVisits})
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+func (s *server) listVisits(_ http.ResponseWriter, r *http.Request) (any, error) {
+	filter, err := pageFilter(r.URL.Query())
+	if err != nil {
 		return nil, err
 	}
-	var events []event.Event
-	seen := map[string]bool{}
-	for _, record := range slices.Backward(records) {
-		if e := record.Event; e != nil && !seen[e.Visit] {
-			seen[e.Visit] = true
-			events = append(events, *e)
-		}
+	page, err := s.readVisits(filter)
+	if err != nil {
+		return nil, err
 	}
-	return events, nil
+	everybody, err := s.people.List(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	enrolled := map[string]*api.Named{}
+	for _, person := range everybody {
+		enrolled[person.ID] = &api.Named{ID: person.ID, Name: person.Name, LookAlike: person.LookAlike}
+	}
+	// A fault in these files must not hide the history. It shows when they are next written.
+	disputed, _ := s.people.Disputed()
+	enrolledVisits := s.people.EnrolledVisits()
+	snapshots, _ := audit.SnapshotIndex(s.AuditDir)
+
+	answer := api.Visits{Visits: []api.Visit{}, Next: page.Next}
+	for _, record := range page.Records {
+		e := *record.Event
+		visit := api.Visit{
+			Event:      e,
+			LocalTime:  e.Time.Local().Format(time.RFC3339),
+			Delivery:   record.Delivery.String(),
+			Lock:       record.Lock,
+			Picture:    !s.ofRemovedPerson(e) && (s.recentPicture(e) != nil || snapshots.Has(e.ID)),
+			Disputed:   slices.Contains(disputed, e.ID),
+			EnrolledAs: enrolled[enrolledVisits[e.Visit]],
+		}
+		if e.Person != nil {
+			visit.Person = enrolled[e.Person.ID]
+		}
+		answer.Visits = append(answer.Visits, visit)
+	}
+	if s.people.ReadOnly() == nil {
+		s.offerActions(r.Context(), answer.Visits)
+	}
+	return answer, nil
 }
 
-func (s *server) visit(id string) (event.Event, error) {
-	events, err := s.recent()
-	if err != nil {
-		return event.Event{}, err
+func (s *server) ofRemovedPerson(e event.Event) bool {
+	return e.Person != nil && s.people.ReadOnly() == nil && !s.people.Has(e.Person.ID)
+}
+
+// recentPicture is a visit's picture in the daemon's memory, or nil.
+func (s *server) recentPicture(e event.Event) photo {
+	if s.Cameras == nil {
+		return nil
 	}
-	i := slices.IndexFunc(events, func(e event.Event) bool { return e.Visit == id })
-	if i < 0 {
-		return event.Event{}, fmt.Errorf("recent visit %q: %w", id, enrol.ErrNotFound)
-	}
-	return events[i], nil
+	jpeg, _ := s.Cameras.VisitPicture(e.Visit)
+	return jpeg
 }
 
 // visitPicture is nil once the picture is no longer kept, or its person has been removed.
 func (s *server) visitPicture(e event.Event) photo {
-	if e.Person != nil && s.people.ReadOnly() == nil {
-		if _, err := s.people.Get(e.Person.ID); err != nil {
-			return nil
-		}
-	}
-	if s.Cameras != nil {
-		if jpeg, kept := s.Cameras.VisitPicture(e.Visit); kept {
-			return jpeg
-		}
-	}
-	if e.Type == event.Known {
+	if s.ofRemovedPerson(e) {
 		return nil
+	}
+	if jpeg := s.recentPicture(e); jpeg != nil {
+		return jpeg
 	}
 	path, err := audit.SnapshotPath(s.AuditDir, e.ID)
 	if err != nil {
@@ -69,21 +84,6 @@ func (s *server) visitPicture(e event.Event) photo {
 	}
 	jpeg, _ := os.ReadFile(path)
 	return jpeg
-}
-
-func (s *server) listVisits(http.ResponseWriter, *http.Request) (any, error) {
-	events, err := s.recent()
-	if err != nil {
-		return nil, err
-	}
-	disputed, _ := s.people.Disputed() // a fault there shows when the next report is made
-	visits := []api.Visit{}
-	for _, e := range events[:min(len(events), maxVisits)] {
-		visits = append(visits, api.Visit{
-			Event: e, Picture: s.visitPicture(e) != nil, Disputed: slices.Contains(disputed, e.ID),
-		})
-	}
-	return api.Visits{Visits: visits}, nil
 }
 
 func (s *server) visitWithPicture(id string) (event.Event, photo, error) {
@@ -94,7 +94,7 @@ func (s *server) visitWithPicture(id string) (event.Event, photo, error) {
 	if jpeg := s.visitPicture(e); jpeg != nil {
 		return e, jpeg, nil
 	}
-	return e, nil, fmt.Errorf("the visit's picture: %w", enrol.ErrNotFound)
+	return e, nil, enrol.Refuse(enrol.ErrNotFound, "the picture of that visit is no longer kept")
 }
 
 func (s *server) getVisitPicture(_ http.ResponseWriter, r *http.Request) (any, error) {
@@ -102,11 +102,19 @@ func (s *server) getVisitPicture(_ http.ResponseWriter, r *http.Request) (any, e
 	return jpeg, err
 }
 
-// notMe handles a report that a visit was given the wrong name.
-func (s *server) notMe(_ http.ResponseWriter, r *http.Request) (any, error) {
+// report handles "That is not me".
+func (s *server) report(_ http.ResponseWriter, r *http.Request) (any, error) {
 	e, err := s.visit(r.PathValue("visit"))
 	if err != nil {
 		return nil, err
 	}
 	return s.people.Report(r.Context(), e, s.visitPicture(e))
+}
+
+func (s *server) undoReport(_ http.ResponseWriter, r *http.Request) (any, error) {
+	e, err := s.visit(r.PathValue("visit"))
+	if err != nil {
+		return nil, err
+	}
+	return nil, s.people.Undo(r.Context(), e)
 }

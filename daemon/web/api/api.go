@@ -2,6 +2,8 @@
 package api
 
 import (
+	"time"
+
 	"facegate/internal/event"
 	"facegate/internal/people"
 )
@@ -14,11 +16,15 @@ const (
 
 // A Session is what the page needs to know before it shows anything.
 type Session struct {
-	Door     string   `json:"door"`
-	Clock    string   `json:"clock"` // the door's local time, which dates and hours go by
-	Cameras  []string `json:"cameras"`
-	People   int      `json:"people"`
-	ReadOnly bool     `json:"read_only"`
+	Door     string    `json:"door"`
+	Clock    string    `json:"clock"` // the door's local time, which dates and hours go by
+	Time     time.Time `json:"time"`
+	Cameras  []string  `json:"cameras"`
+	Doors    []string  `json:"doors"`   // all that are known here
+	Lock     bool      `json:"lock"`    // whether the door can be opened from here
+	History  bool      `json:"history"` // whether visits are recorded
+	People   int       `json:"people"`
+	ReadOnly bool      `json:"read_only"`
 }
 
 // People is everybody enrolled.
@@ -64,21 +70,38 @@ type Capture struct {
 	Photos [][]byte `json:"photos"`
 }
 
-// Visits are the recent visits, newest first.
+// Visits are one page of the history, newest first.
 type Visits struct {
 	Visits []Visit `json:"visits"`
+	Next   uint64  `json:"next,omitempty"` // the parameter "before" of the next page, if there is one
 }
 
-// A Visit is the latest event of one visit.
+// A Visit is the latest event of one visit, and what has become of it since.
 type Visit struct {
-	Event    event.Event `json:"event"`
-	Picture  bool        `json:"picture"`
-	Disputed bool        `json:"disputed"`
+	Event      event.Event   `json:"event"`
+	LocalTime  string        `json:"local_time"`         // in the door's time zone
+	Delivery   string        `json:"delivery,omitempty"` // to the broker
+	Lock       *event.Unlock `json:"lock,omitempty"`     // at a door that drives its own
+	Picture    bool          `json:"picture"`
+	Disputed   bool          `json:"disputed"`
+	Person     *Named        `json:"person,omitempty"`      // whom the event names, if they are still enrolled
+	EnrolledAs *Named        `json:"enrolled_as,omitempty"` // whom its picture was added to
+	CanEnrol   bool          `json:"can_enrol"`
+	CanReport  bool          `json:"can_report"`
+}
+
+// Named is somebody enrolled, under the name that they have now.
+type Named struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	LookAlike bool   `json:"look_alike,omitempty"`
 }
 
 // An Error is the body of every refusal.
 type Error struct {
-	Message string           `json:"error"`
-	Code    string           `json:"code"`
-	Skipped []people.Skipped `json:"skipped,omitempty"`
+	Message   string           `json:"error"`
+	Code      string           `json:"code"`
+	Skipped   []people.Skipped `json:"skipped,omitempty"`
+	Results   []people.Result  `json:"results,omitempty"`
+	Questions []string         `json:"questions,omitempty"`
 }

@@ -13,80 +13,54 @@ export function fill(element, ...children) {
   return element;
 }
 
+// Leaves a text that is already there alone, so that a screen reader does not repeat it.
+export const say = (element, text = "") => element.textContent === text || fill(element, text);
+
+// Returns a function that shows items in list. The elements of items that have not changed stay
+// in place, so that focus and a tap under way survive.
+export function keyedList(list, build) {
+  let shown = new Map();
+  return (items) => {
+    const before = shown;
+    shown = new Map(items.map((item) => {
+      const key = JSON.stringify(item);
+      return [key, before.get(key) ?? build(item)];
+    }));
+    for (const [key, element] of before) if (!shown.has(key)) element.remove();
+    [...shown.values()].forEach((element, i) => {
+      if (list.children[i] !== element) list.insertBefore(element, list.children[i]);
+    });
+  };
+}
+
 export const heading = (text) => el("h1", { tabIndex: -1 }, text);
 
 export const card = (title, ...children) => el("section.card", {}, el("h2", {}, title), children);
 
 export const field = (label, input, hint) => el("label.field", {}, label, input, hint && el("span.soft", {}, hint));
 
+// options are [value, label] pairs.
+export function select(options, value, onchange) {
+  const choices = options.map(([each, label]) => el("option", { value: each, selected: each === value }, label));
+  return el("select", { onchange }, choices);
+}
+
+export const link = (href, label) => el("a.button.quiet", { href }, label);
+
 export const problemNote = () => el("p.note.bad", { role: "alert" });
 
-export const portrait = (src, name) => src
-  ? el("img.portrait", { src, alt: "", loading: "lazy" })
-  : el("span.portrait", { ariaHidden: "true" }, [...(name ?? "?")][0]);
-
-let toastTimer;
-
-export function toast(message) {
-  const element = fill(document.querySelector("#toast"), message);
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => fill(element), 5000);
+// A picture that cannot be loaded or shown gives way to the text.
+export function picture(style, src, text, alt = "") {
+  const substitute = el(`span${style}`, { ariaHidden: "true" }, text);
+  if (!src) return substitute;
+  return el(`img${style}`, { loading: "lazy", src, alt, onerror: ({ target }) => target.replaceWith(substitute) });
 }
 
-// Runs work with its button disabled, and hands a failure's message to report.
-async function whileBusy(control, work, report) {
-  const focused = document.activeElement === control;
-  control.disabled = true;
-  try {
-    await work();
-  } catch (error) {
-    if (error.name !== "AbortError") report(error.message);
-  } finally {
-    control.disabled = false;
-    if (focused && document.activeElement === document.body) control.focus({ preventScroll: true });
-  }
-}
+export const portrait = (src, name) => picture(".portrait", src, [...(name || "?")][0]);
 
-export function button(style, label, work, props = {}) {
-  const control = el(`button${style}`, { type: "button", ...props }, label);
-  control.onclick = () => whileBusy(control, work, toast);
-  return control;
-}
-
-export function form(style, submitLabel, work, ...children) {
-  const problem = problemNote();
-  const submit = el("button.primary", {}, submitLabel);
-  return el(`form${style}`, {
-    onsubmit(event) {
-      event.preventDefault();
-      fill(problem);
-      whileBusy(submit, work, (message) => fill(problem, message));
-    },
-  }, children, problem, submit);
-}
-
-// Shows a dialog, and resolves to whether its action, if it has one, was chosen.
-export function ask(title, body, action, decline = action ? "Cancel" : "Close") {
-  const dialog = el("dialog", { ariaLabel: title },
-    el("form.stack", { method: "dialog" }, el("h2", {}, title), body,
-      el("div.pair", {},
-        el("button", { value: "no", autofocus: true }, decline),
-        action && el("button.danger", { value: "yes" }, action))));
-  document.body.append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "yes");
-    };
-  });
-}
-
-// Calls step again and again until signal aborts, but not while the page is hidden.
-// step returns the milliseconds to wait.
-export async function poll(signal, step) {
-  while (!signal.aborted) {
-    const wait = document.hidden ? 300 : await step();
-    await new Promise((resolve) => setTimeout(resolve, wait));
-  }
+// A thumbnail in a "ul.photos". mark is {tone, label, reason}.
+export function photoTile({ src, name, mark }, control) {
+  return el(mark ? `li.marked.${mark.tone}` : "li", {},
+    el("div", {}, picture(".photo", src, name, name), control),
+    mark && el("p", {}, el("strong", {}, mark.label), mark.reason, el("span.soft", {}, name)));
 }

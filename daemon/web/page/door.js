@@ -1,65 +1,31 @@
-// The first screen: the live view beside the recent visits.
-import { address, get } from "./api.js";
-import { button, card, el, fill, heading, poll, portrait, problemNote } from "./dom.js";
+// The first screen: the live view beside the latest visits.
+import { address, call } from "./api.js";
+import { ask, button, paragraphs, toast } from "./controls.js";
+import { card, el, heading, link } from "./dom.js";
 import { liveView } from "./live.js";
-import { reportNotMe } from "./notme.js";
-import { verdict, when } from "./words.js";
+import { visitList } from "./visits.js";
+
+const latest = 10;
+
+async function openDoor() {
+  if (!await ask("Open the door?", paragraphs(["It opens for whoever is there now."]), "Open it")) return;
+  const options = { timeout: 6000, again: false };
+  const { time } = await call("GET", address("session"), undefined, options);
+  // By the door's own clock, so that a request that is held up on its way opens nothing later.
+  await call("POST", address("lock", "open"), { expires: new Date(Date.parse(time) + 5000) }, options);
+  toast("The lock is open.");
+}
 
 export function doorScreen({ session, signal }) {
+  const visits = visitList({ limit: latest }, { session, signal, interval: 1500 });
+  const live = liveView(session, signal, { findVisit: visits.find });
+  const setUp = () => (location.hash = `#/camera/${encodeURIComponent(live.camera())}`);
   return [
     el("div.row.spread", {}, heading("Door"),
+      session.lock && button(".primary", "Open the door", openDoor),
       session.people === 0 && !session.read_only && el("a.button.primary", { href: "#/add" }, "Add the first person")),
     el("div.columns", {},
-      card("Live", liveView(session.cameras, signal).element),
-      card("Recent visits", recentVisits(session, signal))),
+      card("Live", live.element, button(".quiet", "Set up the camera", setUp)),
+      card("Latest visits", visits.element, session.history && link("#/history", "All visits"))),
   ];
-}
-
-function recentVisits(session, signal) {
-  const list = el("ul");
-  const empty = el("p.soft", { hidden: true }, "Nobody has come to the door yet.");
-  const problem = problemNote();
-  let rows = new Map();
-  poll(signal, async () => {
-    try {
-      const { visits } = await get(address("visits"), signal);
-      // Rows that have not changed stay in place, so that focus and a tap under way survive.
-      const kept = rows;
-      rows = new Map(visits.map((visit) => {
-        const key = JSON.stringify(visit) + when(visit.event.time);
-        return [key, kept.get(key) ?? row(visit, session)];
-      }));
-      for (const [key, element] of kept) if (!rows.has(key)) element.remove();
-      [...rows.values()].forEach((element, i) => element.isConnected || list.insertBefore(element, list.children[i]));
-      empty.hidden = visits.length > 0;
-      fill(problem);
-    } catch (error) {
-      if (problem.textContent !== error.message) fill(problem, error.message);
-    }
-    return 1500;
-  });
-  return el("div", {}, problem, empty, list);
-}
-
-function row(visit, session) {
-  const { event } = visit;
-  const { tone, explanation } = verdict(event);
-  const name = event.person?.name;
-  const canEnrol = visit.picture && event.type === "unknown" && !session.read_only;
-  return el("li.visit", {},
-    portrait(visit.picture && address("visits", event.visit, "picture"), name),
-    el("div", {},
-      name ? el("strong", {}, el("bdi", {}, name))
-        : el("em", {}, event.type === "spoof" ? "Not a live face" : "Somebody unknown"),
-      el("div.row", {},
-        el(`span.badge.${tone}`, {}, event.granted ? "Let in" : "Refused"),
-        el("time.soft", { dateTime: event.time }, when(event.time)),
-        session.cameras.length > 1 && el("span.soft", {}, event.camera)),
-      explanation && el("p", {}, explanation),
-      el("div.row", {},
-        canEnrol &&
-          el("a.button.quiet", { href: `#/add?${new URLSearchParams({ visit: event.visit })}` }, "Add this person"),
-        name && (visit.disputed
-          ? el("span.badge.bad", {}, "Reported as wrong")
-          : button(".quiet", "That is not me", () => reportNotMe(visit, session))))));
 }

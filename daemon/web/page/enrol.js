@@ -1,85 +1,113 @@
-// Adds a person, or photos to a person. Pictures from any source wait in a tray until they are saved.
-import { address, call, get, jpeg } from "./api.js";
-import { ask, button, card, el, field, fill, form, heading, problemNote, toast } from "./dom.js";
+// Adds a person, or photos to a person. A form that has been begun is kept until it is saved or cleared.
+import { address, call, get, jpeg, upload } from "./api.js";
+import { ask, askingFirst, button, form, paragraphs, toast } from "./controls.js";
+import { card, el, field, fill, heading, problemNote, select } from "./dom.js";
 import { liveView } from "./live.js";
-import { readOnlyNote } from "./people.js";
-import { count } from "./words.js";
+import { byName, readOnlyNote } from "./people.js";
+import { photoTray } from "./tray.js";
+import { count, sentence } from "./words.js";
+
+const drafts = new Map(); // by address
+
+addEventListener("beforeunload", (event) => {
+  if ([...drafts.values()].some(({ begun }) => begun())) event.preventDefault();
+});
 
 export async function enrolScreen({ session, query, signal }) {
   if (session.read_only) return el("div.stack.narrow", {}, heading("Add a person"), readOnlyNote());
-  const person = query.has("person") && await get(address("people", query.get("person")), signal);
-  const tray = photoTray(signal);
-  const name = el("input", { name: "name", required: true, autocomplete: "off" });
-  const owner = el("select", { onchange: () => (name.disabled = name.parentElement.hidden = owner.value !== "") },
-    el("option", { value: "" }, "Somebody new"));
-
-  if (query.has("visit")) {
-    tray.addVisit(query.get("visit"));
-    const { people } = await get(address("people"), signal);
-    for (const other of people) owner.append(el("option", { value: other.id }, other.name));
+  const key = location.hash;
+  if (!drafts.get(key)?.begun()) {
+    const person = query.has("person") && await get(address("people", query.get("person")), signal);
+    const { people } = query.has("visit") ? await get(address("people"), signal) : { people: [] };
+    drafts.set(key, newDraft(session, person, query.get("visit"), people.filter((other) => !other.look_alike)));
   }
+  return drafts.get(key).open(signal);
+}
 
-  async function save() {
-    if (tray.parts().length === 0) throw new Error("Add at least one picture first.");
+function newDraft(session, person, visit, people) {
+  const tray = photoTray();
+  const name = el("input", { name: "name", required: true, autocomplete: "off" });
+  const owner = select([["", "Somebody new"], ...people.sort(byName).map((other) => [other.id, other.name])], "",
+    () => (name.disabled = name.parentElement.hidden = owner.value !== ""));
+  const camera = el("div.stack");
+  const startAgain = button(".quiet", "Start again", () => {
+    name.value = "";
+    tray.clear();
+    if (visit) tray.addVisit(visit);
+  }, { hidden: true });
+  const begun = () => name.value !== "" || tray.parts().some(([kind]) => kind === "photo");
+  let signal;
+  if (visit) tray.addVisit(visit);
+
+  function send(flag) {
     const id = person ? person.id : owner.value;
     const body = new FormData();
     if (!id) body.append("name", name.value);
-    for (const part of tray.parts()) body.append(...part);
-    const result = await call("POST", id ? address("people", id, "photos") : address("people"), body);
-    await report(result);
-    if (!signal.aborted) location.hash = `#/people/${result.person.id}`;
+    for (const part of [...Object.entries(flag), ...tray.parts()]) body.append(...part);
+    return upload(id ? address("people", id, "photos") : address("people"), body);
   }
 
-  return form(".stack.narrow", "Save", save,
-    heading(person ? `Add photos of ${person.name}` : "Add a person"),
-    !person && el("div.card", {}, owner.length > 1 && field("Who is this?", owner), field("Name", name)),
+  const showPhotos = (results) => [
+    tray.mark(results),
+    results.some(({ status }) => status === "held") &&
+      el("p", {}, "If you save anyway, whoever a held photo shows is let in under this name."),
+  ];
+
+  async function save() {
+    if (tray.parts().length === 0) throw new Error("Add at least one picture first.");
+    const result = await askingFirst(send, showPhotos).catch((error) => {
+      if (error.results) tray.mark(error.results);
+      if (error.results && !signal.aborted) tray.element.scrollIntoView({ block: "center" });
+      if (signal.aborted) error.message += " The form is kept as you left it.";
+      throw error;
+    });
+    await tellOutcome(result, tray.mark(result.results));
+    name.value = "";
+    tray.clear();
+    if (!signal.aborted) location.replace(`#/people/${encodeURIComponent(result.person.id)}`);
+  }
+
+  const useCamera = button("", "Use the door camera", () => {
+    if (!camera.firstChild) fill(camera, cameraPanel(session, tray, signal));
+    camera.scrollIntoView({ block: "end" });
+  });
+  const failure = () => person || owner.value ? "The photos were not saved" : `${name.value} was not added`;
+  const element = form({ style: ".stack.narrow", label: "Save", work: save, failure },
+    el("div.row.spread", {}, heading(person ? `Add photos of ${person.name}` : "Add a person"), startAgain),
+    !person && el("div.card", {}, people.length > 0 && field("Who is this?", owner), field("Name", name)),
     card("Pictures",
-      el("p.soft", {},
-        "Pictures from the door's own camera match best. About five, each of this person alone, are enough."),
-      sources(session, tray, signal),
-      tray.element));
-}
+      el("div.pair", {}, session.cameras.length > 0 && useCamera, fileChooser(tray)),
+      camera, tray.element,
+      el("p.soft", {}, "Pictures from the door's own camera match best. Each must show this person alone.")));
+  element.addEventListener("input", () => (startAgain.hidden = !begun()));
 
-function photoTray(signal) {
-  const element = el("ul.photos", { ariaLabel: "Pictures to save" });
-  function show(part, src, alt) {
-    const item = el("li", { formPart: part }, el("img", { src, alt }),
-      button("", "×", () => item.remove(), { ariaLabel: `Leave out ${alt}` }));
-    element.append(item);
-  }
   return {
-    element,
-    parts: () => [...element.children].map((item) => item.formPart),
-    addVisit: (id) => show(["visit", id], address("visits", id, "picture"), "the visit's picture"),
-    add(file) {
-      const src = URL.createObjectURL(file);
-      signal.addEventListener("abort", () => URL.revokeObjectURL(src));
-      show(["photo", file], src, file.name);
+    begun,
+    open(screenSignal) {
+      signal = screenSignal;
+      fill(camera);
+      return element;
     },
   };
 }
 
-function sources(session, tray, signal) {
-  const camera = el("div.stack");
+function fileChooser(tray) {
   const chooser = el("input.unseen", {
     type: "file",
     multiple: true,
-    // Naming the formats makes an iPhone convert its HEIC photos.
-    accept: "image/jpeg,image/png,image/webp,image/bmp",
+    // Many systems know HEIC only by its ending.
+    accept: "image/jpeg,image/png,image/webp,image/bmp,.heic,.heif",
     onchange() {
-      for (const file of chooser.files) tray.add(file);
+      for (const file of chooser.files) tray.addFile(file);
       chooser.value = "";
+      tray.element.scrollIntoView({ block: "nearest" });
     },
   });
-  const useCamera = button("", "Use the door camera", () => {
-    if (!camera.firstChild) fill(camera, cameraPanel(session.cameras, tray, signal));
-  });
-  return [el("div.pair", {}, session.cameras.length > 0 && useCamera,
-    el("label.button", {}, "Choose photos", chooser)), camera];
+  return el("label.button", {}, "Choose photos", chooser);
 }
 
-function cameraPanel(cameras, tray, signal) {
-  const live = liveView(cameras, signal);
+function cameraPanel(session, tray, signal) {
+  const live = liveView(session, signal);
   const advice = "Stand alone at the door and look at the camera.";
   const status = el("p.note", { role: "status" }, advice);
   const problem = problemNote();
@@ -87,20 +115,21 @@ function cameraPanel(cameras, tray, signal) {
     fill(problem);
     fill(status, "Taking pictures for a few seconds. Turn your head a little to each side…");
     try {
-      const { photos } = await call("POST", address("cameras", live.camera(), "capture"), undefined, signal);
-      for (const photo of photos) tray.add(new File([jpeg(photo)], "camera.jpg"));
+      const url = address("cameras", live.camera(), "capture");
+      const { photos } = await call("POST", url, undefined, { signal, timeout: 60_000 });
+      for (const photo of photos) tray.addFile(new File([jpeg(photo)], "camera.jpg"));
       fill(status, `Picked ${count(photos.length, "picture")}. Check that all show the right person, then save.`);
-      tray.element.closest("form").scrollIntoView({ block: "end" });
+      tray.element.scrollIntoView({ block: "end" });
     } catch (error) {
       fill(status, advice);
       fill(problem, error.message);
+      problem.parentElement?.scrollIntoView({ block: "end" });
     }
   })];
 }
 
-async function report({ person, added, skipped, warnings }) {
+async function tellOutcome({ person, added, warnings }, marked) {
   const saved = `Saved ${count(added.length, "photo")} of ${person.name}.`;
-  const notes = [...warnings, ...skipped.map(({ file, reason }) => `${file} was left out: ${reason}`)];
-  if (notes.length === 0) return toast(saved);
-  await ask(saved, notes.map((note) => el("p.note.warn", {}, note)));
+  if (!marked && warnings.length === 0) return toast(saved);
+  await ask(saved, [paragraphs(warnings.map(sentence)), marked]);
 }

@@ -1,49 +1,73 @@
 // The list of everybody enrolled.
-import { address, get, thumbnail } from "./api.js";
-import { button, el, fill, heading, portrait } from "./dom.js";
+import { address, follow, thumbnail } from "./api.js";
+import { button } from "./controls.js";
+import { el, heading, keyedList, portrait, problemNote, say } from "./dom.js";
 import { count, verdict } from "./words.js";
 
 const pageSize = 60;
+const searchFrom = 7; // people
 
-const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+// Kept between showings, so that Back returns to the same list.
+let searched = "";
+let shown = pageSize;
+
+const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+export const byName = (a, b) => a.name.localeCompare(b.name, [], { numeric: true });
 
 export const readOnlyNote = () =>
   el("p.note", {}, "This door gets its people from a fleet or a ready-made model, so they cannot be changed here.");
 
-export function accessBadge({ photos, refusal, rules }) {
+export function accessBadge({ photos, refusal, rules, look_alike }) {
+  if (look_alike && refusal) return el("span.badge.bad", {}, "Reported look-alike");
   if (refusal) return el("span.badge.warn", {}, verdict({ type: "known", reason: refusal }).label);
   if (photos.length === 0) return el("span.badge.warn", {}, "Cannot be recognised");
   return el("span.badge.good", {}, Object.keys(rules).length ? "Allowed now" : "Always allowed");
 }
 
 export async function peopleScreen({ session, signal }) {
-  const { people } = await get(address("people"), signal);
-  people.sort((a, b) => a.name.localeCompare(b.name));
-  const search = el("input", { type: "search", ariaLabel: "Find a person", placeholder: "Find a person",
-    oninput: () => list(pageSize) });
+  let people;
+  const search = el("input", {
+    type: "search", ariaLabel: "Find a person", placeholder: "Find a person", value: searched,
+    oninput() {
+      searched = search.value;
+      list(pageSize);
+    },
+  });
   const tiles = el("ul.people");
+  const show = keyedList(tiles, (person) => tile(person, session));
   const total = el("p.soft", { role: "status" });
-  const more = button("", "Show more", () => list(tiles.children.length + pageSize));
+  const more = button("", "Show more", () => list(shown + pageSize));
+  const problem = problemNote();
 
   function list(most) {
-    const found = people.filter((person) => plain(person.name).includes(plain(search.value.trim())));
-    fill(tiles, found.slice(0, most).map((person) => tile(person, session)));
-    fill(total, people.length ? count(found.length, "person", "people")
-      : !session.read_only && "Nobody is enrolled yet, so the door lets nobody in.");
-    more.hidden = found.length <= most;
+    shown = most;
+    const words = plain(searched).split(/[\s,]+/);
+    const found = people.filter((person) => words.every((word) => plain(person.name).includes(word)));
+    show(found.slice(0, shown));
+    const everybody = count(people.length, "person", "people");
+    say(total, people.length === 0 ? "Nobody is enrolled, so the door lets nobody in."
+      : searched ? `${found.length} of ${everybody}` : everybody);
+    search.hidden = people.length < searchFrom && !searched;
+    more.hidden = found.length <= shown;
   }
-  list(pageSize);
 
-  return [
-    heading("People"),
-    session.read_only && readOnlyNote(),
-    people.length > 6 && search, total, tiles, more,
-  ];
+  await follow(address("people"), {
+    signal,
+    interval: 10_000,
+    draw(answer) {
+      people = answer.people.sort(byName);
+      list(shown);
+      say(problem);
+    },
+    fail: (error) => say(problem, error.message),
+  });
+  return [heading("People"), session.read_only && readOnlyNote(), problem, search, total, tiles, more];
 }
 
 function tile(person, session) {
   const [photo] = person.photos;
-  return el("li", {}, el("a.card.person", { href: `#/people/${person.id}` },
+  return el("li", {}, el("a.card.person", { href: `#/people/${encodeURIComponent(person.id)}` },
     portrait(photo && !session.read_only && thumbnail(person, photo), person.name),
     el("div", {},
       el("strong", {}, el("bdi", {}, person.name)),

@@ -1,69 +1,119 @@
-// One person: their photos, access and name.
-import { address, call, get, sentence, thumbnail } from "./api.js";
-import { ask, button, card, el, field, fill, form, heading, toast } from "./dom.js";
+// One person: their state, photos and removal, around the form of edit.js.
+import { address, call, follow, thumbnail, withQuery } from "./api.js";
+import { ask, button, paragraphs, toast } from "./controls.js";
+import { card, el, fill, heading, keyedList, link, photoTile, picture, problemNote, say } from "./dom.js";
+import { personForm } from "./edit.js";
 import { accessBadge, readOnlyNote } from "./people.js";
-import { rulesForm } from "./rules.js";
-import { count } from "./words.js";
+import { count, sentence } from "./words.js";
 
 export async function personScreen({ session, id, signal }) {
   const url = address("people", id);
-  let person = await get(url, signal);
   const title = heading();
   const status = el("div.row");
-  const photos = el("div.stack");
-  const toggle = button("", "", () => change({ rules: { disabled: !person.rules.disabled } }));
+  const problem = problemNote();
+  const notes = el("div.stack");
+  const photos = el("ul.photos");
+  const showPhotos = keyedList(photos, (photo) => tile(photo));
+  const toggle = button("", "", switchAccess);
+  let person, editor;
 
-  async function change(patch) {
-    person = await call("PATCH", url, patch);
-    draw();
-    toast("Saved.");
+  function draw(newest) {
+    person = newest;
+    say(title, person.name);
+    fill(status, accessBadge(person), el("span.soft", {}, count(person.photos.length, "photo")));
+    say(toggle, person.rules.disabled ? "Switch access on" : "Switch access off");
+    say(problem, person.problem ? sentence(person.problem) : "");
+    fill(notes, [person.look_alike && lookAlikeNote, ...(person.warnings ?? []).map(sentence)]
+      .map((text) => text && el("p.note.warn", {}, text)));
+    showPhotos(photosOf(person));
+    editor?.changedElsewhere(person);
   }
 
-  async function removePhoto(file) {
-    const last = person.photos.length === 1 && person.photos[0] === file;
-    if (!await ask("Erase this photo?",
-      el("p", {}, last ? "It is the only one: the door will no longer recognise them." : file), "Erase")) return;
-    person = await call("DELETE", address("people", id, "photos", file));
-    draw();
+  // Switching off is never refused as stale. Switching on is asked about, and may be.
+  async function switchAccess() {
+    const { name, revision, rules: { disabled: wasOff } } = person;
+    const effect = paragraphs(["The door will let them in again, within their dates, hours and doors."]);
+    if (wasOff && !await ask(`Switch access on for ${name}?`, effect, "Switch it on")) return;
+    const change = wasOff ? { rules: { disabled: false }, revision } : { rules: { disabled: true } };
+    await call("PATCH", url, change).then(editor.switchedHere).finally(refresh);
+    toast(`Access is ${wasOff ? "on" : "off"} for ${name}.`);
+  }
+
+  const askAboutPhoto = (question, file, text, action) =>
+    ask(question, [picture(".photo.large", thumbnail(person, file), file, file), paragraphs([text])], action);
+
+  async function erasePhoto(file) {
+    const only = person.photos.length === 1 && person.photos[0] === file;
+    const text = only ? "It is the only one: the door will no longer recognise them." : file;
+    if (!await askAboutPhoto("Erase this photo?", file, text, "Erase")) return;
+    await call("DELETE", address("people", id, "photos", file)).finally(refresh);
+    toast("The photo is erased.");
+  }
+
+  async function confirmPhoto(file) {
+    const text = `Whoever it shows will be let in as ${person.name}.`;
+    if (!await askAboutPhoto(`Is this ${person.name}?`, file, text, "Yes, use it")) return;
+    await call("POST", address("people", id, "photos", file, "confirm")).finally(refresh);
+    toast("The photo is in use.");
+  }
+
+  function tile({ file, mark, held }) {
+    const element = photoTile({ src: thumbnail(person, file), name: file, mark },
+      button("", "×", () => erasePhoto(file), { ariaLabel: `Erase ${file}` }));
+    if (held) element.lastChild.append(button(".quiet", "Use this photo", () => confirmPhoto(file)));
+    return element;
   }
 
   async function remove() {
-    if (!await ask(`Remove ${person.name}?`,
-      el("p", {}, "Their photos, templates and snapshots will be erased. This cannot be undone."), "Remove")) return;
-    await call("DELETE", url);
-    toast(`${person.name} is removed.`);
-    location.hash = "#/people";
+    const eraseName = el("input", { type: "checkbox" });
+    const { name } = person;
+    const sure = await ask(`Remove ${name}?`, [
+      paragraphs(["Their photos and the door's pictures of them will be erased. This cannot be undone."]),
+      session.history && el("label.check", {}, eraseName, "Also take their name out of the history"),
+    ], "Remove");
+    if (!sure) return;
+    const removal = withQuery(url, { report: true, erase_name: eraseName.checked });
+    const { erased, kept } = await call("DELETE", removal, undefined, { timeout: 120_000 }); // it reads every snapshot
+    editor.discard();
+    if (!signal.aborted) {
+      location.replace("#/people");
+      await new Promise((resolve) => signal.addEventListener("abort", resolve));
+    }
+    await ask(`${name} is removed`, [titledList("Erased", erased), titledList("Kept", kept)]);
   }
 
-  function draw() {
-    fill(title, person.name);
-    fill(status, accessBadge(person), el("span.soft", {}, count(person.photos.length, "photo")));
-    fill(toggle, person.rules.disabled ? "Switch access on" : "Switch access off");
-    fill(photos, photoGrid(person, removePhoto), person.skipped.map(({ file, reason }) =>
-      el("div.row.spread.note.warn", {}, `${file} is not used: ${reason}`,
-        button("", "Erase", () => removePhoto(file)))));
-  }
-  draw();
-
+  const refresh = await follow(url, {
+    signal, interval: 3000, draw,
+    fail(error) {
+      fill(status);
+      say(problem, error.message);
+    },
+  });
   const top = el("div.stack", {}, title, status);
-  if (session.read_only) return el("div.stack.narrow", {}, top, readOnlyNote());
-  const name = el("input", { value: person.name, required: true, autocomplete: "off" });
-  return [
-    el("div.row.spread", {}, top, toggle),
-    person.problem && el("p.note.bad", {}, sentence(person.problem)),
-    el("div.columns", {},
-      el("div.stack", {},
-        card("Photos", photos, el("a.button", { href: `#/add?person=${id}` }, "Add photos")),
-        card("Access", rulesForm(person.rules, session, (rules) => change({ rules })))),
-      el("div.stack", {},
-        card("Name", form(".stack", "Rename", () => change({ name: name.value }),
-          field("Shown here and in events", name))),
-        card("Remove",
-          el("p.soft", {}, "Erases their photos, templates and snapshots. To pause access, switch it off instead."),
-          button(".danger", "Remove this person", remove)))),
-  ];
+  const visits = session.history && link(withQuery("#/history", { person: id }), "Their visits");
+  if (session.read_only) return el("div.stack.narrow", {}, top, readOnlyNote(), visits);
+  editor = personForm(person, { url, session, signal, onSaved: refresh });
+  return el("div.stack.narrow", {},
+    el("div.row.spread", {}, top, el("div.row", {}, toggle, visits)),
+    problem, notes,
+    card("Photos", photos, el("a.button", { href: withQuery("#/add", { person: id }) }, "Add photos")),
+    editor.element,
+    card("Remove",
+      el("p.soft", {}, "Erases their photos for good. To pause access, switch it off instead."),
+      button(".danger", "Remove this person", remove)));
 }
 
-const photoGrid = (person, remove) => el("ul.photos", {}, person.photos.map((file) => el("li", {},
-  el("img", { src: thumbnail(person, file), alt: file, loading: "lazy" }),
-  button("", "×", () => remove(file), { ariaLabel: `Erase ${file}` }))));
+const lookAlikeNote = "This face was reported with “That is not me”, and is kept so that the door refuses it. " +
+  "Remove this entry to undo the report. To let them in, add them under their own name.";
+
+const titledList = (title, items) => items?.length > 0 &&
+  el("div", {}, el("strong", {}, title), el("ul.bullets", {}, items.map((item) => el("li", {}, sentence(item)))));
+
+function photosOf({ photos, doubts, skipped }) {
+  const mark = (tone, label, reason) => reason && { tone, label, reason: sentence(reason) };
+  return [
+    ...photos.map((file) => ({ file, mark: mark("warn", "Check this", doubts?.find((d) => d.file === file)?.reason) })),
+    ...skipped.map(({ file, reason, held }) =>
+      ({ file, held, mark: held ? mark("warn", "Held back", reason) : mark("bad", "Not used", reason) })),
+  ];
+}

@@ -20,13 +20,13 @@ import (
 
 var (
 	screenshots = flag.String("screenshots", "", "folder to save each inspected screen in, at phone and desktop widths")
+	waitLimit   = flag.Duration("wait", 2*time.Minute, "how long to wait for the page before failing")
 	darkTheme   = flag.Bool("dark", false, "take the screenshots in the dark theme")
 )
 
 const (
 	phoneWidth  = 320
 	phoneHeight = 568
-	waitLimit   = 2 * time.Minute // only a failing test uses it up
 )
 
 // A Tab is one page. An error in its console fails the test.
@@ -35,14 +35,17 @@ type Tab struct {
 	ctx context.Context
 }
 
-// Open starts Chromium at url. It can reach only 127.0.0.1.
-func Open(t *testing.T, url string) Tab {
+// A Browser is a running Chromium. It can reach only 127.0.0.1.
+type Browser struct{ ctx context.Context }
+
+// Start runs Chromium until the test ends.
+func Start(t *testing.T) Browser {
 	path, err := exec.LookPath("chromium")
 	if err != nil {
 		fixture.Missing(t, "chromium", err)
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WSURLReadTimeout(waitLimit),
+		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WSURLReadTimeout(*waitLimit),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
@@ -50,12 +53,20 @@ func Open(t *testing.T, url string) Tab {
 		options = append(options, chromedp.Flag("blink-settings", "preferredColorScheme=0"))
 	}
 	ctx, stopBrowser := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
-	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(stopBrowser)
+	ctx, closeFirstTab := chromedp.NewContext(ctx)
+	t.Cleanup(closeFirstTab)
+	check.OK(t, chromedp.Do(ctx))
+	return Browser{ctx: ctx}
+}
+
+// Open shows url in a new tab until the test ends.
+func (browser Browser) Open(t *testing.T, url string) Tab {
+	ctx, closeTab := chromedp.NewContext(browser.ctx)
 	console := chromedp.Console(ctx)
 	watched := make(chan struct{})
 	t.Cleanup(func() {
 		closeTab()
-		stopBrowser()
 		<-watched
 	})
 	go func() {
@@ -76,10 +87,19 @@ func Open(t *testing.T, url string) Tab {
 // Do runs steps, and ends the test with the page's text if one fails.
 func (b Tab) Do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, waitLimit)
+	b.check(b.try(steps...), "a step")
+}
+
+func (b Tab) try(steps ...chromedp.Action[chromedp.Void]) error {
+	ctx, cancel := context.WithTimeout(b.ctx, *waitLimit)
 	defer cancel()
-	if err := chromedp.Do(ctx, steps...); err != nil {
-		b.t.Fatalf("%v; the page says:\n%s", err, Evaluate[string](b, "document.body.innerText"))
+	return chromedp.Do(ctx, steps...)
+}
+
+func (b Tab) check(err error, what string) {
+	b.t.Helper()
+	if err != nil {
+		b.t.Fatalf("%s: %v; the page says: %.900q", what, err, Evaluate[string](b, "document.body.innerText"))
 	}
 }
 
@@ -94,70 +114,42 @@ func Evaluate[T any](b Tab, script string) T {
 // Until waits for a JavaScript expression to be truthy.
 func (b Tab) Until(condition string) {
 	b.t.Helper()
-	b.Do(chromedp.Poll[chromedp.Void]("!!("+condition+")",
-		chromedp.WithPollingInterval(30*time.Millisecond), chromedp.WithPollingTimeout(0)))
-}
-
-// See waits for each text in turn.
-func (b Tab) See(texts ...string) {
-	b.t.Helper()
-	for _, text := range texts {
-		b.Until(fmt.Sprintf("document.body.innerText.includes(%q)", text))
+	poll := chromedp.Poll[chromedp.Void]("!!("+condition+")",
+		chromedp.WithPollingInterval(30*time.Millisecond), chromedp.WithPollingTimeout(0))
+	err := b.try(poll)
+	if err != nil && strings.Contains(err.Error(), "navigated") { // the page has reloaded itself
+		b.Do(chromedp.WaitReady("body"))
+		err = b.try(poll)
 	}
+	b.check(err, condition)
 }
 
-// Press clicks, with the mouse, the first visible control that has this text or label.
-func (b Tab) Press(label string) {
-	b.t.Helper()
-	b.Until(fmt.Sprintf(`window.control = [...(document.querySelector("dialog") ?? document)
-		.querySelectorAll("a, button:enabled, label.chip")].find((e) =>
-			e.checkVisibility() && (e.ariaLabel ?? (e.querySelector("bdi") ?? e).textContent).trim() === %q)`, label))
-	at := Evaluate[[2]float64](b, `control.scrollIntoView({block: "center"});
-		((box) => [box.x + box.width / 2, box.y + box.height / 2])(control.getBoundingClientRect())`)
-	b.Do(chromedp.MouseClickXY(at[0], at[1]))
-}
-
-func (b Tab) field(label string) {
-	b.t.Helper()
-	b.Until(fmt.Sprintf(`window.control =
-		[...document.querySelectorAll("label.field")].find((e) => e.firstChild.data === %q)?.control`, label))
-}
-
-// Write types over the text of a field.
-func (b Tab) Write(label, text string) {
-	b.t.Helper()
-	b.field(label)
-	b.Until("control.focus(), control.select(), true")
-	b.Do(chromedp.KeyEvent(text))
-}
-
-// Choose sets a picker, whose keys differ from language to language.
-func (b Tab) Choose(label, value string) {
-	b.t.Helper()
-	b.field(label)
-	b.Until(fmt.Sprintf(`control.value = %q, control.dispatchEvent(new Event("change"))`, value))
-}
-
-// Inspect checks that the screen fits the phone, that each control has a name and that each image loads.
+// Inspect checks that the screen fits the phone, that each control has a name and that its words are plain.
 func (b Tab) Inspect(screen string) {
 	b.t.Helper()
-	b.Until(`[...document.images].every((image) => image.complete || image.getBoundingClientRect().top > innerHeight)`)
+	b.Until(`[...document.images].every((image) => image.complete || image.loading === "lazy")`)
 	for _, fault := range Evaluate[[]string](b, `[
 		...document.documentElement.scrollWidth > innerWidth ? ["it scrolls sideways"] : [],
 		...[...document.querySelectorAll("a, button, input, select")]
 			.filter((e) => !e.ariaLabel && !e.labels?.length && !e.textContent.trim())
 			.map((e) => e.outerHTML + " has no name"),
-		...[...document.images].filter((e) => !e.hasAttribute("alt") || e.complete && !e.naturalWidth)
-			.map((e) => e.outerHTML + " is broken"),
+		...[...document.querySelectorAll("dialog, a, button, .badge, .caption")]
+			.filter((e) => e.scrollWidth > e.clientWidth + 1 || e.getBoundingClientRect().right > innerWidth)
+			.map((e) => e.outerHTML + " is cut off"),
+		...[...document.querySelectorAll("img:not([alt])")].map((e) => e.outerHTML + " has no text"),
+		...document.body.innerText.match(/\b(undefined|null|NaN|[a-z]+_[a-z]+|[\da-f]{8}-[\da-f]{4}|24:00)\b/g)
+			?.map((word) => word + " is for programmers") ?? [],
 	]`) {
 		b.t.Errorf("%s: %s", screen, fault)
 	}
 	if *screenshots == "" {
 		return
 	}
+	scrolled := Evaluate[float64](b, "scrollY")
 	tall := min(Evaluate[int64](b, "document.documentElement.scrollHeight"), 1600)
 	for _, size := range [][2]int64{{1280, 800}, {390, max(tall, 844)}, {phoneWidth, phoneHeight}} {
 		b.Do(chromedp.EmulateViewport(size[0], size[1]), chromedp.Sleep(300*time.Millisecond))
+		b.Until(fmt.Sprintf("scrollTo(0, %f), true", scrolled))
 		picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
 		check.OK(b.t, err)
 		name := fmt.Sprintf("%s-%d.png", screen, size[0])

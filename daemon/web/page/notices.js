@@ -1,0 +1,42 @@
+// What is wrong at the door now, above every screen.
+import { address, get, poll } from "./api.js";
+import { el, keyedList, link } from "./dom.js";
+
+const interval = 1500;
+const timeout = 3000;
+
+const noAnswer = {
+  message: "The door is not answering, so what you see may be out of date.",
+  remedy: "Trying again. Check this device's connection, and that the door's computer is on.",
+};
+
+let problems = [];
+
+// What the door's last report says will become of a grant, in the fields of a visit.
+export function expectedResult(session) {
+  const has = (...codes) => problems.some(({ code }) => codes.includes(code));
+  if (session.lock) return { lock: { opened: !has("lock_failing") } };
+  return { delivery: has("broker_down", "broker_drops") && "undelivered" };
+}
+
+export function showNotices(list) {
+  const show = keyedList(list, notice);
+  let failures = 0;
+  poll(new AbortController().signal, async () => {
+    const started = performance.now();
+    try {
+      ({ problems } = await get(address("health"), undefined, timeout));
+      failures = 0;
+      show(problems);
+    } catch {
+      // A reload of the daemon refuses connections for a moment.
+      if (++failures > 1 || performance.now() - started >= timeout / 2) show([noAnswer]);
+    }
+    document.body.classList.toggle("stale", failures > 0);
+    return interval;
+  });
+}
+
+const notice = ({ message, remedy, camera, notice: mild }) => el(mild ? "li.note.warn" : "li.note.bad", {},
+  el("strong", {}, message), " ", remedy,
+  camera && mild && link(`#/camera/${encodeURIComponent(camera)}`, "Set up the camera"));
