@@ -11,6 +11,7 @@ import (
 	"facegate/capture"
 	"facegate/daemon/config"
 	"facegate/daemon/fleet"
+	"facegate/daemon/health"
 	"facegate/daemon/pipeline"
 	"facegate/daemon/web"
 	"facegate/detect"
@@ -72,21 +73,28 @@ func (d *daemon) start(ctx context.Context, r *resources) error {
 	if in.follower != nil {
 		in.workers.Go(func() { in.shareHealth(ctx, d.health) })
 	}
-	in.runOptional("the page", func() error {
-		return web.Serve(ctx, c.Web, web.Deps{
-			Store:     r.store,
-			Cameras:   in,
-			Setup:     in,
-			Health:    d.health,
-			Sessions:  &d.sessions,
-			AuditDir:  c.Audit.Dir,
-			StateDir:  c.DataDir,
-			ModelsDir: c.Models,
-			Door:      c.Door,
-		})
-	})
+	in.runOptional("the page", func() error { return web.Serve(ctx, c.Web, in.webDeps(d.health)) })
 	in.runOptional("metrics", func() error { return d.metrics.Serve(ctx, c.Metrics) })
 	return nil
+}
+
+func (in *instance) webDeps(report func() health.Report) web.Deps {
+	c := in.resources.config
+	deps := web.Deps{
+		Store:     in.resources.store,
+		Cameras:   in,
+		Setup:     in,
+		Health:    report,
+		Sessions:  &in.sessions,
+		AuditDir:  c.Audit.Dir,
+		StateDir:  c.DataDir,
+		ModelsDir: c.Models,
+		Door:      c.Door,
+	}
+	if in.outputs.lock.HasRelay() {
+		deps.OpenLock = in.outputs.lock.Open
+	}
+	return deps
 }
 
 func (in *instance) openCamera(ctx context.Context, settings config.Camera, detector *detect.Detector) (err error) {
