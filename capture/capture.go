@@ -40,11 +40,6 @@ type Source interface {
 	Close() error
 }
 
-// Watch is Open.
-func Watch(ctx context.Context, config Config, onHealth func(Health)) (Source, error) {
-	return Open(ctx, config, onHealth)
-}
-
 // Open opens a file, or starts reading a camera until ctx ends or the source is closed. A camera that
 // is down is no error. onHealth, which may be nil and must not block, receives the first state and each change.
 func Open(ctx context.Context, config Config, onHealth func(Health)) (Source, error) {
