@@ -111,6 +111,8 @@ type Estimate struct {
 	Margin time.Duration
 	// Doubt is delay that could have built up unseen. A new connection starts with none.
 	Doubt time.Duration
+	// Early is the time between the frame and the last in the video, if they arrived together.
+	Early time.Duration
 	// Backlog is true while frames come faster than they are filmed, so that their age is unknown.
 	Backlog bool
 }
@@ -145,6 +147,7 @@ func (m *Meter) Measure(frame Arrival) Estimate {
 	} else {
 		m.advance(frame)
 	}
+	together := frame.At-m.last.At < m.step/4
 	m.last = frame
 	if m.start.RealTime && frame.Stamped {
 		m.history.last = frame
@@ -156,6 +159,9 @@ func (m *Meter) Measure(frame Arrival) Estimate {
 		Margin:  time.Duration(m.start.HeldFrames) * m.step,
 		Doubt:   m.doubt,
 		Backlog: m.gain > gainTolerance || frame.At-m.first.At < m.start.Settle,
+	}
+	if together {
+		estimate.Early = m.step
 	}
 	// A slow start is no delay if it was spent waiting for a key frame, or has been made up for since.
 	unexplained := max(0, m.slowStart-max(m.keyInterval, m.madeUp))

@@ -59,6 +59,8 @@ type Stream struct {
 	// unanswered fires answerTime into a renewal.
 	unanswered <-chan time.Time
 	redials    int
+	// taken is when the last packet was decoded.
+	taken time.Duration
 	// connected is true once a frame has counted.
 	connected bool
 	// A renewal because of lag waits until notBefore, which moves away while renewals do not help.
@@ -126,15 +128,21 @@ func (s *Stream) Retrieve(into *picture.Picture) bool { return s.current.connect
 // take measures and decodes a packet. It returns the time of a frame that is fit to use.
 func (s *Stream) take(from *session, received packet) (captured time.Duration, ok bool) {
 	estimate := from.measure(received, s.History, s.connected)
-	late := estimate.Lag+estimate.Margin > delay.MaxAge
-	// Of frames that arrive together, such as a fragment of MP4, only the last ones are worth converting.
-	superseded := len(from.queue) > 0 && estimate.Lag > lagLimit/4
+	age := estimate.Lag + estimate.Margin + delay.Now() - received.At
+	late := age > delay.MaxAge
+	superseded := age > lagLimit && len(from.queue) > 0
 	usable := !late && !superseded && !estimate.Backlog
-	if late && received.requested != 0 {
+	switch {
+	case late && received.requested != 0:
 		s.Warn(errSlowSnapshot)
-	} else if late && !superseded {
+	case late:
 		s.Warn(errLate)
+	case usable:
+		// Of frames that arrive together, as in a fragment of MP4, the consumer would otherwise
+		// see only one. They are played faster than they were filmed, so that no queue lasts.
+		time.Sleep(s.taken + estimate.Early*2/3 - delay.Now())
 	}
+	s.taken = delay.Now()
 	captured, ok = from.connection.decode(received, received.At-estimate.Age(), usable && s.Demand.Wanted(delay.Now()))
 	s.connected = s.connected || ok && usable
 	return captured, ok && usable

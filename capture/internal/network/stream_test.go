@@ -108,6 +108,23 @@ func TestDelayIsNeverMissedAndIsShed(t *testing.T) {
 	running.Wait()
 }
 
+func TestLongFragmentGivesSeveralFrames(t *testing.T) {
+	t.Parallel()
+	const every = 20
+	pieces := fragments(t, every)
+	v := view(t, serve(t, newCamera().mp4(pieces)).URL)
+	first, start := v.nextFresh()
+	for {
+		number, at := v.nextFresh()
+		if number/every != first/every {
+			first = number
+			start = at
+		} else if at-start >= 4*period {
+			return
+		}
+	}
+}
+
 func TestPromptStreamIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	stills := jpegs(t)
