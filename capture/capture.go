@@ -34,7 +34,7 @@ type Source interface {
 	// not converted. A file ends with io.EOF. A camera never ends: while it is
 	// down Next waits, and it may be called again after its context ran out.
 	Next(ctx context.Context, notBefore time.Duration) (Frame, error)
-	// Refresh says that the next frames' age matters, as it does while a face is in view. A stream without
+	// Refresh says that the next frames' age matters, as it does before a grant. A stream without
 	// timestamps can fall behind unseen, so its Captured times are recent only on a new connection.
 	Refresh()
 	Close() error

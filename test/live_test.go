@@ -69,8 +69,8 @@ func TestEmptyInstallStartsAndTakesItsFirstPerson(t *testing.T) {
 		_, err := os.Stat(snapshot)
 		return errors.Is(err, fs.ErrNotExist)
 	})
-	if connections := camera.Connections(); connections != 1 {
-		t.Errorf("the camera was opened %d times", connections)
+	if starts := strings.Count(d.stderr.String(), "camera online"); starts != 1 {
+		t.Errorf("the camera was started %d times", starts)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -43,11 +44,20 @@ func numberOf(frame *picture.Picture) (number int) {
 	return number
 }
 
+// films keeps what ffmpeg has made, by its arguments.
+var films sync.Map
+
 func film(t *testing.T, frames int, options ...string) []byte {
+	key := fmt.Sprint(frames, options)
+	if made, ok := films.Load(key); ok {
+		return made.([]byte)
+	}
 	path := filepath.Join(t.TempDir(), "film")
 	source := []string{"-f", "lavfi", "-i", bars, "-frames:v", fmt.Sprint(frames), "-pix_fmt", "yuvj420p"}
 	fixture.FFmpeg(t, append(append(source, options...), path)...)
-	return check.Value(os.ReadFile(path))
+	made := check.Value(os.ReadFile(path))
+	films.Store(key, made)
+	return made
 }
 
 func h264(options ...string) []string {

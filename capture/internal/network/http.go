@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"facegate/capture/internal/delay"
+	"facegate/capture/internal/mjpeg"
 	"facegate/internal/httplogin"
 )
 
@@ -97,6 +98,8 @@ func (h *httpCamera) dial(ctx context.Context) (connection, error) {
 		return nil, errPlaylist
 	case !finite && (multipart || sniffed == "image/jpeg" && !strings.HasPrefix(declared, "image/")):
 		return h.openMJPEG(ctx, body, opening), nil
+	case response.ContentLength > mjpeg.MaxBytes:
+		return nil, errRecording
 	case slices.Contains([]string{"image/jpeg", "image/png", "image/bmp", "image/webp"}, sniffed), multipart:
 		return h.openSnapshots(ctx, body, requested)
 	case strings.HasPrefix(sniffed, "text/") && !strings.HasPrefix(declared, "video/"):

@@ -25,7 +25,9 @@ const (
 	maxLifetime = time.Hour
 	// A camera that has not answered a second connection in answerTime is taken to serve one at a time.
 	answerTime = 300 * time.Millisecond
-	// It then has up to redials tries, redialPause apart, to notice that the first one is closed.
+	// overlapTime bounds how long two connections are open.
+	overlapTime = 1500 * time.Millisecond
+	// A camera has up to redials tries, redialPause apart, to notice that a connection is closed.
 	redials     = 20
 	redialPause = 100 * time.Millisecond
 )
@@ -56,9 +58,11 @@ type Stream struct {
 	dial dialer
 	// current gives the frames. During a renewal, next is opened beside it, and current may be nil.
 	current, next *session
-	// unanswered fires answerTime into a renewal.
-	unanswered <-chan time.Time
-	redials    int
+	// unanswered fires answerTime into a renewal, and starved overlapTime into it.
+	unanswered, starved <-chan time.Time
+	// exclusive is true if the camera answers a second connection, but sends it nothing while the first is open.
+	exclusive bool
+	redials   int
 	// taken is when the last packet was decoded.
 	taken time.Duration
 	// connected is true once a frame has counted.
@@ -115,6 +119,9 @@ func (s *Stream) Grab() (captured time.Duration, err error) {
 			if !s.next.answered.Load() {
 				s.closeCurrent()
 			}
+		case <-s.starved:
+			s.exclusive = s.exclusive || s.current != nil && s.next.count == 0 && s.current.estimate.Doubt > 0
+			s.closeCurrent()
 		}
 		if ok || err != nil {
 			return captured, err
@@ -166,6 +173,10 @@ func (s *Stream) renewIfDue() {
 	}
 	s.next = s.connect(0)
 	s.unanswered = time.After(answerTime)
+	s.starved = time.After(overlapTime)
+	if s.exclusive {
+		s.starved = time.After(0)
+	}
 	s.redials = 0
 }
 
@@ -179,6 +190,7 @@ func (s *Stream) promote() {
 	s.current = s.next
 	s.next = nil
 	s.unanswered = nil
+	s.starved = nil
 }
 
 func (s *Stream) currentFailed(err error) error {
@@ -197,6 +209,7 @@ func (s *Stream) nextFailed(err error) error {
 	s.next.close()
 	s.next = nil
 	s.unanswered = nil
+	s.starved = nil
 	// A server that stops listening at its first client, as ffmpeg does, would be gone for good.
 	if s.current != nil && errors.Is(err, syscall.ECONNREFUSED) {
 		s.current.irreplaceable = true

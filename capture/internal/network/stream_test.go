@@ -141,9 +141,16 @@ func TestPromptStreamIsLeftAlone(t *testing.T) {
 }
 
 func TestCamerasThatServeOneViewer(t *testing.T) {
+	t.Parallel()
 	stills := jpegs(t)
 	for name, busy := range map[string]func(*sync.Mutex, http.ResponseWriter) bool{
 		"waits": func(viewer *sync.Mutex, _ http.ResponseWriter) bool {
+			viewer.Lock()
+			return false
+		},
+		"answers, then waits": func(viewer *sync.Mutex, w http.ResponseWriter) bool {
+			w.Header().Set("Content-Type", "multipart/x-mixed-replace;boundary=cut")
+			_ = flush(w, "")
 			viewer.Lock()
 			return false
 		},
@@ -164,7 +171,7 @@ func TestCamerasThatServeOneViewer(t *testing.T) {
 					defer viewer.Unlock()
 					c.mjpeg(stills, false)(w, r)
 				}
-			}).URL).follow(c, 2)
+			}).URL).follow(c, 3)
 		})
 	}
 	t.Run("stops listening", func(t *testing.T) {
@@ -181,6 +188,7 @@ func TestCamerasThatServeOneViewer(t *testing.T) {
 }
 
 func TestSnapshotsAreFetchedWhenWanted(t *testing.T) {
+	t.Parallel()
 	stills := jpegs(t)
 	for _, declared := range []string{"image/jpeg", "application/octet-stream", "multipart/x-mixed-replace"} {
 		c := newCamera()
@@ -263,6 +271,7 @@ func TestFaultsAreNamed(t *testing.T) {
 }
 
 func TestRTSPFallsBackToUDP(t *testing.T) {
+	t.Parallel()
 	units := keyFrames(t, filmLength)
 	for _, status := range []string{"461 Unsupported Transport", "500 Internal Server Error"} {
 		c := newCamera()
@@ -272,6 +281,7 @@ func TestRTSPFallsBackToUDP(t *testing.T) {
 }
 
 func TestSizeMayChangeInMidSession(t *testing.T) {
+	t.Parallel()
 	var current atomic.Pointer[[]byte]
 	current.Store(&keyFrames(t, 1)[0])
 	c := newCamera()
@@ -290,6 +300,7 @@ func TestSizeMayChangeInMidSession(t *testing.T) {
 
 // With a thread for each processor, the decoder would keep this camera's last frames.
 func TestDecoderHoldsNoFrameBack(t *testing.T) {
+	t.Parallel()
 	pieces := fragments(t, 1)
 	seen := make(chan struct{})
 	defer close(seen)

@@ -8,6 +8,8 @@ import (
 	"math"
 
 	"gocv.io/x/gocv"
+
+	"facegate/internal/opencv"
 )
 
 // The limits of a frame's size; 4K video has half as many pixels.
@@ -73,14 +75,8 @@ func RotatedSize(size image.Point, degrees int) image.Point {
 
 // Rotate copies pixels, turned clockwise.
 func Rotate(from gocv.Mat, to *gocv.Mat, degrees int) {
-	switch degrees {
-	case 90:
-		gocv.Rotate(from, to, gocv.Rotate90Clockwise)
-	case 180:
-		gocv.Rotate(from, to, gocv.Rotate180Clockwise)
-	case 270:
-		gocv.Rotate(from, to, gocv.Rotate90CounterClockwise)
-	default:
+	if degrees == 0 {
 		from.CopyTo(to)
 	}
+	opencv.Rotate(from, to, degrees)
 }

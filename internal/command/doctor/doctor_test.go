@@ -129,6 +129,7 @@ func TestPictureFaults(t *testing.T) {
 	expect(t, examine(filtered("transpose=clock"), 0), Failure, "sideways", "rotate to 270")
 	expect(t, examine(filtered("transpose=clock"), 90), Failure, "upside down", "rotate to 270")
 	expect(t, examine(filtered("scale=96:72,pad=320:240:100:80:tan"), 0), Warning, "too small")
+	expect(t, examine(filtered("hue=s=0"), 0), Warning, "too little colour")
 	frozen := fixture.StartCamera(t, 10, fixture.ClipFrames(t, video, 1)[0])
 	expect(t, examine(frozen.URL, 0), Failure, "the same picture")
 }

@@ -13,6 +13,8 @@ import (
 	"facegate/daemon/health"
 	"facegate/daemon/visit"
 	"facegate/detect"
+	"facegate/detect/liveness"
+	"facegate/detect/liveness/verdict"
 )
 
 const (
@@ -46,6 +48,9 @@ func takeSurvey(ctx context.Context, source capture.Source, frame capture.Frame,
 			s.changed++
 		}
 		last = sum
+		if liveness.ColourObstacle(frame.Image) != verdict.None {
+			s.colourless++
+		}
 		if _, err := tracker.Update(frame.Image, frame.At); err != nil {
 			return s, err
 		}
