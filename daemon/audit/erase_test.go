@@ -28,6 +28,9 @@ func TestErasingAPersonBesideARunningLog(t *testing.T) {
 	for i := range 600 {
 		record := stranger(noon)
 		record.Event.Person = &people[i%3]
+		if i < 3 {
+			record = Record{Change: new(event.Change{Action: "add", Person: &people[i]}.Stamped("front"))}
+		}
 		check.Value(log.Append(record))
 	}
 	if erased := check.Value(ErasePerson(log.Dir(), "ZOË")); erased != 400 {

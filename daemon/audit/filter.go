@@ -18,8 +18,9 @@ const TypeAlert = "alert"
 // Filter selects records. The zero value selects all.
 type Filter struct {
 	Since, Until time.Time // from Since, and before Until
-	Type         string    // an event's type, TypeAlert or event.TypeUnlock
+	Type         string    // an event's type, TypeAlert, event.TypeUnlock or event.TypeChange
 	Person       string    // an id, or a name in any case
+	Door         string
 	Camera       string
 	Visit        string
 	Granted      *bool
@@ -55,6 +56,9 @@ func newMatcher(f Filter) *matcher {
 		m.fields = append(m.fields, []byte(`"alert":{`))
 	} else if f.Type != "" {
 		m.require("type", f.Type)
+	}
+	if f.Door != "" {
+		m.require("door", f.Door)
 	}
 	if f.Camera != "" {
 		m.require("camera", f.Camera)
@@ -99,7 +103,11 @@ func (m *matcher) matches(line []byte) bool {
 			return false
 		}
 	}
-	return m.person == "" || m.isPerson(between(line, `"person":`, `,"granted":`))
+	found := m.person == ""
+	if !found {
+		eachPerson(line, func(start, end int) { found = found || m.isPerson(line[start:end]) })
+	}
+	return found
 }
 
 func (m *matcher) isPerson(encoded []byte) bool {

@@ -44,37 +44,49 @@ func readForwarded(dir string) uint64 {
 // batch at a time, and none when it has covered all. It is for one goroutine.
 func (l *Log) Unforwarded() ([]Line, error) {
 	l.mutex.Lock()
-	last := l.last
-	if l.forwarded < l.cursor.forwarded {
+	forwarded := l.forwarded
+	l.mutex.Unlock()
+	if forwarded < l.cursor.forwarded {
 		l.cursor = cursor{}
 	}
-	l.cursor.forwarded = l.forwarded
-	held := slices.DeleteFunc(slices.Clone(l.held), func(line Line) bool { return line.Seq <= l.forwarded })
-	deliveries := l.copyDeliveries()
-	l.mutex.Unlock()
-	lines, err := l.unforwardedOnDisk(last, held)
-	if err != nil {
-		return nil, err
-	} else if len(lines) == 0 {
-		lines = held
-	}
-	return settled(slices.DeleteFunc(lines, func(line Line) bool { return line.Seq > last }), deliveries), nil
+	l.cursor.forwarded = forwarded
+	lines, _, err := l.next(&l.cursor)
+	return lines, err
 }
 
-// unforwardedOnDisk leaves the disk, which may be stalled, alone if the next record is in memory.
-func (l *Log) unforwardedOnDisk(last uint64, held []Line) ([]Line, error) {
-	if l.cursor.forwarded == last || len(held) > 0 && held[0].Seq == l.cursor.forwarded+1 {
-		return nil, nil
+// After returns the first batch of the records that follow seq, and the number of the newest record.
+func (l *Log) After(seq uint64) (lines []Line, last uint64, err error) {
+	return l.next(&cursor{forwarded: seq})
+}
+
+func (l *Log) next(c *cursor) (lines []Line, last uint64, err error) {
+	l.mutex.Lock()
+	last = l.last
+	held := slices.DeleteFunc(slices.Clone(l.held), func(line Line) bool { return line.Seq <= c.forwarded })
+	deliveries := l.copyDeliveries()
+	l.mutex.Unlock()
+	// The disk may be stalled, so it is left alone if the next record is in memory.
+	if c.forwarded < last && (len(held) == 0 || held[0].Seq > c.forwarded+1) {
+		if lines, err = c.readNext(l.config.Dir); err != nil {
+			return nil, last, err
+		}
 	}
-	segments, err := listSegments(l.config.Dir)
+	if len(lines) == 0 {
+		lines = held[:min(len(held), batchBytes/512)]
+	}
+	return settled(slices.DeleteFunc(lines, func(line Line) bool { return line.Seq > last }), deliveries), last, nil
+}
+
+func (c *cursor) readNext(dir string) ([]Line, error) {
+	segments, err := listSegments(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	for i, s := range segments {
-		if i+1 < len(segments) && segments[i+1].first <= l.cursor.forwarded+1 {
+		if i+1 < len(segments) && segments[i+1].first <= c.forwarded+1 {
 			continue
 		}
-		if lines, err := l.cursor.read(s.path); err != nil || len(lines) > 0 {
+		if lines, err := c.read(s.path); err != nil || len(lines) > 0 {
 			return lines, err
 		}
 	}

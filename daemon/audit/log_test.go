@@ -218,7 +218,7 @@ func TestAFullDiskLosesNothingOnceThereIsRoom(t *testing.T) {
 func forwardAll(t *testing.T, log *Log) (numbers []uint64) {
 	for lines := check.Value(log.Unforwarded()); len(lines) > 0; lines = check.Value(log.Unforwarded()) {
 		for _, line := range lines {
-			numbers = append(numbers, check.Value(decode(line.JSON)).Seq)
+			numbers = append(numbers, check.Value(Decode(line.JSON)).Seq)
 		}
 		log.MarkForwarded(lines[len(lines)-1].Seq)
 	}
@@ -260,7 +260,7 @@ func TestADeliveryIsStoredAndForwardedOnceSettled(t *testing.T) {
 	}
 	log.Settle(1, Delivered)
 	lines := check.Value(log.Unforwarded())
-	if len(lines) != 2 || check.Value(decode(lines[0].JSON)).Delivery != Delivered {
+	if len(lines) != 2 || check.Value(Decode(lines[0].JSON)).Delivery != Delivered {
 		t.Errorf("%d lines to forward, or without their result", len(lines))
 	}
 	check.OK(t, log.Close())

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Read returns the records in dir that pass the filter, oldest first. It works
@@ -30,8 +32,12 @@ type Page struct {
 	Next    uint64 // the Filter.Before of the following page, or 0 if there is none
 }
 
-// ReadPage returns the newest filter.Limit records that pass the filter.
+// ReadPage returns the newest filter.Limit records that pass the filter. Within a day or less
+// it goes by time and not by number, as a fleet's doors deliver their records late after an outage.
 func ReadPage(dir string, filter Filter) (Page, error) {
+	if !filter.Since.IsZero() && !filter.Until.IsZero() && filter.Until.Sub(filter.Since) <= day+time.Hour {
+		return readPageByTime(dir, filter)
+	}
 	size := filter.Limit
 	if size > 0 {
 		filter.Limit++
@@ -44,9 +50,55 @@ func ReadPage(dir string, filter Filter) (Page, error) {
 	return Page{Records: records}, err
 }
 
+func readPageByTime(dir string, filter Filter) (page Page, err error) {
+	type entry struct {
+		seq        uint64
+		time, line []byte
+	}
+	var entries []entry
+	lines := reader[entry]{
+		decode: func(line []byte) (entry, error) {
+			line = bytes.Clone(line)
+			seq, _ := seqOf(line)
+			return entry{seq: seq, time: timeOf(line), line: line}, nil
+		},
+		visit: func(e entry) error {
+			entries = append(entries, e)
+			return nil
+		},
+	}
+	size, before := filter.Limit, filter.Before
+	filter.Limit, filter.Before = 0, 0
+	if err := lines.read(dir, filter); err != nil {
+		return page, err
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		return cmp.Or(bytes.Compare(b.time, a.time), cmp.Compare(b.seq, a.seq))
+	})
+	if i := slices.IndexFunc(entries, func(e entry) bool { return e.seq == before }); i >= 0 && before > 0 {
+		entries = entries[i+1:]
+	} else if before > 0 {
+		entries = slices.DeleteFunc(entries, func(e entry) bool { return e.seq >= before })
+	}
+	for _, e := range entries {
+		record, err := Decode(e.line)
+		if errors.Is(err, errDamaged) {
+			continue
+		} else if err != nil {
+			return page, err
+		}
+		if size > 0 && len(page.Records) == size {
+			page.Next = page.Records[size-1].Seq
+			break
+		}
+		page.Records = append(page.Records, record)
+	}
+	return page, nil
+}
+
 // Each is Read for a log too large to hold in memory. It stops at visit's first error.
 func Each(dir string, filter Filter, visit func(Record) error) error {
-	return (&reader[Record]{decode: decode, visit: visit}).read(dir, filter)
+	return (&reader[Record]{decode: Decode, visit: visit}).read(dir, filter)
 }
 
 // EachPayload is Each for the JSON within each record, as it was published, which is valid

@@ -141,6 +141,15 @@ func (c *Client) Publish(ctx context.Context, m Message) error {
 	return s.publish(ctx, m)
 }
 
+// PublishBulk is Publish over the connection of SubscribeBulk, which must have been called.
+func (c *Client) PublishBulk(ctx context.Context, m Message) error {
+	s := c.bulk.current()
+	if s == nil {
+		return ErrNotConnected
+	}
+	return s.publish(ctx, m)
+}
+
 // PublishEvent is Publish for the door's event topic. After a success the caller must call confirm,
 // which takes up to a few seconds, and returns ErrEventDropped or ErrStatusDropped if the broker's
 // ACL has surely or probably dropped the event.
@@ -208,6 +217,12 @@ func (c *Client) OnConnect(hook func()) (cancel func()) {
 		defer c.mutex.Unlock()
 		c.onConnect = slices.DeleteFunc(c.onConnect, func(other *inbox) bool { return other == box })
 	}
+}
+
+// OnDisconnect calls hook, which must not block, after each connection has ended and before the next begins.
+func (c *Client) OnDisconnect(hook func()) (cancel func()) {
+	c.main.onDown.Store(&hook, true)
+	return func() { c.main.onDown.Delete(&hook) }
 }
 
 // WaitConnected returns once the client is connected, with its subscriptions in

@@ -30,6 +30,8 @@ type link struct {
 	start func(*session) error
 	stop  func(*session)
 
+	onDown sync.Map // its keys are pointers to hooks
+
 	// subscribing orders changes of subscription on the wire.
 	subscribing sync.Mutex
 
@@ -71,6 +73,9 @@ func (l *link) run(ctx context.Context, onUp func(*session)) {
 			}
 		}
 		l.setDown(err)
+		for hook := range l.onDown.Range {
+			(*hook.(*func()))()
+		}
 		if ctx.Err() != nil {
 			return
 		}

@@ -63,7 +63,6 @@ func TestTheCommandsFromKeysToARevocation(t *testing.T) {
 func TestARealDoorGrantsAndThenRefusesAsThePublishersGalleryChanges(t *testing.T) {
 	s := newSite(t, 1)
 	photo := fixture.Resident.Photo(t)
-	visitor := check.Value(os.ReadFile(photo))
 	empty := fixture.PlainFrame(t, 640, 480, color.Gray{Y: 120})
 	camera := fixture.StartCamera(t, 10, empty)
 	configure := func(user, more string) string {
@@ -91,7 +90,7 @@ func TestARealDoorGrantsAndThenRefusesAsThePublishersGalleryChanges(t *testing.T
 		})
 	}
 	// The visitor comes and goes, however slow the door is to start.
-	camera.Show(append(slices.Repeat([][]byte{visitor}, 20), slices.Repeat([][]byte{empty}, 40)...)...)
+	camera.Show(append(fixture.Resident.Frames(t), slices.Repeat([][]byte{empty}, 40)...)...)
 
 	check.OK(t, start("people", "add", publisher, "Zoë", photo).Wait())
 	start("fleet", "publish", publisher, "--dir", s.dir, "--watch")

@@ -45,17 +45,12 @@ func (r keyring) seal(k kind, content []byte) ([]byte, error) {
 	for i, key := range r {
 		recipients[i] = key.identity.Recipient()
 	}
-	var ciphertext bytes.Buffer
-	encrypter, err := age.Encrypt(&ciphertext, recipients...)
+	ciphertext, err := encrypt(content, recipients...)
 	if err != nil {
 		return nil, err
 	}
-	_, err = encrypter.Write(content)
-	if err = errors.Join(err, encrypter.Close()); err != nil {
-		return nil, err
-	}
-	digest := sha512.Sum512(ciphertext.Bytes())
-	envelope := &fleetpb.Envelope{Version: envelopeVersion, Ciphertext: ciphertext.Bytes()}
+	digest := sha512.Sum512(ciphertext)
+	envelope := &fleetpb.Envelope{Version: envelopeVersion, Ciphertext: ciphertext}
 	for _, key := range r {
 		signature, err := key.signer.Sign(nil, digest[:], k.options())
 		if err != nil {
@@ -92,7 +87,22 @@ func (key doorKey) open(k kind, envelope []byte) ([]byte, error) {
 	}) {
 		return nil, errUnsigned
 	}
-	decrypter, err := age.Decrypt(bytes.NewReader(body.Ciphertext), key.identity)
+	return decrypt(body.Ciphertext, key.identity)
+}
+
+func encrypt(content []byte, recipients ...age.Recipient) ([]byte, error) {
+	var ciphertext bytes.Buffer
+	encrypter, err := age.Encrypt(&ciphertext, recipients...)
+	if err != nil {
+		return nil, err
+	}
+	_, err = encrypter.Write(content)
+	err = errors.Join(err, encrypter.Close())
+	return ciphertext.Bytes(), err
+}
+
+func decrypt(ciphertext []byte, identity age.Identity) ([]byte, error) {
+	decrypter, err := age.Decrypt(bytes.NewReader(ciphertext), identity)
 	if err != nil {
 		return nil, fmt.Errorf("it cannot be decrypted: %w", err)
 	}

@@ -6,7 +6,9 @@
 package fleet
 
 import (
+	"errors"
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -33,9 +35,14 @@ const (
 	longestListAge  = 90 * 24 * time.Hour
 )
 
-// Config makes a door part of a fleet.
+// PublisherDir is where a publisher keeps its keys and its ledger.
+func PublisherDir(dataDir string) string { return filepath.Join(dataDir, "publisher") }
+
+// Config makes a door part of a fleet, or the daemon its publisher.
 type Config struct {
-	KeyFile string `yaml:"key_file"` // empty: the door is in no fleet
+	// Publisher makes the daemon the fleet's console, and no door.
+	Publisher bool   `yaml:"publisher"`
+	KeyFile   string `yaml:"key_file"` // empty: the door is in no fleet
 	// MaxListAge bounds how long a door that is cut off honours somebody who has been revoked.
 	MaxListAge time.Duration `yaml:"max_list_age"`
 }
@@ -48,6 +55,9 @@ func (c Config) Enabled() bool { return c.KeyFile != "" }
 
 // Validate checks the settings. It reads no file.
 func (c Config) Validate() error {
+	if c.Publisher && c.Enabled() {
+		return errors.New("key_file is for a door, and a publisher is none: run a second facegate for the door")
+	}
 	if c.MaxListAge < shortestListAge || c.MaxListAge > longestListAge {
 		return fmt.Errorf("max_list_age must be from 1m to %.0fh", longestListAge.Hours())
 	}

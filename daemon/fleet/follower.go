@@ -30,6 +30,7 @@ type Follower struct {
 	id      string
 	cache   cache
 	onModel func(*models.Model)
+	handler Handler // may be nil
 
 	fingerprint string
 	clockSet    func() bool
@@ -111,6 +112,9 @@ func (f *Follower) Run(ctx context.Context) {
 	running.Go(func() { f.followModels(ctx) })
 	running.Go(func() { f.keepStored(ctx) })
 	running.Go(func() { f.sendReports(ctx) })
+	if f.handler != nil {
+		running.Go(func() { f.answerRequests(ctx) })
+	}
 	for ctx.Err() == nil {
 		f.followLists(ctx)
 	}

@@ -282,7 +282,7 @@ func TestServeFollowsChangesAndRefillsARestartedBroker(t *testing.T) {
 	serve := func(interval time.Duration) (stop func()) {
 		ctx, cancel := context.WithCancel(t.Context())
 		var running sync.WaitGroup
-		running.Go(func() { s.publisher.Serve(ctx, source, interval) })
+		running.Go(func() { s.publisher.Serve(ctx, source, interval, nil) })
 		t.Cleanup(running.Wait)
 		return func() {
 			cancel()

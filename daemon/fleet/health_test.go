@@ -217,7 +217,7 @@ func TestNoListIsRenewedWhileTheSourceHasAFault(t *testing.T) {
 	var serving sync.WaitGroup
 	defer serving.Wait()
 	defer cancel()
-	serving.Go(func() { s.publisher.Serve(ctx, source, time.Hour) })
+	serving.Go(func() { s.publisher.Serve(ctx, source, time.Hour, nil) })
 	source.fault.Store(nil)
 	s.door(0, nil).awaitPeople(1)
 }

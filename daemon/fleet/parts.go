@@ -18,7 +18,7 @@ const (
 // split divides a model's people among small models by their ids, so that a change to one person
 // changes one part. The number of parts changes only when the gallery doubles or halves.
 //
-// Doors get ids, names and templates, and nothing else. Rules travel in the access list alone.
+// Doors get ids, names, PIN hashes and templates, and nothing else. Rules travel in the access list alone.
 func split(model *models.Model) (manifest, [][]byte) {
 	count := 1
 	for photos := model.PhotoCount(); count*photosPerPart < photos && count < maxParts; {
@@ -26,7 +26,7 @@ func split(model *models.Model) (manifest, [][]byte) {
 	}
 	groups := make([][]models.Person, count)
 	for _, person := range model.People {
-		bare := models.Person{ID: person.ID, Name: person.Name}
+		bare := models.Person{ID: person.ID, Name: person.Name, PINHash: person.PINHash}
 		for _, photo := range person.Photos {
 			templates := models.Photo{Template: photo.Template, VerifierTemplate: photo.VerifierTemplate}
 			bare.Photos = append(bare.Photos, templates)

@@ -33,8 +33,8 @@ func (l *ledger) revokedBy(allowed map[string]string) (ids []string) {
 	return ids
 }
 
-// narrows reports whether a change of encoded rules may refuse what was allowed. Dropping a rule,
-// adding to a list and putting off the end cannot; any other change is taken to.
+// narrows reports whether a change of encoded rules may refuse what was allowed. Lifting a limit,
+// adding hours or doors and putting off the end cannot; any other change is taken to.
 func narrows(before, after string) bool {
 	if before == after {
 		return false
@@ -47,14 +47,16 @@ func narrows(before, after string) bool {
 			return true
 		}
 	}
-	return false
+	// Groups without their grants allow nothing.
+	return changed["groups"] != nil && old["grants"] != nil && changed["grants"] == nil
 }
 
 func extends(rule string, before, after any) bool {
 	switch before := before.(type) {
 	case []any:
 		after, _ := after.([]any)
-		return !slices.ContainsFunc(before, func(item any) bool {
+		allows := slices.Contains([]string{"hours", "doors", "groups", "grants"}, rule)
+		return allows && !slices.ContainsFunc(before, func(item any) bool {
 			return !slices.ContainsFunc(after, func(other any) bool { return reflect.DeepEqual(item, other) })
 		})
 	case string:

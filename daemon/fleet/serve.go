@@ -35,7 +35,8 @@ func ModelOf(source Source) (*models.Model, error) {
 
 // Serve publishes the source's model until ctx ends: at each connection, at each change, and at
 // the given interval, so that the list stays young. A change interrupts the upload before it.
-func (p *Publisher) Serve(ctx context.Context, source Source, interval time.Duration) {
+// After each try it calls tried, which must not block. Without one, it logs the doors' acknowledgements.
+func (p *Publisher) Serve(ctx context.Context, source Source, interval time.Duration, tried func(error)) {
 	backoff := retry.New(time.Second, 10*time.Second)
 	var watching, publishing sync.WaitGroup
 	var reconnected atomic.Bool
@@ -44,10 +45,10 @@ func (p *Publisher) Serve(ctx context.Context, source Source, interval time.Dura
 	next := time.NewTimer(interval)
 	watching.Go(func() { source.Watch(ctx, func(*models.Model) { due.Send() }) })
 	defer watching.Wait()
-	p.client.OnConnect(func() {
+	defer p.client.OnConnect(func() {
 		reconnected.Store(true)
 		due.Send()
-	})
+	})()
 	for interrupt := func() {}; ; {
 		select {
 		case <-due:
@@ -66,7 +67,13 @@ func (p *Publisher) Serve(ctx context.Context, source Source, interval time.Dura
 		interrupt = cancel
 		next.Reset(interval)
 		publishing.Go(func() {
-			if err := p.serveOnce(turn, source); err == nil {
+			err := p.serveOnce(turn, source)
+			if tried != nil && turn.Err() == nil {
+				tried(err)
+			} else if err == nil {
+				p.logAcknowledgements(turn)
+			}
+			if err == nil {
 				failure.set(nil)
 				backoff.Reset()
 			} else if turn.Err() == nil {
@@ -78,7 +85,6 @@ func (p *Publisher) Serve(ctx context.Context, source Source, interval time.Dura
 }
 
 func (p *Publisher) serveOnce(ctx context.Context, source Source) error {
-	const timeout = 5 * time.Second
 	if err := p.client.WaitConnected(ctx); err != nil {
 		return err
 	}
@@ -91,13 +97,16 @@ func (p *Publisher) serveOnce(ctx context.Context, source Source) error {
 		return err
 	}
 	slog.Info("published", "sequence", done.Sequence, "people", len(model.People), "model_parts", done.PartsSent)
-	status, err := p.Status(ctx, model, timeout)
+	return nil
+}
+
+func (p *Publisher) logAcknowledgements(ctx context.Context) {
+	status, err := p.Status(ctx, nil, 5*time.Second)
 	if err != nil {
-		return err
+		return
 	}
 	slog.Info("acknowledged", "sequence", status.Sequence, "doors", status.Acknowledged(), "of", len(status.Doors))
 	if err := status.Err(); err != nil {
 		slog.Warn(err.Error())
 	}
-	return nil
 }

@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
+	"facegate/daemon/broker"
 	"facegate/internal/event"
+	"facegate/internal/wake"
 	"facegate/models"
 )
 
@@ -76,73 +77,42 @@ const (
 // Status collects the doors' reports, and compares the last list with the model that should be in
 // force, unless that is nil. It gives doors that are behind up to timeout to catch up.
 func (p *Publisher) Status(ctx context.Context, model *models.Model, timeout time.Duration) (Status, error) {
-	ring, err := readKeyring(p.dir)
-	if err != nil {
-		return Status{}, err
-	}
-	reports, online, err := p.listen(ctx, timeout)
-	if err != nil {
-		return Status{}, err
-	}
-	status := Status{Key: ring.newest().id(), Doors: []DoorStatus{}}
-	err = withLedger(ctx, p.dir, func(l *ledger) error {
-		for door, report := range reports {
-			l.note(door, report)
-		}
-		status.Sequence, status.Issued = l.Sequence, l.Issued
-		unpublished := l.unpublished(model)
-		status.Unpublished = named(unpublished, model)
-		for _, door := range slices.Sorted(maps.Keys(l.Doors)) {
-			state, honoured := l.doorStatus(door, time.Now())
-			if !state.Stale {
-				honoured = append(honoured, unpublished...)
-			}
-			state.Online = online[door]
-			state.Honours = named(honoured, model)
-			status.Doors = append(status.Doors, state)
-		}
-		return nil
-	})
-	return status, err
-}
-
-func (p *Publisher) listen(ctx context.Context, timeout time.Duration) (map[string]Report, map[string]bool, error) {
-	reported, stopReports := receive(ctx, p.client.Subscribe, reportTopic("+"))
-	defer stopReports()
-	announced, stopAnnouncements := receive(ctx, p.client.Subscribe, event.Topics("+").Status())
-	defer stopAnnouncements()
-	reports, online := map[string]Report{}, map[string]bool{}
-	doorOf := func(topic string) string { return strings.Split(topic, "/")[1] }
-	settled := func() bool {
-		for door, report := range reports {
-			if online[door] && (report.Sequence < p.sequence || report.Model == ModelFetching) {
-				return false
-			}
-		}
-		return true
-	}
+	monitor := NewMonitor(p.dir, p.client)
+	heard := wake.New()
+	defer monitor.Listen(func(string) { heard.Send() })()
 	start := time.Now()
-	limit := time.After(timeout + longestListing)
-	for {
+	for limit := time.After(timeout + longestListing); ; {
 		select {
 		case <-ctx.Done():
-			return nil, nil, ctx.Err()
-		case message := <-reported:
-			report, err := decodeReport(message.Payload)
-			if err != nil {
-				report.Problem = err.Error()
-			}
-			reports[doorOf(message.Topic)] = report
-		case message := <-announced:
-			online[doorOf(message.Topic)] = string(message.Payload) == event.Online
+			return Status{}, ctx.Err()
+		case <-heard:
 		case <-time.After(quietTime):
-			if settled() || time.Since(start) > timeout {
-				return reports, online, p.client.WaitConnected(ctx)
+			if p.client.Connected() && (monitor.settled(p.sequence) || time.Since(start) > timeout) {
+				return monitor.Status(ctx, model)
 			}
 		case <-limit:
-			return reports, online, nil
+			if !p.client.Connected() {
+				return Status{}, broker.ErrNotConnected
+			}
+			return monitor.Status(ctx, model)
 		}
 	}
+}
+
+func (l *ledger) status(online map[string]bool, model *models.Model) Status {
+	unpublished := l.unpublished(model)
+	status := Status{Sequence: l.Sequence, Issued: l.Issued, Doors: []DoorStatus{}}
+	status.Unpublished = named(unpublished, model)
+	for _, door := range slices.Sorted(maps.Keys(l.Doors)) {
+		state, honoured := l.doorStatus(door, time.Now())
+		if !state.Stale {
+			honoured = append(honoured, unpublished...)
+		}
+		state.Online = online[door]
+		state.Honours = named(honoured, model)
+		status.Doors = append(status.Doors, state)
+	}
+	return status
 }
 
 func (l *ledger) unpublished(model *models.Model) (ids []string) {

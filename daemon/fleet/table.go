@@ -36,7 +36,7 @@ func (s Status) WriteTable(w io.Writer) error {
 		if door.Online {
 			link = "online"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", terminal.Escape(door.Door), link, s.listState(door),
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", terminal.Escape(door.Door), link, s.ListState(door),
 			terminal.Escape(string(door.Model)), terminal.Escape(door.Key),
 			terminal.Escape(strings.Join(s.notes(door), "; ")))
 	}
@@ -45,7 +45,8 @@ func (s Status) WriteTable(w io.Writer) error {
 	return err
 }
 
-func (s Status) listState(door DoorStatus) string {
+// ListState is none, stale, behind, foreign or current.
+func (s Status) ListState(door DoorStatus) string {
 	switch {
 	case door.Sequence == 0:
 		return "none"

@@ -168,6 +168,11 @@ func (d *Dispatcher) Alert(a event.Alert) {
 	}
 }
 
+// Change sends an operator's change to the audit log.
+func (d *Dispatcher) Change(c event.Change) {
+	d.record(audit.Record{Change: new(c.Stamped(d.options.Door))})
+}
+
 // CameraHealth publishes a camera's state, now and on each new connection.
 func (d *Dispatcher) CameraHealth(camera string, online bool) {
 	if d.mqtt != nil {

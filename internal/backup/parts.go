@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"facegate/daemon/config"
+	"facegate/daemon/fleet"
 	"facegate/internal/secret"
 	"facegate/models/pinned"
 )
@@ -50,7 +51,7 @@ func partsOf(settings config.Config, publisherDir string) (parts []part) {
 	add(part{role: roleData, path: settings.DataDir}) // first, so that it exists with its owner
 	add(part{role: roleGallery, path: settings.Gallery})
 	add(part{role: roleModel, path: settings.Model})
-	add(part{role: rolePublisher, path: cmp.Or(publisherDir, filepath.Join(settings.DataDir, "publisher"))})
+	add(part{role: rolePublisher, path: cmp.Or(publisherDir, fleet.PublisherDir(settings.DataDir))})
 	add(part{role: roleFleet, path: filepath.Join(settings.DataDir, "fleet")})
 	add(part{role: roleAudit, path: settings.Audit.Dir})
 	add(part{role: "models", path: settings.Models, foreign: true})

@@ -50,8 +50,11 @@ func TestEachFormat(t *testing.T) {
 		ID: "a1", Time: noon, Door: "front", Camera: "porch", Type: event.RepeatedRefusals, Visits: 5, Seconds: 120,
 	}
 	unlock := event.Unlock{ID: "u1", Time: noon, Door: "front", Type: event.TypeUnlock, Cause: "page", Opened: true}
+	change := event.Change{ID: "c1", Time: noon, Operator: "=al", Action: "rules", Details: "sat"}.Stamped("front")
+	change.Person = grantTo("Zoë").Event.Person
 	undelivered := audit.Record{Event: &stranger, Delivery: audit.Undelivered}
-	dir := logOf(t, grantTo("Zoë"), undelivered, audit.Record{Alert: &alert}, audit.Record{Unlock: &unlock})
+	dir := logOf(t, grantTo("Zoë"), undelivered, audit.Record{Alert: &alert}, audit.Record{Unlock: &unlock},
+		audit.Record{Change: &change})
 	damaged := "{}\n7}\n" + `{"seq":0,"version":1,"event":{"i}` + "\n"
 	check.OK(t, os.WriteFile(filepath.Join(dir, "0.jsonl"), []byte(damaged), 0o600))
 
@@ -59,18 +62,21 @@ func TestEachFormat(t *testing.T) {
 	check.Value(Table(&got, dir, audit.Filter{}, berlin))
 	check.OK(t, CSV(&got, dir, audit.Filter{}))
 	check.OK(t, JSON(&got, dir, audit.Filter{}))
-	want := `TIME                 CAMERA  TYPE     RESULT                 SCORE  PERSON
-2027-01-02 13:00:00  main    known    granted                14.2   Zoë
-2027-01-02 13:00:00  porch   unknown  no_match, undelivered  -3.5   -
-2027-01-02 13:00:00  porch   alert    5 refused in 120s      -      -
-2027-01-02 13:00:00  -       unlock   opened by page         -      -
-` + "\ufeff" + `seq,time,door,camera,type,name,granted,reason,score,frames,liveness,person_id,visit,id,delivery,opened
-1,2027-01-02T12:00:00.000Z,front,main,known,Zoë,true,,14.2,3,live,p1,v1,e1,,
-2,2027-01-02T12:00:00.000Z,front,porch,unknown,,false,no_match,-3.5,9,unchecked,,v2,e2,undelivered,
-3,2027-01-02T12:00:00.000Z,front,porch,alert,,,repeated_refusals,,,,,,a1,,
-4,2027-01-02T12:00:00.000Z,front,,unlock,,,page,,,,,,u1,,true
+	want := `TIME                 DOOR   CAMERA  TYPE     RESULT                 SCORE  PERSON
+2027-01-02 13:00:00  front  main    known    granted                14.2   Zoë
+2027-01-02 13:00:00  front  porch   unknown  no_match, undelivered  -3.5   -
+2027-01-02 13:00:00  front  porch   alert    5 refused in 120s      -      -
+2027-01-02 13:00:00  front  -       unlock   opened by page         -      -
+2027-01-02 13:00:00  front  -       change   rules by =al: sat      -      Zoë
+` + "\ufeff" + `seq,time,door,camera,type,name,granted,reason,score,frames,liveness,person_id,visit,id,` +
+		`delivery,opened,operator,details
+1,2027-01-02T12:00:00.000Z,front,main,known,Zoë,true,,14.2,3,live,p1,v1,e1,,,,
+2,2027-01-02T12:00:00.000Z,front,porch,unknown,,false,no_match,-3.5,9,unchecked,,v2,e2,undelivered,,,
+3,2027-01-02T12:00:00.000Z,front,porch,alert,,,repeated_refusals,,,,,,a1,,,,
+4,2027-01-02T12:00:00.000Z,front,,unlock,,,page,,,,,,u1,,true,,
+5,2027-01-02T12:00:00.000Z,front,,change,Zoë,,rules,,,,p1,,c1,,,'=al,sat
 `
-	for _, published := range []any{grantTo("Zoë").Event, stranger, alert, unlock} {
+	for _, published := range []any{grantTo("Zoë").Event, stranger, alert, unlock, change} {
 		line := check.Value(json.Marshal(published))
 		want += string(line) + "\n"
 	}
@@ -113,6 +119,31 @@ func TestNamesAreIntactAndInert(t *testing.T) {
 		if err != nil || e.Person.Name != c.name || strings.ContainsAny(line.String(), "\x1b\u009b\u202e\x7f") {
 			t.Errorf("%q in JSON: %q, %v", c.name, &line, err)
 		}
+	}
+}
+
+func TestAttendanceGoesByLocalDayAndByTimeNotByArrival(t *testing.T) {
+	visit := func(id, name, door string, hours float64, granted bool) audit.Record {
+		record := grantTo(name)
+		e := record.Event
+		e.Person.ID, e.Door, e.Granted = id, door, granted
+		e.Time = noon.Add(time.Duration(hours * float64(time.Hour)))
+		return record
+	}
+	dir := logOf(t,
+		visit("z", "Zoë", "front", 4, true), visit("z", "Zoë", "back", -4, true), visit("z", "Zoë", "lab", 0, true),
+		visit("z", "Zoë", "front", 6, false), visit("z", "Zoë Roe", "front", 11.5, true),
+		visit("other", "Zoë", "lab", 1, true), visit("m", "=Max", "front", 2, true), visit("", "", "front", 2, true))
+	var got bytes.Buffer
+	check.OK(t, Attendance(&got, dir, audit.Filter{}, berlin))
+	want := "\ufeff" + `date,name,person_id,first,first_door,last,last_door,grants
+2027-01-02,'=Max,m,15:00:00,front,15:00:00,front,1
+2027-01-02,Zoë,other,14:00:00,lab,14:00:00,lab,1
+2027-01-02,Zoë,z,09:00:00,back,17:00:00,front,3
+2027-01-03,Zoë Roe,z,00:30:00,front,00:30:00,front,1
+`
+	if diff := cmp.Diff(want, got.String()); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 

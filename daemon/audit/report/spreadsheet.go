@@ -17,7 +17,7 @@ var formula = regexp.MustCompile(`(^|;)([\pZ"]*[=+\-@＝＋－＠])`)
 func forSpreadsheet(text string) string {
 	text = terminal.Escape(text)
 	first, _ := utf8.DecodeRuneInString(text)
-	if (unicode.IsLetter(first) || unicode.IsDigit(first)) && !strings.Contains(text, ";") {
+	if (text == "" || unicode.IsLetter(first) || unicode.IsDigit(first)) && !strings.Contains(text, ";") {
 		return text // the usual case needs no regular expression
 	}
 	return formula.ReplaceAllString(text, "$1'$2")

@@ -10,12 +10,11 @@
 package fleetpb
 
 import (
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
-
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -217,6 +216,251 @@ func (x *AccessList) GetParts() [][]byte {
 	return nil
 }
 
+// A Request is from the publisher to one door, in an Envelope.
+type Request struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Door      string                 `protobuf:"bytes,1,opt,name=door,proto3" json:"door,omitempty"`
+	Id        []byte                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	Recipient string                 `protobuf:"bytes,3,opt,name=recipient,proto3" json:"recipient,omitempty"` // the age recipient of the Reply
+	// Types that are valid to be assigned to Question:
+	//
+	//	*Request_RecordsAfter
+	//	*Request_FrameOf
+	Question      isRequest_Question `protobuf_oneof:"question"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Request) Reset() {
+	*x = Request{}
+	mi := &file_fleet_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Request) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Request) ProtoMessage() {}
+
+func (x *Request) ProtoReflect() protoreflect.Message {
+	mi := &file_fleet_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Request.ProtoReflect.Descriptor instead.
+func (*Request) Descriptor() ([]byte, []int) {
+	return file_fleet_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Request) GetDoor() string {
+	if x != nil {
+		return x.Door
+	}
+	return ""
+}
+
+func (x *Request) GetId() []byte {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *Request) GetRecipient() string {
+	if x != nil {
+		return x.Recipient
+	}
+	return ""
+}
+
+func (x *Request) GetQuestion() isRequest_Question {
+	if x != nil {
+		return x.Question
+	}
+	return nil
+}
+
+func (x *Request) GetRecordsAfter() uint64 {
+	if x != nil {
+		if x, ok := x.Question.(*Request_RecordsAfter); ok {
+			return x.RecordsAfter
+		}
+	}
+	return 0
+}
+
+func (x *Request) GetFrameOf() string {
+	if x != nil {
+		if x, ok := x.Question.(*Request_FrameOf); ok {
+			return x.FrameOf
+		}
+	}
+	return ""
+}
+
+type isRequest_Question interface {
+	isRequest_Question()
+}
+
+type Request_RecordsAfter struct {
+	RecordsAfter uint64 `protobuf:"varint,4,opt,name=records_after,json=recordsAfter,proto3,oneof"` // the audit records that follow this number
+}
+
+type Request_FrameOf struct {
+	FrameOf string `protobuf:"bytes,5,opt,name=frame_of,json=frameOf,proto3,oneof"` // the next frame of this camera
+}
+
+func (*Request_RecordsAfter) isRequest_Question() {}
+
+func (*Request_FrameOf) isRequest_Question() {}
+
+// A SealedReply holds a Reply as an age file.
+type SealedReply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"` // the Request's
+	Ciphertext    []byte                 `protobuf:"bytes,2,opt,name=ciphertext,proto3" json:"ciphertext,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SealedReply) Reset() {
+	*x = SealedReply{}
+	mi := &file_fleet_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SealedReply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SealedReply) ProtoMessage() {}
+
+func (x *SealedReply) ProtoReflect() protoreflect.Message {
+	mi := &file_fleet_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SealedReply.ProtoReflect.Descriptor instead.
+func (*SealedReply) Descriptor() ([]byte, []int) {
+	return file_fleet_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *SealedReply) GetId() []byte {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *SealedReply) GetCiphertext() []byte {
+	if x != nil {
+		return x.Ciphertext
+	}
+	return nil
+}
+
+// A Reply has an error, or the fields of its question.
+type Reply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Error         string                 `protobuf:"bytes,1,opt,name=error,proto3" json:"error,omitempty"`
+	Records       [][]byte               `protobuf:"bytes,2,rep,name=records,proto3" json:"records,omitempty"`                          // the first of them, as JSON lines
+	LastRecord    uint64                 `protobuf:"varint,3,opt,name=last_record,json=lastRecord,proto3" json:"last_record,omitempty"` // the number of the door's newest
+	Cameras       []string               `protobuf:"bytes,4,rep,name=cameras,proto3" json:"cameras,omitempty"`
+	Jpeg          []byte                 `protobuf:"bytes,5,opt,name=jpeg,proto3" json:"jpeg,omitempty"`
+	View          []byte                 `protobuf:"bytes,6,opt,name=view,proto3" json:"view,omitempty"` // the frame's size and faces, and the camera's zone, as JSON
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reply) Reset() {
+	*x = Reply{}
+	mi := &file_fleet_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reply) ProtoMessage() {}
+
+func (x *Reply) ProtoReflect() protoreflect.Message {
+	mi := &file_fleet_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reply.ProtoReflect.Descriptor instead.
+func (*Reply) Descriptor() ([]byte, []int) {
+	return file_fleet_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Reply) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
+func (x *Reply) GetRecords() [][]byte {
+	if x != nil {
+		return x.Records
+	}
+	return nil
+}
+
+func (x *Reply) GetLastRecord() uint64 {
+	if x != nil {
+		return x.LastRecord
+	}
+	return 0
+}
+
+func (x *Reply) GetCameras() []string {
+	if x != nil {
+		return x.Cameras
+	}
+	return nil
+}
+
+func (x *Reply) GetJpeg() []byte {
+	if x != nil {
+		return x.Jpeg
+	}
+	return nil
+}
+
+func (x *Reply) GetView() []byte {
+	if x != nil {
+		return x.View
+	}
+	return nil
+}
+
 var File_fleet_proto protoreflect.FileDescriptor
 
 const file_fleet_proto_rawDesc = "" +
@@ -241,7 +485,28 @@ const file_fleet_proto_rawDesc = "" +
 	"\x06issued\x18\x02 \x01(\x03R\x06issued\x12\x16\n" +
 	"\x06people\x18\x03 \x03(\fR\x06people\x12 \n" +
 	"\vfingerprint\x18\x04 \x01(\fR\vfingerprint\x12\x14\n" +
-	"\x05parts\x18\x05 \x03(\fR\x05partsB\x1fZ\x1dfacegate/daemon/fleet/fleetpbb\x06proto3"
+	"\x05parts\x18\x05 \x03(\fR\x05parts\"\x9b\x01\n" +
+	"\aRequest\x12\x12\n" +
+	"\x04door\x18\x01 \x01(\tR\x04door\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\fR\x02id\x12\x1c\n" +
+	"\trecipient\x18\x03 \x01(\tR\trecipient\x12%\n" +
+	"\rrecords_after\x18\x04 \x01(\x04H\x00R\frecordsAfter\x12\x1b\n" +
+	"\bframe_of\x18\x05 \x01(\tH\x00R\aframeOfB\n" +
+	"\n" +
+	"\bquestion\"=\n" +
+	"\vSealedReply\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\fR\x02id\x12\x1e\n" +
+	"\n" +
+	"ciphertext\x18\x02 \x01(\fR\n" +
+	"ciphertext\"\x9a\x01\n" +
+	"\x05Reply\x12\x14\n" +
+	"\x05error\x18\x01 \x01(\tR\x05error\x12\x18\n" +
+	"\arecords\x18\x02 \x03(\fR\arecords\x12\x1f\n" +
+	"\vlast_record\x18\x03 \x01(\x04R\n" +
+	"lastRecord\x12\x18\n" +
+	"\acameras\x18\x04 \x03(\tR\acameras\x12\x12\n" +
+	"\x04jpeg\x18\x05 \x01(\fR\x04jpeg\x12\x12\n" +
+	"\x04view\x18\x06 \x01(\fR\x04viewB\x1fZ\x1dfacegate/daemon/fleet/fleetpbb\x06proto3"
 
 var (
 	file_fleet_proto_rawDescOnce sync.Once
@@ -255,11 +520,14 @@ func file_fleet_proto_rawDescGZIP() []byte {
 	return file_fleet_proto_rawDescData
 }
 
-var file_fleet_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_fleet_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_fleet_proto_goTypes = []any{
 	(*Envelope)(nil),     // 0: facegate.fleet.Envelope
 	(*EnvelopeBody)(nil), // 1: facegate.fleet.EnvelopeBody
 	(*AccessList)(nil),   // 2: facegate.fleet.AccessList
+	(*Request)(nil),      // 3: facegate.fleet.Request
+	(*SealedReply)(nil),  // 4: facegate.fleet.SealedReply
+	(*Reply)(nil),        // 5: facegate.fleet.Reply
 }
 var file_fleet_proto_depIdxs = []int32{
 	0, // [0:0] is the sub-list for method output_type
@@ -274,13 +542,17 @@ func file_fleet_proto_init() {
 	if File_fleet_proto != nil {
 		return
 	}
+	file_fleet_proto_msgTypes[3].OneofWrappers = []any{
+		(*Request_RecordsAfter)(nil),
+		(*Request_FrameOf)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_fleet_proto_rawDesc), len(file_fleet_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -18,13 +18,13 @@ const eventsInATable = 50
 
 // Options are the command's flags.
 type Options struct {
-	Config, Dir                  string
-	Since, Until, Person, Camera string
-	Type                         *string
-	Granted, Refused             bool
-	Limit                        *uint
-	JSON, CSV                    bool
-	Snapshot, Erase              string
+	Config, Dir                        string
+	Since, Until, Person, Door, Camera string
+	Type                               *string
+	Granted, Refused                   bool
+	Limit                              *uint
+	JSON, CSV, Attendance              bool
+	Snapshot, Erase                    string
 }
 
 // Run writes the records that the options select.
@@ -50,6 +50,10 @@ func Run(o Options, stdout, stderr io.Writer) error {
 		return report.JSON(stdout, o.Dir, filter)
 	case o.CSV:
 		return report.CSV(stdout, o.Dir, filter)
+	case o.Attendance && (o.Refused || o.Limit != nil):
+		return errors.New("--attendance is of all grants in a period, and takes neither --refused nor --limit")
+	case o.Attendance:
+		return report.Attendance(stdout, o.Dir, filter, time.Local)
 	case o.Erase != "":
 		return o.erase(filter, stdout)
 	case o.Snapshot != "":
@@ -90,7 +94,7 @@ func (o Options) table(filter audit.Filter, stdout, stderr io.Writer) error {
 }
 
 func (o Options) filter() (filter audit.Filter, err error) {
-	filter = audit.Filter{Person: o.Person, Camera: o.Camera}
+	filter = audit.Filter{Person: o.Person, Door: o.Door, Camera: o.Camera}
 	if o.Type != nil {
 		filter.Type = *o.Type
 	}

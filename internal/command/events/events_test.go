@@ -43,6 +43,8 @@ func TestEventsCommand(t *testing.T) {
 		{"--dir audit --json --type unknown -n 2", `"stranger"`, 2},
 		{"--dir audit --snapshot stranger", ".jpg", 1},
 		{"--dir audit --since yesterday", "error: --since", 1},
+		{"--dir audit --door back", "DOOR", 1},
+		{"--dir audit --attendance --since 90m", ",Zoë,p,", 2},
 		{"--dir audit --erase zoë --since 1h", "error: --erase works on the whole log", 1},
 		{"--dir audit --erase zoë", "out of 30 records", 1},
 		{"--dir audit --granted -n 1", "(erased)", 2},

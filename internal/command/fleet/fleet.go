@@ -33,7 +33,7 @@ type Login struct{ Broker, Username, PasswordFile string }
 func (p Publisher) load(flags config.Flags) (settings config.Config, dir string, err error) {
 	flags.File = p.Config
 	settings, err = flags.Load()
-	return settings, cmp.Or(p.Dir, filepath.Join(settings.DataDir, "publisher")), err
+	return settings, cmp.Or(p.Dir, fleet.PublisherDir(settings.DataDir)), err
 }
 
 func (l Login) connect(ctx context.Context, login broker.Config, dir string) (*fleet.Publisher, *broker.Client, error) {
@@ -89,7 +89,7 @@ func (p Publisher) Publish(ctx context.Context, login Login, options PublishOpti
 		return err
 	}
 	if options.Watch {
-		publisher.Serve(ctx, store, options.Refresh)
+		publisher.Serve(ctx, store, options.Refresh, nil)
 		return nil
 	}
 	if err := awaitBroker(ctx, client); err != nil {
