@@ -11,14 +11,20 @@ import (
 )
 
 type peopleCmd struct {
-	Add     peopleAddCmd     `cmd:"" help:"Enrol somebody from photos, a video or the door's camera."`
-	List    peopleListCmd    `cmd:"" help:"List everybody."`
-	Rename  peopleRenameCmd  `cmd:"" help:"Change somebody's name. Their id stays."`
-	Rules   peopleRulesCmd   `cmd:"" help:"Change somebody's dates, hours or doors. An empty value lifts that limit."`
-	Disable peopleDisableCmd `cmd:"" help:"Refuse somebody, but keep their photos."`
-	Enable  peopleEnableCmd  `cmd:"" help:"Undo disable."`
-	Remove  peopleRemoveCmd  `cmd:"" help:"Erase somebody's photos, templates and snapshots."`
-	Confirm peopleConfirmCmd `cmd:"" help:"Use photos in somebody's folder that are held back."`
+	Add      peopleAddCmd      `cmd:"" help:"Enrol somebody from photos, a video or the door's camera."`
+	List     peopleListCmd     `cmd:"" help:"List everybody."`
+	Rename   peopleRenameCmd   `cmd:"" help:"Change somebody's name. Their id stays."`
+	Rules    peopleRulesCmd    `cmd:"" help:"Change somebody's dates, hours, doors or groups. An empty value lifts that limit."`
+	Disable  peopleDisableCmd  `cmd:"" help:"Refuse somebody, but keep their photos."`
+	Enable   peopleEnableCmd   `cmd:"" help:"Undo disable."`
+	Remove   peopleRemoveCmd   `cmd:"" help:"Erase somebody's photos, templates and snapshots."`
+	Confirm  peopleConfirmCmd  `cmd:"" help:"Use photos in somebody's folder that are held back."`
+	PIN      peoplePINCmd      `cmd:"" name:"pin" help:"Set somebody's PIN, from the terminal or standard input."`
+	Why      peopleWhyCmd      `cmd:"" help:"Say whether somebody may pass a door at a time, and why."`
+	Import   peopleImportCmd   `cmd:"" help:"Add and change people to match a staff list."`
+	Export   peopleExportCmd   `cmd:"" help:"Write everybody as a staff list."`
+	Groups   peopleGroupsCmd   `cmd:"" help:"List, set and remove the groups that give doors and hours to many."`
+	Holidays peopleHolidaysCmd `cmd:"" help:"List, add and remove the site's holidays."`
 }
 
 type peoplePlace struct {
@@ -48,10 +54,11 @@ func (p onePerson) change(ctx context.Context, change people.Change) error {
 }
 
 type ruleFlags struct {
-	From  *string  `placeholder:"DATE" help:"First day or moment: 2027-03-01, or '2027-03-01 18:00'."`
-	Until *string  `placeholder:"DATE" help:"Last day or moment."`
-	Hours []string `sep:"none" placeholder:"SPAN" help:"Weekly hours, such as 'mon-fri 08:00-18:00'. Repeat it for more."`
-	Doors []string `sep:"none" placeholder:"ID" name:"door" help:"A door that they may pass. Repeat it for more."`
+	From   *string  `placeholder:"DATE" help:"First day or moment: 2027-03-01, or '2027-03-01 18:00'."`
+	Until  *string  `placeholder:"DATE" help:"Last day or moment."`
+	Hours  []string `sep:"none" placeholder:"SPAN" help:"Weekly hours, such as 'mon-fri 08:00-18:00'. Repeat it for more."`
+	Doors  []string `sep:"none" placeholder:"ID" name:"door" help:"A door that they may pass. Repeat it for more."`
+	Groups []string `sep:"none" placeholder:"NAME" name:"group" help:"A group that they are in. Repeat it for more."`
 }
 
 func (f ruleFlags) change() people.RulesChange {
@@ -61,7 +68,8 @@ func (f ruleFlags) change() people.RulesChange {
 		}
 		return new(slices.DeleteFunc(values, func(value string) bool { return value == "" }))
 	}
-	return people.RulesChange{ValidFrom: f.From, ValidUntil: f.Until, Hours: list(f.Hours), Doors: list(f.Doors)}
+	return people.RulesChange{ValidFrom: f.From, ValidUntil: f.Until, Hours: list(f.Hours), Doors: list(f.Doors),
+		Groups: list(f.Groups)}
 }
 
 type peopleAddCmd struct {
@@ -72,6 +80,7 @@ type peopleAddCmd struct {
 	Camera     bool     `help:"Take pictures with the door's camera. These match best."`
 	CameraName string   `placeholder:"NAME" help:"Take them with this camera instead of the first."`
 	More       bool     `help:"Add photos to somebody who is enrolled already."`
+	ID         string   `help:"Their id, such as a staff number. With it, they may share a name with another."`
 }
 
 func (c *peopleAddCmd) Run(ctx context.Context) error {
@@ -81,6 +90,7 @@ func (c *peopleAddCmd) Run(ctx context.Context) error {
 		FromCamera: c.Camera || c.CameraName != "",
 		Camera:     c.CameraName,
 		More:       c.More,
+		ID:         c.ID,
 	}
 	c.change().Apply(&addition.Rules)
 	return c.with(ctx, func(client *command.Client) error { return client.Add(ctx, addition) })
@@ -112,7 +122,7 @@ type peopleRulesCmd struct {
 func (c *peopleRulesCmd) Run(ctx context.Context) error {
 	rules := c.Rules.change()
 	if rules == (people.RulesChange{}) {
-		return errors.New("give --from, --until, --hours or --door")
+		return errors.New("give --from, --until, --hours, --door or --group")
 	}
 	return c.change(ctx, people.Change{Rules: &rules})
 }
@@ -136,6 +146,15 @@ type peopleConfirmCmd struct {
 
 func (c *peopleConfirmCmd) Run(ctx context.Context) error {
 	return c.with(ctx, func(client *command.Client) error { return client.Confirm(ctx, c.Person, c.Files) })
+}
+
+type peoplePINCmd struct {
+	onePerson
+	Remove bool `help:"Take their PIN away."`
+}
+
+func (c *peoplePINCmd) Run(ctx context.Context) error {
+	return c.with(ctx, func(client *command.Client) error { return client.SetPIN(ctx, c.Person, c.Remove) })
 }
 
 type peopleRemoveCmd struct {

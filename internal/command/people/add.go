@@ -24,6 +24,7 @@ import (
 // An Addition says whom to enrol, and from what.
 type Addition struct {
 	Name       string
+	ID         string   // empty for a new one
 	Paths      []string // photos, videos, and folders of them
 	FromCamera bool
 	Camera     string // empty: the first
@@ -48,7 +49,7 @@ func (c *Client) Add(ctx context.Context, a Addition) error {
 	}
 	var result people.Enrolment
 	err = c.confirming(func(ask, confirm bool) (err error) {
-		result, err = store(people.Upload{Pictures: pictures, Ask: ask, Confirm: confirm})
+		result, err = store(people.Upload{Pictures: pictures, ID: a.ID, Ask: ask, Confirm: confirm})
 		return err
 	})
 	if err != nil {
@@ -74,13 +75,13 @@ type storeFunc func(people.Upload) (people.Enrolment, error)
 func (c *Client) destination(ctx context.Context, a Addition) (storeFunc, error) {
 	person, err := c.find(ctx, a.Name)
 	switch {
-	case a.More && !a.Rules.Equal(access.Rules{}):
+	case a.More && (a.ID != "" || !a.Rules.Equal(access.Rules{})):
 		return nil, errors.New("--more only adds photos; `facegate people rules` changes access")
 	case a.More:
 		return func(u people.Upload) (people.Enrolment, error) { return c.service.AddPhotos(ctx, person.ID, u) }, err
-	case err == nil:
+	case err == nil && a.ID == "" && !c.confirmed:
 		return nil, fmt.Errorf("%q is enrolled already: "+
-			"give --more to add photos of the same person, or choose another name", a.Name)
+			"give --more to add photos of the same person, or --confirm for another of that name", a.Name)
 	}
 	_, err = gallery.CleanName(a.Name)
 	return func(u people.Upload) (people.Enrolment, error) { return c.service.Add(ctx, a.Name, a.Rules, u) },

@@ -70,6 +70,7 @@ func accessOf(person people.Person) string {
 	if person.Rules.Disabled {
 		limits = append(limits, "disabled")
 	}
+	add("in ", strings.Join(person.Rules.Groups, ", "))
 	add("from ", person.Rules.ValidFrom)
 	add("until ", person.Rules.ValidUntil)
 	add("", strings.Join(person.Rules.Hours, " and "))

@@ -19,6 +19,7 @@ import (
 	"facegate/daemon/audit"
 	"facegate/daemon/config"
 	"facegate/daemon/web"
+	"facegate/daemon/web/login"
 	"facegate/internal/enrol"
 	"facegate/internal/people"
 	"facegate/internal/people/access"
@@ -45,7 +46,7 @@ type Client struct {
 	out       io.Writer
 	config    config.Config
 	service   service
-	store     *enrol.Store  // nil where a daemon has it
+	store     *enrol.Store  // nil until this process needs one
 	answers   *bufio.Reader // nil where there is nobody to ask
 	confirmed bool
 }
@@ -85,18 +86,25 @@ func open(ctx context.Context, place Place, out io.Writer) (*Client, error) {
 			return &Client{out: out, config: settings, service: socketClient{transport: daemon.Transport}}, err
 		}
 	}
-	store, err := enrol.Open(ctx, settings.Store())
-	if err != nil {
-		return nil, err
+	client := &Client{out: out, config: settings}
+	client.service, err = client.local(ctx)
+	return client, err
+}
+
+// local returns a service in this process. A running daemon follows what that changes, as any change to its files.
+func (c *Client) local(ctx context.Context) (_ *people.Service, err error) {
+	if c.store == nil {
+		if c.store, err = enrol.Open(ctx, c.config.Store()); err != nil {
+			return nil, ExplainPermission(err)
+		}
 	}
-	local := people.New(people.Config{
-		Store:     store,
-		Door:      settings.Door,
-		DataDir:   settings.DataDir,
-		AuditDir:  settings.Audit.Dir,
-		ModelsDir: settings.Models,
-	})
-	return &Client{out: out, config: settings, service: local, store: store}, nil
+	return people.New(people.Config{
+		Store:     c.store,
+		Door:      c.config.Door,
+		DataDir:   c.config.DataDir,
+		AuditDir:  c.config.Audit.Dir,
+		ModelsDir: c.config.Models,
+	}), nil
 }
 
 // load also reports whether the place is the one that a daemon with these settings would use.
@@ -162,6 +170,26 @@ func (c *Client) Change(ctx context.Context, who string, change people.Change) e
 	}
 	_, err = fmt.Fprintf(c.out, "%s: %s\n", person.Name, accessOf(person))
 	return err
+}
+
+// SetPIN asks for somebody's new PIN, or removes it.
+func (c *Client) SetPIN(ctx context.Context, who string, remove bool) error {
+	person, err := c.find(ctx, who)
+	if err != nil {
+		return err
+	}
+	digits := ""
+	if !remove {
+		typed, err := login.Ask(ctx, os.Stdin, os.Stderr)
+		if digits = strings.TrimSpace(typed); err != nil || digits == "" {
+			return cmp.Or(err, errors.New("no PIN was given; --remove takes one away"))
+		}
+	}
+	if _, err := c.service.Change(ctx, person.ID, people.Change{PIN: &digits}); err != nil {
+		return err
+	}
+	c.say("%s %s.", person.Name, map[bool]string{true: "has no PIN", false: "has a new PIN"}[remove])
+	return nil
 }
 
 // Confirm puts to use photos in somebody's folder that are held back.

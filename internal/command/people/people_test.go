@@ -169,3 +169,24 @@ func TestRootLeavesEverythingToTheServiceUser(t *testing.T) {
 		return nil
 	})
 }
+
+func TestASiteFromAStaffList(t *testing.T) {
+	s := newShell(t, "door: front")
+	s.write("ann.jpg", string(check.Value(os.ReadFile(fixture.Resident.Photo(t)))))
+	list := s.write("staff.csv",
+		"ID;Name;Photo;Groups;Valid until\n007;Ann;ann.jpg;Staff;31.03.2099\n8;Bob;;;3/4/2030\n")
+	s.people("front: mon-fri", "groups", "set", "Staff", "--door", "front", "--hours", "mon-fri 08:00-18:00")
+	s.people("closed on holidays", "groups", "set", "staff", "--more", "--door=all", "--hours=sat", "--holidays=closed")
+	s.refused("needs doors", "groups", "set", "Staff", "--hours", "daily")
+	s.people("2027-12-25", "holidays", "--add", "2027-12-25")
+	s.refused(`line 3: valid_until: "3/4/2030" is ambiguous`, "import", list)
+	s.people("Staff (members: 1)", "groups")
+	s.people("Ann may pass", "why", "Ann", "--door", "lab", "--at", "2027-12-18 10:00")
+	s.people("closed on this holiday", "why", "007", "--at", "2027-12-25 10:00")
+	s.people("", "export", "staff.xlsx")
+	s.people("Unchanged: 1.", "import", "staff.xlsx")
+
+	s.refused("4 to 12 digits", "pin", "Ann")
+	s.people("for Ann.", "add", "Ann", "--id", "9", fixture.Stranger.Photo(t))
+	s.refused("give the id", "disable", "Ann")
+}

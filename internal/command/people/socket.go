@@ -69,6 +69,9 @@ func (c socketClient) upload(
 ) (answer people.Enrolment, err error) {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
+	if upload.ID != "" {
+		fields["id"] = upload.ID
+	}
 	if upload.Ask {
 		fields["ask"] = "true"
 	}

@@ -13,6 +13,7 @@ const originsFile = ".imported"
 
 // An Origin is the file that a photo was imported from.
 type Origin struct {
+	Name     string `json:"name"`
 	Size     int64  `json:"size"`
 	Modified int64  `json:"modified"` // Unix nanoseconds; 0 where unknown
 	SHA256   string `json:"sha256"`
