@@ -8,6 +8,8 @@ import (
 	"image/jpeg"
 	"math"
 	"os"
+	"os/exec"
+	"runtime"
 	"sync"
 	"testing"
 
@@ -110,6 +112,20 @@ func TestFingerprint(t *testing.T) {
 	const want = "f78264090e70b396d28da9c5b6bab34067195d6e4b259f74e4d6ee3745a255c0"
 	if got := fmt.Sprintf("%x", check.Value(Load(modelFile(t))).Fingerprint()); got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestFingerprintWithFewerInstructionSets(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("make test-neon covers both kinds of arm64")
+	}
+	modelFile(t)
+	for _, feature := range []string{"avx512dq", "avx2"} {
+		test := exec.Command(os.Args[0], "-test.run=^TestFingerprint$")
+		test.Env = append(os.Environ(), "GODEBUG=cpu."+feature+"=off")
+		if output, err := test.CombinedOutput(); err != nil {
+			t.Errorf("without %s: %v\n%s", feature, err, output)
+		}
 	}
 }
 

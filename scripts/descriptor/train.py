@@ -17,7 +17,7 @@ HELD_OUT = 256
 
 
 class Pool:
-    """Recent faces with the teacher's descriptors. The teacher is ten times as costly, so each is used several times."""
+    """Recent faces with the teacher's descriptors. Each is used several times, as the teacher is costly."""
 
     def __init__(self, capacity: int, device: str) -> None:
         self.faces = torch.empty(capacity, 1, faces.SIDE, faces.SIDE, dtype=torch.uint8, device=device)
