@@ -2,15 +2,15 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
+// hasSIMD is false where there is only SSE2. The assembly reads this and hasVNNI.
 var hasSIMD = cpu.X86.HasAVX2 && cpu.X86.HasFMA
 
-// hasVNNI is read by the assembly.
 var hasVNNI = hasSIMD && cpu.X86.HasAVX512VNNI && cpu.X86.HasAVX512DQ
 
 func name() string {
 	switch {
 	case !hasSIMD:
-		return "plain Go"
+		return "SSE2"
 	case hasVNNI:
 		return "AVX-512 VNNI"
 	}

@@ -2,16 +2,18 @@ package kernel
 
 import "testing"
 
-func TestWithoutAVX512(t *testing.T) {
-	if !hasVNNI {
-		t.Skip("this processor has no AVX-512 VNNI, so the other tests cover AVX2")
-	}
-	hasVNNI = false
-	t.Cleanup(func() { hasVNNI = true })
-	for name, test := range map[string]func(*testing.T){
-		"Dots": TestDots, "Convolve": TestConvolve, "Pointwise": TestPointwise,
-		"BytePointwise": TestBytePointwise, "Depthwise": TestDepthwise, "MaxPool": TestMaxPool,
-	} {
-		t.Run(name, test)
+func TestWithFewerInstructionSets(t *testing.T) {
+	defer func(simd, vnni bool) { hasSIMD, hasVNNI = simd, vnni }(hasSIMD, hasVNNI)
+	for _, feature := range []*bool{&hasVNNI, &hasSIMD} {
+		if !*feature {
+			continue // the run before has covered what is left
+		}
+		*feature = false
+		for name, test := range map[string]func(*testing.T){
+			"Dots": TestDots, "Convolve": TestConvolve, "Pointwise": TestPointwise,
+			"BytePointwise": TestBytePointwise, "Depthwise": TestDepthwise, "MaxPool": TestMaxPool,
+		} {
+			t.Run(Name()+"/"+name, test)
+		}
 	}
 }

@@ -13,11 +13,7 @@ func dots(dst []int32, rows, v []int8) {
 }
 
 func convolve(dst []int16, rows *[3][]int16, start int, f *Filter, pairs int) {
-	if hasSIMD {
-		convolveSIMD(&dst[0], &rows[0][start], &rows[1][start], &rows[2][start], f, pairs)
-	} else {
-		convolvePlain(dst, rows, start, f, pairs)
-	}
+	convolveSIMD(&dst[0], &rows[0][start], &rows[1][start], &rows[2][start], f, pairs)
 }
 
 func correlate(dst []Vector, probe []int8, stack []Stacked, start int16, w *Window) {

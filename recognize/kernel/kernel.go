@@ -1,7 +1,8 @@
 // Package kernel holds the loops that detection and recognition spend their time in.
 //
 // Each has a plain Go twin, and assembly for AVX2 and NEON that gives the same bits. Most also use
-// AVX-512 VNNI or NEON's dot product. The exported functions check the bounds that the assembly relies on.
+// AVX-512 VNNI or NEON's dot product. The networks' layers also have SSE2.
+// The exported functions check the bounds that the assembly relies on.
 package kernel
 
 // Lanes is how many pictures or channels the kernels work on side by side.

@@ -135,6 +135,29 @@ wideTest:
 	VPADDD        bottom, top, top \
 	VEXTRACTI64X4 $1, top, high
 
+#define ADD_QUARTER(offset, sum) MOVOU offset(DX), X5; PMADDWL X4, X5; PADDL X5, sum
+
+#define ADD_NARROW_ROW(inputs, label) \
+	XORQ   AX, AX             \
+label:                        \
+	MOVL   (inputs)(AX*4), X4 \
+	PSHUFD $0, X4, X4         \
+	ADD_QUARTER(0, X0); ADD_QUARTER(16, X1); ADD_QUARTER(32, X2); ADD_QUARTER(48, X3) \
+	ADDQ   $64, DX            \
+	INCQ   AX                 \
+	CMPQ   AX, CX             \
+	JLT    label              \
+	ADDQ   R8, inputs
+
+#define STORE_HALF(low, high, offset) \
+	PSRAL    X14, low         \
+	PSRAL    X14, high        \
+	PACKSSLW high, low        \
+	MOVOU    offset(DI), high \
+	PADDSW   high, low        \
+	PMAXSW   X13, low         \
+	MOVOU    low, offset(DI)
+
 // func convolveSIMD(dst, top, middle, bottom *int16, f *Filter, pairs int)
 TEXT ·convolveSIMD(SB), NOSPLIT, $0-48
 	MOVQ    dst+0(FP), DI
@@ -146,6 +169,8 @@ TEXT ·convolveSIMD(SB), NOSPLIT, $0-48
 	MOVQ    Filter_SrcPixel(BX), R8
 	ADDQ    R8, R8
 	LEAQ    (R8)(R8*2), R9
+	CMPB    ·hasSIMD(SB), $0
+	JEQ     sse2
 	CMPB    ·hasVNNI(SB), $0
 	JNE     vnni
 	VMOVDQU Filter_Bias(BX), Y0
@@ -215,6 +240,29 @@ vnniPair:
 	JOIN_ROWS(Z4, Z5, Z10, Y5)
 	JOIN_ROWS(Z6, Z7, Z11, Y7)
 	JMP  store
+
+sse2:
+	MOVQ Filter_Shift(BX), X14
+	MOVQ Filter_DstPixel(BX), R13
+	PXOR X13, X13
+	MOVQ $const_convPixels, R9
+
+narrowPixel:
+	MOVOU Filter_Bias(BX), X0
+	MOVOU (Filter_Bias+16)(BX), X1
+	MOVOU (Filter_Bias+32)(BX), X2
+	MOVOU (Filter_Bias+48)(BX), X3
+	MOVQ  Filter_Weights(BX), DX
+	MOVQ  pairs+40(FP), CX
+	ADD_NARROW_ROW(SI, topPair)
+	ADD_NARROW_ROW(R10, middlePair)
+	ADD_NARROW_ROW(R12, bottomPair)
+	STORE_HALF(X0, X1, 0)
+	STORE_HALF(X2, X3, 16)
+	LEAQ  (DI)(R13*2), DI
+	DECQ  R9
+	JNZ   narrowPixel
+	RET
 
 #define ADD_SHIFT(n, sum) \
 	VMOVDQU    (32*n)(BX), Y9 \

@@ -17,8 +17,8 @@ func (a *Activation) check(weights, inputs int) {
 // TilePixels is how many pixels a Pointwise computes at once.
 const TilePixels = 10
 
-// A Pointwise is a 1x1 convolution in floating point. The assembly fuses each multiplication
-// with its addition and plain Go need not, so the two agree only to within rounding.
+// A Pointwise is a 1x1 convolution in floating point. Some processors fuse each multiplication
+// with its addition, so results agree only to within rounding.
 type Pointwise struct {
 	Activation
 	Weights  [][Lanes]float32

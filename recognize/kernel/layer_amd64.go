@@ -9,7 +9,7 @@ func pointwise(dst, src, skip []float32, f *Pointwise) {
 	case hasSIMD:
 		pointwiseAVX2(&dst[0], &src[0], unsafe.SliceData(skip), f)
 	default:
-		pointwisePlain(dst, src, skip, f)
+		pointwiseSSE2(&dst[0], &src[0], unsafe.SliceData(skip), f)
 	}
 }
 
@@ -50,7 +50,7 @@ func bytePointwise(dst, src, skip []float32, f *BytePointwise) {
 	case hasSIMD:
 		bytePointwiseAVX2(&dst[0], &src[0], unsafe.SliceData(skip), f)
 	default:
-		bytePointwisePlain(dst, src, skip, f)
+		bytePointwiseSSE2(&dst[0], &src[0], unsafe.SliceData(skip), f)
 	}
 }
 
@@ -61,7 +61,7 @@ func depthwise(dst []float32, rows *[3][]float32, f *Depthwise, pixels int) {
 	case hasSIMD:
 		depthwiseAVX2(&dst[0], rows, f, pixels)
 	default:
-		depthwisePlain(dst, rows, f, pixels)
+		depthwiseSSE2(&dst[0], rows, f, pixels)
 	}
 }
 
@@ -72,7 +72,7 @@ func maxPool(dst, upper, lower []float32, channels int) {
 	case hasSIMD:
 		maxPoolAVX2(&dst[0], &upper[0], &lower[0], len(dst), channels)
 	default:
-		maxPoolPlain(dst, upper, lower, channels)
+		maxPoolSSE2(&dst[0], &upper[0], &lower[0], len(dst), channels)
 	}
 }
 
@@ -99,3 +99,15 @@ func depthwiseAVX512(dst *float32, rows *[3][]float32, f *Depthwise, pixels int)
 
 //go:noescape
 func maxPoolAVX512(dst, upper, lower *float32, length, channels int)
+
+//go:noescape
+func pointwiseSSE2(dst, src, skip *float32, f *Pointwise)
+
+//go:noescape
+func bytePointwiseSSE2(dst, src, skip *float32, f *BytePointwise)
+
+//go:noescape
+func depthwiseSSE2(dst *float32, rows *[3][]float32, f *Depthwise, pixels int)
+
+//go:noescape
+func maxPoolSSE2(dst, upper, lower *float32, length, channels int)

@@ -1,4 +1,4 @@
-// The layer kernels, written once for both vector widths. The file that includes this defines
+// The layer kernels, written once for all three vector widths. The file that includes this defines
 // V0 to V12, their WIDTH in bytes, the functions' names, and the macros that differ.
 
 // GROUP points at the weights for the channel at a byte offset, given the size of a group's weights.
@@ -15,7 +15,7 @@
 #define EACH_OF_TEN(do) do(V0); do(V1); do(V2); do(V3); do(V4); do(V5); do(V6); do(V7); do(V8); do(V9)
 #define COPY_BIAS(v) VMOVAPS V10, v
 #define RECTIFY_TILE(v) RECTIFY(v, V10, V11)
-#define ADD_SKIP(v) VADDPS (AX), v, v; ADDQ R13, AX
+#define ADD_SKIP(v) ADD((AX), v, v); ADDQ R13, AX
 #define STORE_PIXEL(v) VMOVUPS v, (AX); ADDQ R13, AX
 
 #define ADD_TO_FIVE(base, offset, a, b, c, d, e) \
@@ -83,20 +83,20 @@ store:
 	VZEROUPPER
 	RET
 
-// The frame holds each pixel's step and centre, and then each pixel's levels, plus 128.
+// The frame holds each pixel's step and centre, and then each pixel's levels.
 #define STEP(pixel) (8*pixel)(SP)
 #define CENTRE(pixel) (8*pixel+4)(SP)
 #define LEVELS_START 64
-#define LEVELS_PIXEL (const_MaxByteInputs+64)
+#define LEVELS_PIXEL (const_MaxByteInputs*LEVEL_SIZE+64)
 #define LEVELS(pixel, offset) (LEVELS_PIXEL*pixel+offset)(SI)
 
 #define BROADCAST_FLOAT(value, x, v) \
 	MOVL         $value, AX \
 	VMOVD        AX, x      \
-	VBROADCASTSS x, v
+	BROADCAST(x, v)
 
 // func bytePointwise(dst, src, skip *float32, f *BytePointwise)
-TEXT BYTE_POINTWISE(SB), 0, $4096-32
+TEXT BYTE_POINTWISE(SB), 0, $7680-32
 	MOVQ f+24(FP), BX
 	MOVQ src+8(FP), SI
 	MOVQ BytePointwise_inputs(BX), R10
@@ -114,23 +114,23 @@ pixel:
 
 range:
 	VMOVUPS (SI)(AX*1), V2
-	VMINPS  V2, V0, V0
-	VMAXPS  V2, V1, V1
+	MIN(V2, V0, V0)
+	MAX(V2, V1, V1)
 	ADDQ    $WIDTH, AX
 	CMPQ    AX, R10
 	JLT     range
 
-	ACROSS_LANES(VMINPS, V0, V2)
-	ACROSS_LANES(VMAXPS, V1, V3)
-	VADDPS V0, V1, V2
-	VMULPS V8, V2, V2
-	VSUBPS V2, V1, V1
-	VSUBPS V0, V2, V0
-	VMAXPS V0, V1, V1
-	VMAXPS V9, V1, V1
-	VDIVSS X1, X10, X3
-	VBROADCASTSS X3, V3
-	VMULSS BytePointwise_step(BX), X1, X1
+	ACROSS_LANES(MIN, V0, V2)
+	ACROSS_LANES(MAX, V1, V3)
+	ADD(V0, V1, V2)
+	MUL(V8, V2, V2)
+	SUB(V2, V1, V1)
+	SUB(V0, V2, V0)
+	MAX(V0, V1, V1)
+	MAX(V9, V1, V1)
+	DIVIDE_FIRST(X1, X10, X3)
+	BROADCAST(X3, V3)
+	MULTIPLY(BytePointwise_step(BX), V1, V1, V4)
 	VMOVSS X1, (SP)(CX*8)
 	VMOVSS X2, 4(SP)(CX*8)
 	IMUL3Q $LEVELS_PIXEL, CX, DI
@@ -139,10 +139,10 @@ range:
 
 level:
 	VMOVUPS (SI), V4
-	VSUBPS  V2, V4, V4
-	VMULPS  V3, V4, V4
+	SUB(V2, V4, V4)
+	MUL(V3, V4, V4)
 	STORE_LEVELS(V4, X4, V11, X5)
-	ADDQ    $(WIDTH/4), DI
+	ADDQ    $(WIDTH/4*LEVEL_SIZE), DI
 	ADDQ    $WIDTH, SI
 	CMPQ    SI, AX
 	JNE     level
@@ -173,8 +173,8 @@ inputs:
 	VCVTDQ2PS v, v                      \
 	MULTIPLY(STEP(pixel), v, v, V11)    \
 	MULTIPLY(CENTRE(pixel), V8, V11, V11) \
-	VADDPS    V9, V11, V11              \
-	VADDPS    V11, v, v                 \
+	ADD(V9, V11, V11)              \
+	ADD(V11, v, v)                 \
 	RECTIFY(v, V10, V11)
 
 // FINISH stores one vector of channels for the seven pixels, and moves on to the next vector.
@@ -204,8 +204,8 @@ label:                                 \
 	RET
 
 #define ADD_TAP(input, weight) \
-	VMULPS input, weight, V12 \
-	VADDPS V12, V11, V11
+	MUL(input, weight, V12) \
+	ADD(V12, V11, V11)
 
 #define ADD_ROW(row, left, middle, right) \
 	ADD_TAP((row), left)           \
@@ -279,9 +279,9 @@ pixel:
 
 channel:
 	VMOVUPS (SI), V0
-	VMAXPS  (SI)(BX*1), V0, V0
-	VMAXPS  (DX), V0, V0
-	VMAXPS  (DX)(BX*1), V0, V0
+	MAX((SI)(BX*1), V0, V0)
+	MAX((DX), V0, V0)
+	MAX((DX)(BX*1), V0, V0)
 	VMOVUPS V0, (DI)
 	ADDQ    $WIDTH, SI
 	ADDQ    $WIDTH, DX

@@ -1,5 +1,6 @@
 #include "go_asm.h"
 #include "textflag.h"
+#include "avx_amd64.h"
 
 #define POINTWISE ·pointwiseAVX2
 #define BYTE_POINTWISE ·bytePointwiseAVX2
@@ -30,10 +31,12 @@
 	VBLENDVPS v, spare, v, v
 
 #define ACROSS_LANES(op, v, spare) \
-	VPERM2F128 $1, v, v, spare; op spare, v, v \
-	VPERMILPS  $0x4e, v, spare; op spare, v, v \
-	VPERMILPS  $0xb1, v, spare; op spare, v, v
+	VPERM2F128 $1, v, v, spare; op(spare, v, v) \
+	VPERMILPS  $0x4e, v, spare; op(spare, v, v) \
+	VPERMILPS  $0xb1, v, spare; op(spare, v, v)
 
+// Levels are stored plus 128.
+#define LEVEL_SIZE 1
 #define PREPARE_LEVELS(x, v) BROADCAST_FLOAT(0x80808080, x, v)
 #define STORE_LEVELS(v, x, prepared, spare) \
 	VCVTPS2DQ    v, v           \

@@ -1,5 +1,6 @@
 #include "go_asm.h"
 #include "textflag.h"
+#include "avx_amd64.h"
 
 #define POINTWISE ·pointwiseAVX512
 #define BYTE_POINTWISE ·bytePointwiseAVX512
@@ -30,12 +31,13 @@
 	VMULPS   slope, v, K1, v
 
 #define ACROSS_LANES(op, v, spare) \
-	VSHUFF32X4 $0x4e, v, v, spare; op spare, v, v \
-	VSHUFF32X4 $0xb1, v, v, spare; op spare, v, v \
-	VPERMILPS  $0x4e, v, spare; op spare, v, v    \
-	VPERMILPS  $0xb1, v, spare; op spare, v, v
+	VSHUFF32X4 $0x4e, v, v, spare; op(spare, v, v) \
+	VSHUFF32X4 $0xb1, v, v, spare; op(spare, v, v) \
+	VPERMILPS  $0x4e, v, spare; op(spare, v, v)    \
+	VPERMILPS  $0xb1, v, spare; op(spare, v, v)
 
 // Adding 1.5 * 2^23 + 128 rounds a level, and leaves it plus 128 in the low byte.
+#define LEVEL_SIZE 1
 #define PREPARE_LEVELS(x, v) BROADCAST_FLOAT(0x4b400080, x, v)
 #define STORE_LEVELS(v, x, prepared, spare) \
 	VADDPS  prepared, v, v \
