@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"facegate/capture"
+	"facegate/daemon/fleet/console"
 	"facegate/daemon/health"
 	"facegate/internal/event"
 	"facegate/internal/people/access"
@@ -77,6 +78,10 @@ func (in *instance) reportOutputs(report *health.Report) {
 	case broker == nil && !in.outputs.lock.HasRelay():
 		report.Add(health.NoOutput)
 	case broker == nil:
+	case in.console != nil && *report.Broker:
+		report.Add(in.console.Problems()...)
+	case in.console != nil:
+		report.Add(console.BrokerDown)
 	case !*report.Broker:
 		report.Add(health.BrokerDown)
 	case broker.Problem() != nil:
@@ -137,9 +142,9 @@ func (in *instance) shareHealth(ctx context.Context, read func() health.Report) 
 
 // reportPeople asks the rules that a visit would meet, so that it cannot disagree with the door.
 func (in *instance) reportPeople(report *health.Report) {
-	people := in.gallery.Load().Model.People
+	people := in.people()
 	report.People = len(people)
-	if in.reportPeopleSource(report) {
+	if in.reportPeopleSource(report) || in.console != nil {
 		return
 	}
 	refusals := map[string]bool{}

@@ -11,6 +11,7 @@ import (
 	"facegate/capture"
 	"facegate/daemon/config"
 	"facegate/daemon/fleet"
+	"facegate/daemon/fleet/console"
 	"facegate/daemon/health"
 	"facegate/daemon/pipeline"
 	"facegate/daemon/web"
@@ -23,7 +24,8 @@ type instance struct {
 	*persistent
 	resources *resources
 	outputs   *outputs
-	follower  *fleet.Follower // nil outside a fleet
+	follower  *fleet.Follower  // nil outside a fleet
+	console   *console.Console // nil but on a fleet's publisher
 	gallery   atomic.Pointer[pipeline.Gallery]
 	cameras   []*camera
 
@@ -60,7 +62,7 @@ func (d *daemon) start(ctx context.Context, r *resources) error {
 	}
 	d.door.Configure(c.Visits)
 	d.instance.Store(in)
-	slog.Info("ready", "door", c.Door, "cameras", len(c.Cameras), "people", in.peopleCount())
+	slog.Info("ready", "door", c.Door, "cameras", len(c.Cameras), "people", len(in.people()))
 
 	if c.Recording() {
 		in.workers.Go(func() { in.ended <- in.runFile(ctx) })
@@ -90,6 +92,10 @@ func (in *instance) webDeps(report func() health.Report) web.Deps {
 		StateDir:  c.DataDir,
 		ModelsDir: c.Models,
 		Door:      c.Door,
+	}
+	if in.console != nil {
+		deps.Cameras = in.console
+		deps.Setup = nil
 	}
 	if in.outputs.lock.HasRelay() {
 		deps.OpenLock = in.outputs.lock.Open

@@ -42,10 +42,12 @@ type outputSettings struct {
 	lock       lock.Config
 	light      relay.Config
 	recording  bool
+	publisher  bool
 }
 
 func (d *daemon) openOutputs(c config.Config) error {
 	settings := outputSettings{broker: c.Broker, audit: c.Audit, lock: c.Lock, light: c.Light, recording: c.Recording()}
+	settings.publisher = c.Fleet.Publisher
 	settings.dispatcher = publish.Options{
 		Config: c.Events, Door: c.Door, Cameras: c.CameraNames(), HomeAssistant: c.HomeAssistant,
 	}
@@ -62,9 +64,13 @@ func (d *daemon) openOutputs(c config.Config) error {
 	if o.audit, err = openAudit(c); err != nil {
 		return err
 	}
+	door := c.Door
+	if c.Fleet.Publisher {
+		door = "" // it has no status topic, and publishes no events
+	}
 	if c.Broker.URL != "" {
 		// The connection outlives the signal to stop, to take the last events.
-		if o.broker, err = broker.Connect(context.Background(), c.Broker, c.Door); err != nil {
+		if o.broker, err = broker.Connect(context.Background(), c.Broker, door); err != nil {
 			return errors.Join(err, o.closeAudit())
 		}
 	}
@@ -72,7 +78,9 @@ func (d *daemon) openOutputs(c config.Config) error {
 	options.Version = d.Version
 	options.Stdout = d.Stdout
 	options.Audit = o.audit
-	options.Broker = o.broker
+	if door != "" {
+		options.Broker = o.broker
+	}
 	o.Dispatcher = publish.New(options)
 	o.startRelays()
 	d.outputs = o

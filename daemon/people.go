@@ -6,26 +6,37 @@ import (
 	"log/slog"
 
 	"facegate/daemon/fleet"
+	"facegate/daemon/fleet/console"
 	"facegate/daemon/pipeline"
 	"facegate/internal/people/access"
 	"facegate/models"
 )
 
-// openPeople sets the first gallery, and returns what keeps it up to date.
+// openPeople loads who is enrolled, and returns what keeps that up to date.
 func (in *instance) openPeople() (follow func(context.Context), err error) {
-	if store := in.resources.store; store != nil {
+	c, store := in.resources.config, in.resources.store
+	switch {
+	case c.Fleet.Publisher:
+		in.console, err = console.New(fleet.PublisherDir(c.DataDir), in.outputs.broker, in.outputs.audit)
+		return func(ctx context.Context) { in.console.Run(ctx, store) }, err
+	case store != nil:
 		in.useModel(store.Model())
 		return func(ctx context.Context) { store.Watch(ctx, in.useModel) }, nil
 	}
-	c := in.resources.config
 	if in.follower, err = fleet.NewFollower(c.Fleet, in.outputs.broker, c.Door, c.DataDir, in.useModel); err != nil {
 		return nil, err
 	}
+	console.Answer(in.follower, in.outputs.audit, in)
 	in.useModel(cmp.Or(in.follower.Model(), &models.Model{}))
 	return in.follower.Run, nil
 }
 
-func (in *instance) peopleCount() int { return len(in.gallery.Load().Model.People) }
+func (in *instance) people() []models.Person {
+	if in.console != nil {
+		return in.resources.store.People()
+	}
+	return in.gallery.Load().Model.People
+}
 
 // useModel makes the model's people the ones who are recognised from the next frame on.
 func (in *instance) useModel(model *models.Model) {

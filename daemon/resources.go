@@ -98,6 +98,9 @@ func (r *resources) openNetworks() (err error) {
 	if r.params.Verifier == nil {
 		r.problems = append(r.problems, health.VerifierMissing)
 	}
+	if r.config.Fleet.Publisher {
+		return nil
+	}
 	if r.config.Visits.Liveness == visit.LivenessOff {
 		r.problems = append(r.problems, health.LivenessOff)
 		return nil

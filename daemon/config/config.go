@@ -142,14 +142,19 @@ func (c Config) validateLines() error {
 }
 
 func (c Config) validateFleet() error {
-	if c.Fleet.Enabled() && c.Broker.URL == "" {
+	switch {
+	case c.Fleet.Enabled() && c.Broker.URL == "":
 		return errors.New("key_file: a fleet needs broker.url")
+	case c.Fleet.Publisher && c.Broker.URL == "":
+		return errors.New("publisher: a fleet needs broker.url")
+	case c.Fleet.Publisher && (len(c.Cameras) > 0 || c.Lock != lock.DefaultConfig() || c.Light.Enabled()):
+		return errors.New("publisher: it is no door, so leave out cameras, lock and light")
 	}
 	return c.Fleet.Validate()
 }
 
 func (c Config) validateCameras() error {
-	if len(c.Cameras) == 0 || len(c.Cameras) > maxCameras {
+	if len(c.Cameras) == 0 && !c.Fleet.Publisher || len(c.Cameras) > maxCameras {
 		return fmt.Errorf("cameras: list between 1 and %d", maxCameras)
 	}
 	for i, camera := range c.Cameras {

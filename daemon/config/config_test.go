@@ -163,9 +163,11 @@ func TestBadConfigs(t *testing.T) {
 		"lock: {gpio: 17, pulse: 1h}":                   "lock.pulse: must be between 100ms and 1m0s",
 		"lock: {exit_button: 27}":                       "lock.exit_button: needs a relay",
 		"lock: {gpio: 17}\nlight: {gpio: gpio17}":       "the line GPIO17 is given twice",
-		"gallery: ~/faces":                              `write "~/faces" in full`,
-		"liveness: required\nliveness: off":             "line 2: ",
-		"broker: {url: 'http://me:hunter2@host/'}":      "mqtt:// or mqtts://",
+		"fleet: {publisher: true}":                      "fleet.publisher: a fleet needs broker.url",
+		"fleet: {publisher: true}\nbroker: {url: 'mqtt://b.invalid'}\nlock: {gpio: 4}": "it is no door",
+		"gallery: ~/faces":                         `write "~/faces" in full`,
+		"liveness: required\nliveness: off":        "line 2: ",
+		"broker: {url: 'http://me:hunter2@host/'}": "mqtt:// or mqtts://",
 	} {
 		path := write(t, content)
 		_, err := config.Load(path)

@@ -106,6 +106,8 @@ metrics:
   listen: 127.0.0.1:8421
 
 fleet:
+  # Run as the fleet's console, with no camera: publish the gallery, and collect the doors' audit logs.
+  publisher: false
   # The key that `facegate fleet` makes for doors. With it, people come from the fleet and not from the gallery.
   key_file: ""
   # A door that has had no access list for this long lets nobody in.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"facegate/internal/yamlfile"
@@ -88,6 +89,7 @@ func (c *Config) override(f Flags) {
 	if f.Source == "" {
 		return
 	}
+	c.Fleet.Publisher = false
 	if len(c.Cameras) != 1 {
 		c.Cameras = Default().Cameras
 	}
@@ -104,6 +106,9 @@ func (c *Config) complete(f Flags) (err error) {
 			return fmt.Errorf("door: not set, and there is no host name: %w", err)
 		}
 	}
+	if c.Fleet.Publisher {
+		c.usePublisherDefaults()
+	}
 	if c.DataDir == "" {
 		c.DataDir = defaultDataDir(c.File)
 	}
@@ -115,6 +120,17 @@ func (c *Config) complete(f Flags) (err error) {
 	}
 	c.Model = cmp.Or(f.Model, c.Model)
 	return nil
+}
+
+// usePublisherDefaults replaces the settings that are still a door's defaults, as the sample config has them.
+func (c *Config) usePublisherDefaults() {
+	const allDoorsMB = 1024
+	if slices.Equal(c.Cameras, Default().Cameras) {
+		c.Cameras = nil
+	}
+	if c.Audit.MaxMB == Default().Audit.MaxMB {
+		c.Audit.MaxMB = allDoorsMB
+	}
 }
 
 // defaultDataDir is the service's folder for the service's config, and the user's own otherwise.
