@@ -87,7 +87,8 @@ func (s *Store) watchFiles(ctx context.Context) {
 			if files.isRelevant(event) {
 				reloadSoon()
 			}
-		case <-files.errors: // notifications were lost
+		case err := <-files.errors:
+			slog.Debug("notifications of changes were lost", "error", err)
 			reloadSoon()
 		case <-s.refresh:
 			s.reopenEngine()

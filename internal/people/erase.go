@@ -7,7 +7,6 @@ import (
 
 	"facegate/daemon/audit"
 	"facegate/daemon/fleet"
-	"facegate/internal/enrol"
 	"facegate/models"
 	"facegate/recognize"
 )
@@ -36,8 +35,8 @@ func (s *Service) Erase(ctx context.Context, id string, eraseName bool) (Erasure
 		done.Erased = append(done.Erased, count(len(entries), `"Not …" entry`, `"Not …" entries`)+" about them.")
 	}
 	err = errors.Join(err, entriesErr, fleet.EraseNames(ctx, s.publisherDir()))
+	err = errors.Join(err, s.erasePictures(ctx, person, &done))
 	if s.config.AuditDir != "" {
-		err = errors.Join(err, s.eraseSnapshots(ctx, person, &done))
 		err = errors.Join(err, s.eraseRecords(append(entries, id), eraseName, &done))
 	}
 	done.Kept = append(done.Kept,
@@ -77,26 +76,34 @@ func (s *Service) eraseLookAlikes(ctx context.Context, person models.Person) (id
 	return ids, err
 }
 
-// eraseSnapshots compares every snapshot with the person, as those of a visit that the door
+// erasePictures compares every visitor's picture with the person, as those of a visit that the door
 // did not recognise are filed as a stranger's.
-func (s *Service) eraseSnapshots(ctx context.Context, person models.Person, done *Erasure) error {
-	err := audit.Forget(s.config.AuditDir, person.ID)
+func (s *Service) erasePictures(ctx context.Context, person models.Person, done *Erasure) error {
 	reader := s.config.Store.NewReader()
 	defer reader.Close()
 	var readErr error
 	others := 0
-	matched, eraseErr := audit.EraseSnapshots(ctx, s.config.AuditDir, func(jpeg []byte) bool {
-		if readErr != nil {
-			return false
+	shows := func(jpeg []byte) bool {
+		var photo models.Photo
+		if readErr == nil && len(person.Photos) > 0 {
+			photo, readErr = reader.Read(jpeg)
 		}
-		var shows bool
-		shows, readErr = s.shows(reader, jpeg, person)
-		if !shows {
-			others++
+		if photo.Template != nil && s.config.Store.Compare(photo, person.Photos...).Verdict != recognize.Different {
+			return true
 		}
-		return shows
-	})
-	if err = errors.Join(err, readErr, eraseErr); err != nil {
+		others++
+		return false
+	}
+	if s.config.EraseRecent != nil {
+		s.config.EraseRecent(shows)
+	}
+	if s.config.AuditDir == "" {
+		return readErr
+	}
+	others = 0
+	forgetErr := audit.Forget(s.config.AuditDir, person.ID)
+	matched, err := audit.EraseSnapshots(ctx, s.config.AuditDir, shows)
+	if err := errors.Join(forgetErr, readErr, err); err != nil {
 		return err
 	}
 	text := "The snapshots filed under them"
@@ -108,14 +115,6 @@ func (s *Service) eraseSnapshots(ctx context.Context, person models.Person, done
 		done.Kept = append(done.Kept, count(others, "snapshot", "snapshots")+" in which they were not recognised.")
 	}
 	return nil
-}
-
-func (s *Service) shows(reader *enrol.Reader, jpeg []byte, person models.Person) (bool, error) {
-	if len(person.Photos) == 0 {
-		return false, nil
-	}
-	photo, err := reader.Read(jpeg)
-	return photo.Template != nil && s.config.Store.Compare(photo, person.Photos...).Verdict != recognize.Different, err
 }
 
 func (s *Service) eraseRecords(ids []string, eraseName bool, done *Erasure) error {

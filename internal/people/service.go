@@ -25,6 +25,9 @@ type Config struct {
 	DataDir   string
 	AuditDir  string // empty without an audit log
 	ModelsDir string // of the ONNX files; empty for the default folders
+	// EraseRecent, unless nil, drops those of the visitors' pictures in memory for which shows is true.
+	// shows is slow, and not for concurrent use.
+	EraseRecent func(shows func(jpeg []byte) bool)
 }
 
 // A Service is safe for concurrent use.

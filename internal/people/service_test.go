@@ -164,6 +164,8 @@ func TestErasureLeavesNoTrace(t *testing.T) {
 	record(visitOf(Person{ID: entry.ID, Name: entry.Name}), Picture{})
 	check.Value(s.Change(t.Context(), ann.ID, Change{Name: new("Annabel Lee")}))
 
+	recent := [][]byte{photo(t, 1, 6).Data, photo(t, 2, 6).Data}
+	s.config.EraseRecent = func(shows func([]byte) bool) { recent = slices.DeleteFunc(recent, shows) }
 	erasure := check.Value(s.Erase(t.Context(), ann.ID, true))
 	strangers := 0
 	check.OK(t, filepath.WalkDir(s.config.DataDir, func(path string, _ fs.DirEntry, err error) error {
@@ -178,7 +180,7 @@ func TestErasureLeavesNoTrace(t *testing.T) {
 		}
 		return err
 	}))
-	if strangers != 1 || !strings.HasPrefix(erasure.Kept[0], "1 snapshot ") {
+	if strangers != 1 || len(recent) != 1 || !strings.HasPrefix(erasure.Kept[0], "1 snapshot ") {
 		t.Errorf("%d snapshots of the stranger are left; %+v", strangers, erasure)
 	}
 }
