@@ -293,6 +293,10 @@ func TestGStreamerPipeline(t *testing.T) {
 		PasswordFile: writeFile(t, "password", still),
 		Timeout:      longTimeout,
 	}), red)
+	recording := "filesrc location=" + makeClip(t, "clip.avi", "-c:v", "mjpeg") + " ! avidemux ! jpegdec"
+	if got := whyDown(t, recording); !strings.Contains(got, "a recording, not a camera") {
+		t.Errorf("a recording in a pipeline: %s", got)
+	}
 }
 
 // whyDown returns the cause and the remedy of a source that must fail.

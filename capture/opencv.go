@@ -31,6 +31,9 @@ func openPipeline(description string) (feed, error) {
 	if !ok {
 		return nil, errors.New("cannot start the GStreamer pipeline")
 	}
+	if opened.Get(gocv.VideoCaptureFrameCount) > 1 {
+		return nil, fault.ErrRecording
+	}
 	return &opencvFeed{video: opened}, nil
 }
 

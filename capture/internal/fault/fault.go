@@ -9,6 +9,10 @@ type Fault struct{ Cause, Remedy string }
 // New returns a Fault as an error.
 func New(cause, remedy string) error { return Fault{Cause: cause, Remedy: remedy} }
 
+// ErrRecording refuses a recording in place of a camera. Played again and again, it would open the door each time.
+var ErrRecording = New("this is a recording, not a camera",
+	"set source to the camera's live stream; to examine a recording, give the path of its file")
+
 func (f Fault) Error() string { return f.Cause }
 
 // Of returns any error as a Fault, with the remedy of the one that it wraps, if any.

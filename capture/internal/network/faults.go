@@ -16,8 +16,6 @@ import (
 const checkNetwork = "check the camera's address, power and network"
 
 var (
-	errRecording = fault.New("this is a recording, not a camera",
-		"set source to the camera's live stream; to examine a recording, download it and give its path")
 	errPlaylist = fault.New("this is an HLS or DASH playlist, whose video is always seconds old",
 		"set source to the camera's RTSP, MJPEG or MP4 stream")
 	errNotVideo = fault.New("the address answers with a page or text, not with pictures",

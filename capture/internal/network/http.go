@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"facegate/capture/internal/delay"
+	"facegate/capture/internal/fault"
 	"facegate/capture/internal/mjpeg"
 	"facegate/internal/httplogin"
 )
@@ -99,13 +100,13 @@ func (h *httpCamera) dial(ctx context.Context) (connection, error) {
 	case !finite && (multipart || sniffed == "image/jpeg" && !strings.HasPrefix(declared, "image/")):
 		return h.openMJPEG(ctx, body, opening), nil
 	case response.ContentLength > mjpeg.MaxBytes:
-		return nil, errRecording
+		return nil, fault.ErrRecording
 	case slices.Contains([]string{"image/jpeg", "image/png", "image/bmp", "image/webp"}, sniffed), multipart:
 		return h.openSnapshots(ctx, body, requested)
 	case strings.HasPrefix(sniffed, "text/") && !strings.HasPrefix(declared, "video/"):
 		return nil, errNotVideo
 	case finite:
-		return nil, errRecording
+		return nil, fault.ErrRecording
 	}
 	return openVideoBody(ctx, body, slices.Clone(head), opening)
 }

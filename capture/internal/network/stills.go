@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"facegate/capture/internal/delay"
+	"facegate/capture/internal/fault"
 	"facegate/capture/internal/mjpeg"
 	"facegate/capture/internal/picture"
 )
@@ -90,7 +91,7 @@ func readSnapshot(body io.Reader) ([]byte, error) {
 			return first.Data, nil
 		}
 	}
-	return nil, errRecording
+	return nil, fault.ErrRecording
 }
 
 func (s *snapshots) start() delay.Start { return delay.Start{} }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"facegate/capture/internal/delay"
+	"facegate/capture/internal/fault"
 	"facegate/capture/internal/picture"
 	"facegate/internal/retry"
 )
@@ -200,7 +201,7 @@ func (s *Stream) currentFailed(err error) error {
 	}
 	// It ended before it had ever slowed to a camera's pace.
 	if ended(err) && !s.connected && s.current.estimate.Backlog && s.current.count > 5 {
-		return errRecording
+		return fault.ErrRecording
 	}
 	return explain(err)
 }

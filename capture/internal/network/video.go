@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"facegate/capture/internal/delay"
+	"facegate/capture/internal/fault"
 	"facegate/capture/internal/ffmpeg"
 	"facegate/capture/internal/picture"
 )
@@ -36,7 +37,7 @@ func openVideo(ctx context.Context, url, format, options string, pipe *os.File) 
 	c := &videoConnection{input: input, pipe: pipe}
 	if input.HasLength() {
 		c.close()
-		return nil, errRecording
+		return nil, fault.ErrRecording
 	}
 	// A server may start with the last key frame that it has, however old.
 	c.opening = delay.Start{WarmUp: encoderWarmUp, Settle: settleTime, HeldFrames: input.HeldFrames()}
