@@ -44,7 +44,7 @@ func TestErasingAPersonBesideARunningLog(t *testing.T) {
 	if others := check.Value(Read(log.Dir(), Filter{Person: people[2].Name})); len(others) != 200 {
 		t.Errorf("%d records of somebody else are left", len(others))
 	}
-	if got := forwardAll(t, log); len(got) != 601 {
+	if got := forwardAll(log); len(got) != 601 {
 		t.Errorf("forwarded %d", len(got))
 	}
 	if erased := check.Value(ErasePerson(filepath.Join(log.Dir(), "absent"), "Zoë")); erased != 0 {
@@ -102,7 +102,7 @@ func TestOldRecordsAndSnapshotsAreErased(t *testing.T) {
 
 	log = openIn(t, log.Dir())
 	fill(t, log, 1)
-	if got := forwardAll(t, log); len(got) != 1 || got[0] != 1001 {
+	if got := forwardAll(log); len(got) != 1 || got[0] != 1001 {
 		t.Errorf("after everything expired, forwarded %v", got)
 	}
 }

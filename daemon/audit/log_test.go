@@ -206,7 +206,7 @@ func TestAFullDiskLosesNothingOnceThereIsRoom(t *testing.T) {
 		}
 	}
 	expectRun(t, dir, 1, 3)
-	if got := forwardAll(t, log); len(got) != 5 {
+	if got := forwardAll(log); len(got) != 5 {
 		t.Errorf("forwarded %v", got)
 	}
 
@@ -215,7 +215,7 @@ func TestAFullDiskLosesNothingOnceThereIsRoom(t *testing.T) {
 	expectRun(t, dir, 1, 5)
 }
 
-func forwardAll(t *testing.T, log *Log) (numbers []uint64) {
+func forwardAll(log *Log) (numbers []uint64) {
 	for lines := check.Value(log.Unforwarded()); len(lines) > 0; lines = check.Value(log.Unforwarded()) {
 		for _, line := range lines {
 			numbers = append(numbers, check.Value(Decode(line.JSON)).Seq)
@@ -234,9 +234,9 @@ func TestForwardingResumesWhereItWasMarked(t *testing.T) {
 	check.OK(t, log.Close())
 
 	log = openIn(t, dir)
-	got := forwardAll(t, log)
+	got := forwardAll(log)
 	fill(t, log, 500)
-	got = append(got, forwardAll(t, log)...)
+	got = append(got, forwardAll(log)...)
 	if len(got) != 1490 {
 		t.Fatalf("forwarded %d records", len(got))
 	}
@@ -269,7 +269,7 @@ func TestADeliveryIsStoredAndForwardedOnceSettled(t *testing.T) {
 			t.Errorf("record %d is %s, want %s", i+1, got, want)
 		}
 	}
-	if got := forwardAll(t, openIn(t, log.Dir())); len(got) != 3 {
+	if got := forwardAll(openIn(t, log.Dir())); len(got) != 3 {
 		t.Errorf("after a restart, forwarded %v", got)
 	}
 }
@@ -289,7 +289,7 @@ func TestAStalledDiskBlocksNobodyAndLosesNothing(t *testing.T) {
 	for range 100 {
 		check.Value(log.Add(stranger(noon)))
 	}
-	if got := forwardAll(t, log); len(got) != 100 {
+	if got := forwardAll(log); len(got) != 100 {
 		t.Errorf("forwarded %d", len(got))
 	}
 	log.writing.began.Store(new(time.Now().Add(-2 * stallTimeout)))

@@ -35,14 +35,14 @@ func sampleList() accessList {
 var listFields = cmp.AllowUnexported(accessList{}, manifest{})
 
 // The key in testdata was made for this test, and guards nothing.
-func sampleKey(t testing.TB) (doorKey, []byte) {
+func sampleKey() (doorKey, []byte) {
 	key := check.Value(readDoorKey("testdata/door.key"))
 	envelope := check.Value(os.ReadFile("testdata/version1.list"))
 	return key, envelope
 }
 
 func TestAVersion1KeyAndListStillOpen(t *testing.T) {
-	key, envelope := sampleKey(t)
+	key, envelope := sampleKey()
 	got := check.Value(key.openList(envelope))
 	if diff := cmp.Diff(sampleList(), got, listFields); diff != "" {
 		t.Error(diff)
@@ -142,7 +142,7 @@ func TestKeyFiles(t *testing.T) {
 }
 
 func FuzzEnvelope(f *testing.F) {
-	key, envelope := sampleKey(f)
+	key, envelope := sampleKey()
 	f.Add(envelope)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if list, err := key.openList(data); err == nil && !cmp.Equal(list, sampleList(), listFields) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"facegate/daemon/broker"
 	"facegate/internal/people/access"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
@@ -65,6 +67,56 @@ func TestAListIsAcknowledgedOnlyOnceItIsStored(t *testing.T) {
 	door.start()
 	if door.refusal("p0") != "" || door.refusal("p1") != ReasonRevoked || len(door.Model().People) != 1 {
 		t.Errorf("after a restart: p0 %q, p1 %q", door.refusal("p0"), door.refusal("p1"))
+	}
+}
+
+// Lists are lost and replayed, the disk fails, and the door crashes before it has stored a list.
+func TestWhomADoorGrantsIsAllowedOrShownByTheStatus(t *testing.T) {
+	dir := t.TempDir()
+	check.Value(CreateKeys(t.Context(), dir))
+	ring := check.Value(readKeyring(dir))
+	config := Config{KeyFile: filepath.Join(dir, DoorKeyFile), MaxListAge: time.Hour}
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 2))
+		door := &testDoor{site: &site{t: t}, state: t.TempDir()}
+		start := func() { door.Follower = check.Value(NewFollower(config, &broker.Client{}, "d", door.state, nil)) }
+		start()
+		check.OK(t, os.Mkdir(string(door.cache), 0o700))
+		l := ledger{Revoked: map[string]revocation{}, Doors: map[string]Report{}}
+		model := modelOf(3, 0)
+		var lists [][]byte
+		var mend func()
+		for range 60 {
+			switch step := random.IntN(10); {
+			case step < 3:
+				model.People[random.IntN(3)].Rules.Disabled = random.IntN(2) == 0
+				l.issue(model, time.Now())
+				list := accessList{sequence: l.Sequence, issued: l.Issued, people: rulesOf(model)}
+				lists = append(lists, check.Value(ring.seal(kindList, list.encode())))
+			case step < 6 && len(lists) > 0:
+				_ = door.accept(lists[max(0, len(lists)-1-random.IntN(3))])
+			case step < 8:
+				_ = door.store()
+			case step == 8 && mend == nil:
+				mend = door.breakDisk()
+			case step == 8:
+				mend()
+				mend = nil
+			default:
+				if mend != nil { // a card that went read-only is writable again after a boot
+					mend()
+					mend = nil
+				}
+				start()
+			}
+			l.Doors["d"] = door.currentReport()
+			_, honoured := l.doorStatus("d", time.Now())
+			for _, person := range model.People {
+				if person.Rules.Disabled && door.refusal(person.ID) == "" && !slices.Contains(honoured, person.ID) {
+					t.Fatalf("seed %d: %s is let in, and the status does not say so", seed, person.ID)
+				}
+			}
+		}
 	}
 }
 

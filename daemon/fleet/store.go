@@ -64,19 +64,26 @@ func (f *Follower) keepStored(ctx context.Context) {
 		case <-again:
 		case <-ctx.Done(): // one last try
 		}
-		list := f.list.Load()
-		if !list.inForce() || list.copy.stored.Load() {
-			continue
-		}
-		if err := f.cache.saveList(list); err != nil {
-			f.storeProblem.set(fmt.Errorf("cannot store the access list: %w", err))
-			again = backoff.After()
-		} else {
-			list.copy.stored.Store(true)
-			f.storeProblem.set(nil)
+		if f.store() == nil {
 			backoff.Reset()
-			f.modelWanted.Send() // the disk may take a model that it refused before
+		} else {
+			again = backoff.After()
 		}
-		f.reportWanted.Send()
 	}
+}
+
+func (f *Follower) store() error {
+	list := f.list.Load()
+	if !list.inForce() || list.copy.stored.Load() {
+		return nil
+	}
+	defer f.reportWanted.Send()
+	if err := f.cache.saveList(list); err != nil {
+		f.storeProblem.set(fmt.Errorf("cannot store the access list: %w", err))
+		return err
+	}
+	list.copy.stored.Store(true)
+	f.storeProblem.set(nil)
+	f.modelWanted.Send() // the disk may take a model that it refused before
+	return nil
 }
