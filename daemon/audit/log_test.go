@@ -64,6 +64,9 @@ func expectRun(t *testing.T, dir string, first, last uint64) {
 func sizeOf(t *testing.T, dir string) (total int64) {
 	t.Helper()
 	check.OK(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if strings.Contains(path, indexFile) { // it is replaced in the background
+			return nil
+		}
 		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %s", path, info.Mode())
 		}

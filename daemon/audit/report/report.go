@@ -16,6 +16,7 @@ import (
 
 	"facegate/daemon/audit"
 	"facegate/internal/event"
+	"facegate/internal/spreadsheet"
 	"facegate/internal/terminal"
 )
 
@@ -153,3 +154,5 @@ func row(r audit.Record) []string {
 		text(r.ID()), r.Delivery.String(), opened, text(operator), text(details),
 	}
 }
+
+func forSpreadsheet(text string) string { return spreadsheet.Protect(terminal.Escape(text)) }
