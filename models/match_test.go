@@ -25,9 +25,9 @@ func noise(seed int) face.Crop {
 
 // populated has five photos of each person. The first few are distinct.
 func populated(people int) *Model {
-	var templates [8]recognize.Template
+	var templates [8]*recognize.Template
 	for i := range templates {
-		templates[i] = builtin.Params().Template(noise(i))
+		templates[i] = builtin.Params().Enrol(noise(i)).Template
 	}
 	model := &Model{Method: LSGM, Fingerprint: builtin.Fingerprint()}
 	for i := range people {
@@ -44,7 +44,7 @@ func populated(people int) *Model {
 func TestAGalleryKeepsTheModelsOrder(t *testing.T) {
 	model := populated(4)
 	model.People[1].Photos = nil
-	if got := model.Gallery().Match(noise(2)).Person; got != 2 {
+	if got := model.NewGallery(builtin.Params()).Match(noise(2)).Person; got != 2 {
 		t.Errorf("person 2 was taken for %d", got)
 	}
 }
@@ -57,7 +57,7 @@ func TestStaleTemplatesAreNeverScored(t *testing.T) {
 		if err := model.Check(); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
 		}
-		if got := model.Gallery().Match(noise(0)).Person; got != -1 {
+		if got := model.NewGallery(builtin.Params()).Match(noise(0)).Person; got != -1 {
 			t.Errorf("%v: person %d was matched", want, got)
 		}
 	}
@@ -81,7 +81,7 @@ func BenchmarkLoad(b *testing.B) {
 			b.ReportAllocs()
 			report := fixture.ReportCPU(b)
 			for b.Loop() {
-				check.Value(Load(path)).Gallery()
+				check.Value(Load(path)).NewGallery(builtin.Params())
 			}
 			report()
 			b.ReportMetric(float64(len(model.Encode()))/1e6, "MB/file")

@@ -57,8 +57,8 @@ func MeanEmbedding(embeddings ...Embedding) Embedding {
 	return NewEmbedding(&sum)
 }
 
-// meanDirection is the mean direction of one or more vectors.
-func meanDirection(count int, vector func(i int) []int8) []int8 {
+// MeanDirection is the mean direction of one or more vectors.
+func MeanDirection(count int, vector func(i int) []int8) []int8 {
 	if count == 1 {
 		return vector(0)
 	}
@@ -84,6 +84,11 @@ type table struct {
 func (t *table) add(v []int8) {
 	t.rows = append(t.rows, v...)
 	t.weights = append(t.weights, inverseLength(v))
+}
+
+func (t *table) clear() {
+	t.rows = t.rows[:0]
+	t.weights = t.weights[:0]
 }
 
 func (t *table) row(i int) []int8 {

@@ -17,6 +17,7 @@ type Evidence struct {
 	// EmbeddingNorm is the length of the descriptor's output, which falls with the picture's quality.
 	EmbeddingNorm float32
 	People        int
+	Verifier      *VerifierEvidence // nil without the verifier
 }
 
 // Support is how well one class explains a face.
@@ -54,20 +55,26 @@ func (w *workspace) candidates() []Candidate {
 		supports[class].Cosine = w.cosines[member]
 		supports[class].Mean = w.coherences[member]
 	}
-	commonness := commonness(&g.params.index().embeddings, w.embedding[:], &w.scratch)
+	var common float32
+	if !g.verified {
+		common = commonness(&g.params.index().embeddings, w.embedding[:], &w.scratch)
+	}
 	candidates := make([]Candidate, len(w.shortlist))
 	for class, member := range w.shortlist {
 		gains := w.blocks.gains[class][:]
 		e := Evidence{
 			Own: supports[class], Background: support(backgroundClass),
 			UpperGain: mean(gains[:upperBlocks]), LowerGain: mean(gains[upperBlocks:]),
-			Commonness:    [2]float32{commonness, g.members[member].commonness},
+			Commonness:    [2]float32{common, g.members[member].commonness},
 			EmbeddingNorm: w.embeddingNorm, People: len(g.members),
 		}
 		for other := range w.shortlist {
 			if other != class {
 				e.Rival = e.Rival.max(supports[other])
 			}
+		}
+		if g.verified {
+			e.Verifier = new(w.regions.evidence[class])
 		}
 		inputs := Inputs{Gradient: float64(e.Own.Gain), Descriptor: float64(e.Own.Cosine), LHML: lhml(gains)}
 		candidates[class] = Candidate{Person: g.members[member].person, Inputs: inputs, Evidence: e}

@@ -1,5 +1,7 @@
 package recognize
 
+import "facegate/recognize/region"
+
 // A Verdict says whether photos show one person.
 type Verdict int
 
@@ -23,12 +25,14 @@ type metric struct {
 	different, lookAlike, same float32
 }
 
-const descriptorLookAlike = 0.72
-
 var (
 	byDescriptor = metric{
 		embedding: func(p Photo) []int8 { return p.Template.Embedding()[:] },
-		different: 0.35, lookAlike: descriptorLookAlike, same: 0.82,
+		different: 0.35, lookAlike: 0.72, same: 0.82,
+	}
+	byVerifier = metric{
+		embedding: func(p Photo) []int8 { return p.Verifier.Region(region.Whole) },
+		different: 0.2, lookAlike: 0.4, same: 0.5,
 	}
 )
 
@@ -45,7 +49,7 @@ func (m *metric) likeness(cosine float32) Likeness {
 
 // mean is the mean direction of the embeddings of one or more photos.
 func (m *metric) mean(photos []Photo) []int8 {
-	return meanDirection(len(photos), func(i int) []int8 { return m.embedding(photos[i]) })
+	return MeanDirection(len(photos), func(i int) []int8 { return m.embedding(photos[i]) })
 }
 
 // Compare tells whether a photo shows the person of the other photos.
@@ -54,6 +58,9 @@ func (p *Params) Compare(photo Photo, others ...Photo) Likeness {
 		return Likeness{}
 	}
 	m := &byDescriptor
+	if photo.Verifier != nil && allVerified(others) {
+		m = &byVerifier
+	}
 	return m.likeness(cosine(m.embedding(photo), m.mean(others)))
 }
 
@@ -68,6 +75,9 @@ func (g *Gallery) Nearest(photo Photo) (person int, likeness Likeness) {
 }
 
 // metric is the best that the gallery and some photos allow, with each member's mean embedding.
-func (g *Gallery) metric(...Photo) (*metric, *table) {
+func (g *Gallery) metric(photos ...Photo) (*metric, *table) {
+	if g.verified && allVerified(photos) {
+		return &byVerifier, &g.regions[region.Whole]
+	}
 	return &byDescriptor, &g.embeddings
 }

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"facegate/internal/face"
-	"facegate/recognize/despeckle"
 	"facegate/recognize/gradient"
+	"facegate/recognize/region"
 )
 
 // A Match says whom a face resembles most.
@@ -41,12 +41,19 @@ type Stage struct {
 
 // Stages lists the inputs that the gallery's graphs fuse, and then their unboosted trees.
 func (g *Gallery) Stages() []Stage {
-	return []Stage{
-		{Name: "gradient blocks", Score: func(c Candidate) float64 { return c.Inputs.Gradient }},
-		{Name: "descriptor", Score: func(c Candidate) float64 { return c.Inputs.Descriptor }},
-		{Name: "LHML", Score: func(c Candidate) float64 { return c.Inputs.LHML }},
-		{Name: "unboosted trees", Score: func(c Candidate) float64 { return c.Inputs.Trees }},
+	stages := []Stage{{Name: "gradient blocks", Score: func(c Candidate) float64 { return c.Inputs.Gradient }}}
+	if g.verified {
+		for r, name := range region.Names {
+			cosine := func(c Candidate) float64 { return float64(c.Evidence.Verifier.Regions[r].Cosine) }
+			stages = append(stages, Stage{Name: name, Score: cosine})
+		}
+	} else {
+		cosine := func(c Candidate) float64 { return c.Inputs.Descriptor }
+		stages = append(stages, Stage{Name: "descriptor", Score: cosine})
 	}
+	return append(stages,
+		Stage{Name: "LHML", Score: func(c Candidate) float64 { return c.Inputs.LHML }},
+		Stage{Name: "unboosted trees", Score: func(c Candidate) float64 { return c.Inputs.Trees }})
 }
 
 // Clears reports whether the face is that of m.Person, at a threshold from Gallery.Threshold.
@@ -60,6 +67,8 @@ const (
 	// Only the people who lead by embedding or by mean map are coded.
 	shortlistByEmbedding, shortlistByMap = 2, 4
 	maxCandidates                        = shortlistByEmbedding + shortlistByMap
+	// The verifier takes one of the maps' places.
+	shortlistByVerifier = shortlistByEmbedding + 1
 
 	// Between these cosines the descriptor runs again on the mirrored face.
 	minDoubtfulCosine, maxDoubtfulCosine = 0.5, 0.8
@@ -82,6 +91,7 @@ type workspace struct {
 	probe               gradient.Probe
 	matches             gradient.Matches
 	blocks              blockCoder
+	regions             regionCoder
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -100,7 +110,8 @@ func (w *workspace) release() {
 
 func (w *workspace) match(g *Gallery, crop face.Crop) Match {
 	w.gallery = g
-	w.img = despeckle.Clean(crop)
+	crop = despeckled(crop)
+	w.img = crop.Image
 	w.pose = crop.Pose()
 	if len(g.members) == 0 {
 		w.embed()
@@ -110,18 +121,27 @@ func (w *workspace) match(g *Gallery, crop face.Crop) Match {
 		w.pose = g.framing.correct(w.pose)
 		w.compareAll()
 		w.realign()
-		w.embed()
-	} else {
-		w.embed()
-		if len(g.members) > largeGallery && w.embeddingNorm > reliableNorm {
-			w.compareNearest(w.cosines)
-		} else {
-			w.compareAll()
-		}
 	}
-	w.chooseShortlist()
+	w.embed()
+	cosines := w.cosines
+	byCosine := shortlistByEmbedding
+	if g.verified {
+		cosines = w.regions.describe(g, crop, w.pose)
+		byCosine = shortlistByVerifier
+	}
+	switch {
+	case crop.Assumed: // compared already
+	case len(g.members) > largeGallery && (g.verified || w.embeddingNorm > reliableNorm):
+		w.compareNearest(cosines)
+	default:
+		w.compareAll()
+	}
+	w.chooseShortlist(cosines, byCosine)
 	w.blocks.code(g, w.shortlist, &w.probe)
-	m := g.params.Scorer.Decide(w.candidates())
+	if g.verified {
+		w.regions.code(g, w.shortlist)
+	}
+	m := g.scorer().Decide(w.candidates())
 	m.Embedding = w.embedding
 	return m
 }
@@ -132,7 +152,7 @@ func (w *workspace) embed() {
 	w.embedding = NewEmbedding(&vector)
 	w.embeddingNorm = vector.Length()
 	w.cosines = g.embeddings.cosines(w.cosines, w.embedding[:])
-	if len(w.cosines) == 0 {
+	if len(w.cosines) == 0 || g.verified {
 		return
 	}
 	if best := slices.Max(w.cosines); best > minDoubtfulCosine && best < maxDoubtfulCosine {
@@ -141,10 +161,10 @@ func (w *workspace) embed() {
 	}
 }
 
-func (w *workspace) chooseShortlist() {
+func (w *workspace) chooseShortlist(cosines []float32, byCosine int) {
 	var best [maxCandidates]ranked
 	w.shortlist = w.shortlist[:0]
-	for _, r := range top(best[:shortlistByEmbedding], w.cosines) {
+	for _, r := range top(best[:byCosine], cosines) {
 		w.shortlist = append(w.shortlist, r.index)
 	}
 	for _, r := range top(best[:], w.coherences) {

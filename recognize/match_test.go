@@ -22,20 +22,20 @@ func found(img *image.Gray) face.Crop {
 	return face.Crop{Image: img, Landmarks: face.Whole(img).Landmarks}
 }
 
-func enrol(people, photos int) [][]recognize.Template {
+func enrol(people, photos int) [][]recognize.Photo {
 	rng := rand.New(rand.NewPCG(1, 1))
-	all := make([][]recognize.Template, people)
+	all := make([][]recognize.Photo, people)
 	for person := range all {
 		for range photos {
 			img := distort.Expose(texture.Face(uint64(person)), 1, 6, rng)
-			all[person] = append(all[person], builtin.Params().Template(found(img)))
+			all[person] = append(all[person], builtin.Params().Enrol(found(img)))
 		}
 	}
 	return all
 }
 
 func TestBadlyFramedSpoiledFacesAreRankedFirst(t *testing.T) {
-	gallery := recognize.NewGallery(builtin.Params(), enrol(20, 2))
+	gallery := builtin.Params().NewGallery(enrol(20, 2))
 	rng := rand.New(rand.NewPCG(2, 2))
 	for trial := range 60 {
 		img := texture.Face(uint64(trial % 20))
@@ -57,7 +57,7 @@ func TestBadlyFramedSpoiledFacesAreRankedFirst(t *testing.T) {
 }
 
 func TestLargeGalleryFindsFacesInEveryStack(t *testing.T) {
-	gallery := recognize.NewGallery(builtin.Params(), enrol(300, 1))
+	gallery := builtin.Params().NewGallery(enrol(300, 1))
 	for person := 11; person < 300; person += 16 {
 		match := gallery.Match(found(texture.Face(uint64(person))))
 		if e := match.Candidates[0].Evidence; match.Person != person || e.Own.Mean < 0.5 {
@@ -68,13 +68,13 @@ func TestLargeGalleryFindsFacesInEveryStack(t *testing.T) {
 
 func TestPeopleWithoutPhotosKeepTheirIndexAndNeverMatch(t *testing.T) {
 	crop := face.Whole(texture.Face(0))
-	for _, people := range [][][]recognize.Template{nil, {nil, nil}} {
-		gallery := recognize.NewGallery(builtin.Params(), people)
+	for _, people := range [][][]recognize.Photo{nil, {nil, nil}} {
+		gallery := builtin.Params().NewGallery(people)
 		if e := gallery.Explain(crop); e.Person != -1 || e.Clears(math.Inf(-1)) || e.Blocks != nil {
 			t.Errorf("an empty gallery gives %+v", e.Match)
 		}
 	}
-	e := recognize.NewGallery(builtin.Params(), [][]recognize.Template{nil, enrol(1, 1)[0]}).Explain(crop)
+	e := builtin.Params().NewGallery([][]recognize.Photo{nil, enrol(1, 1)[0]}).Explain(crop)
 	if e.Person != 1 || len(e.Blocks) != 42 || e.Blocks[20].Person != 1 {
 		t.Errorf("nearest is %d, with blocks %+v", e.Person, e.Blocks)
 	}
@@ -82,7 +82,7 @@ func TestPeopleWithoutPhotosKeepTheirIndexAndNeverMatch(t *testing.T) {
 
 func TestFeaturelessPicturesAndTwinsAreNotNamed(t *testing.T) {
 	people := enrol(3, 2)
-	gallery := recognize.NewGallery(builtin.Params(), append(people, people[0]))
+	gallery := builtin.Params().NewGallery(append(people, people[0]))
 	for name, img := range map[string]*image.Gray{
 		"black":          image.NewGray(image.Rect(0, 0, 84, 96)),
 		"one pixel":      image.NewGray(image.Rect(0, 0, 1, 1)),
@@ -98,7 +98,7 @@ func TestFeaturelessPicturesAndTwinsAreNotNamed(t *testing.T) {
 func TestMatchesDependOnNeitherOrderNorConcurrency(t *testing.T) {
 	people := enrol(9, 6)
 	galleries := []*recognize.Gallery{
-		recognize.NewGallery(builtin.Params(), people), recognize.NewGallery(builtin.Params(), people[:1]),
+		builtin.Params().NewGallery(people), builtin.Params().NewGallery(people[:1]),
 	}
 	match := func(i int) recognize.Match { return galleries[i%2].Match(face.Whole(texture.Face(uint64(i)))) }
 	var group sync.WaitGroup
@@ -116,8 +116,8 @@ func TestMatchesDependOnNeitherOrderNorConcurrency(t *testing.T) {
 func TestThresholdRisesWithPeopleAndRarity(t *testing.T) {
 	photos := enrol(1, 1)[0]
 	threshold := func(people int, falseAccept float64) float64 {
-		all := slices.Repeat([][]recognize.Template{photos}, people)
-		return recognize.NewGallery(builtin.Params(), all).Threshold(falseAccept)
+		all := slices.Repeat([][]recognize.Photo{photos}, people)
+		return builtin.Params().NewGallery(all).Threshold(falseAccept)
 	}
 	usual := threshold(50, 1e-3)
 	if threshold(1, 1e-3) != usual || threshold(500, 1e-3) < usual+math.Log(10)-1e-9 ||
@@ -131,11 +131,11 @@ func BenchmarkMatch(b *testing.B) {
 	photos := slices.Concat(enrol(7, 1)...)
 	for _, people := range []int{1, 50, 1000} {
 		b.Run(fmt.Sprint("people=", people), func(b *testing.B) {
-			all := make([][]recognize.Template, people)
+			all := make([][]recognize.Photo, people)
 			for i := range all {
 				all[i] = photos[i%3:][:5]
 			}
-			gallery := recognize.NewGallery(builtin.Params(), all)
+			gallery := builtin.Params().NewGallery(all)
 			crop := found(texture.Face(0))
 			b.ReportAllocs()
 			for b.Loop() {

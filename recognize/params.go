@@ -6,26 +6,25 @@ import (
 	"facegate/recognize/descriptor"
 	"facegate/recognize/gradient"
 	"facegate/recognize/kernel"
+	"facegate/recognize/region"
 )
 
 // Params are everything that is learned from other people's faces. Enrolment changes none of it.
 // They must not change once they are in use.
 type Params struct {
 	Net      *descriptor.Net
-	Verifier Verifier // nil if it is not installed
+	Verifier region.Net // nil if it is not installed
 	Fitted
 
 	once       sync.Once
 	background backgroundIndex
 }
 
-// A Verifier is the large network.
-type Verifier any
-
 // Fitted holds what package fit learns.
 type Fitted struct {
 	Background Background
-	Scorer     Scorer
+	// Scorer decides without the verifier, and VerifierScorer with it.
+	Scorer, VerifierScorer Scorer
 }
 
 // The Background is a set of average faces, each of several people who are not enrolled.
@@ -34,12 +33,17 @@ type Background struct {
 	Maps []gradient.Map
 	// Embeddings show how common an embedding is.
 	Embeddings []Embedding
+	// RegionMeans is the mean of each of the verifier's regions. Verifier templates depend on it.
+	RegionMeans region.Vectors
+	// Regions code what a region shares with many people: their age or sex, a mask, a poor camera.
+	Regions []VerifierTemplate
 }
 
 // A backgroundIndex is the Background, laid out for searching.
 type backgroundIndex struct {
 	stacks     []gradient.Stack
 	embeddings table
+	regions    [region.Count]table
 }
 
 func (p *Params) index() *backgroundIndex {
@@ -48,6 +52,11 @@ func (p *Params) index() *backgroundIndex {
 		p.background.stacks = stack(gradient.Far, len(maps), func(i int, dst *gradient.Map) { *dst = maps[i] })
 		for i := range p.Background.Embeddings {
 			p.background.embeddings.add(p.Background.Embeddings[i][:])
+		}
+		for i := range p.Background.Regions {
+			for r := range region.Count {
+				p.background.regions[r].add(p.Background.Regions[i].Region(r))
+			}
 		}
 	})
 	return &p.background

@@ -11,20 +11,20 @@ import (
 )
 
 // photosAt makes templates whose embeddings lie at the given angles, in degrees, in a plane of their own.
-func photosAt(plane int, angles ...float64) (photos []recognize.Template) {
+func photosAt(plane int, angles ...float64) (photos []recognize.Photo) {
 	for _, degrees := range angles {
 		var v descriptor.Vector
 		var t recognize.Template
 		sin, cos := math.Sincos(degrees * math.Pi / 180)
 		v[2*plane], v[2*plane+1] = float32(cos), float32(sin)
 		*t.Embedding() = recognize.NewEmbedding(&v)
-		photos = append(photos, t)
+		photos = append(photos, recognize.Photo{Template: &t})
 	}
 	return photos
 }
 
 func TestReview(t *testing.T) {
-	findings := recognize.NewGallery(builtin.Params(), [][]recognize.Template{
+	findings := builtin.Params().NewGallery([][]recognize.Photo{
 		photosAt(0, 0, 10), photosAt(0, 15), nil,
 		photosAt(1, 0), photosAt(1, 40),
 		photosAt(2, 0, 5), append(photosAt(3, 0, 5, 10), photosAt(2, 3)...),

@@ -2,12 +2,15 @@ package recognize
 
 import (
 	"image"
+	"math"
 	"unsafe"
 
 	"facegate/internal/face"
 	"facegate/recognize/descriptor"
 	"facegate/recognize/despeckle"
 	"facegate/recognize/gradient"
+	"facegate/recognize/region"
+	"facegate/recognize/verifier"
 )
 
 // TemplateSize is the length of a Template.
@@ -27,10 +30,34 @@ func (t *Template) Embedding() *Embedding {
 func (t *Template) framing() *framing { return (*framing)(unsafe.Pointer(&t[len(t)-len(framing{})])) }
 
 // VerifierTemplateSize is the length of a VerifierTemplate.
-const VerifierTemplateSize = 2048
+const VerifierTemplateSize = region.Count * (verifier.Size + 1)
 
-// A VerifierTemplate holds the verifier's embeddings of an enrolled photo.
+// A VerifierTemplate holds the direction of each region's embedding, less the background's mean, and then their norms.
 type VerifierTemplate [VerifierTemplateSize]byte
+
+const stepsPerNorm = 16
+
+// NewVerifierTemplate centres and quantises the regions' embeddings.
+func NewVerifierTemplate(v, mean *region.Vectors) (t VerifierTemplate) {
+	for r, centred := range v {
+		for i, m := range &mean[r] {
+			centred[i] -= m
+		}
+		step := quantise(t.Region(r), centred[:])
+		t[region.Count*verifier.Size+r] = uint8(min(stepsPerNorm*step/inverseLength(t.Region(r))+0.5, math.MaxUint8))
+	}
+	return t
+}
+
+// Region is one region's embedding. It shares the template's memory.
+func (t *VerifierTemplate) Region(r int) []int8 {
+	return (*[verifier.Size]int8)(unsafe.Pointer(&t[r*verifier.Size]))[:]
+}
+
+// norm falls when a region is covered, blurred or dark.
+func (t *VerifierTemplate) norm(r int) float32 {
+	return float32(t[region.Count*verifier.Size+r]) / stepsPerNorm
+}
 
 // A Photo is all that is kept of an enrolled photo.
 type Photo struct {
@@ -39,7 +66,29 @@ type Photo struct {
 }
 
 // Enrol describes a photo for enrolment.
-func (p *Params) Enrol(crop face.Crop) Photo { return Photo{Template: new(p.Template(crop))} }
+func (p *Params) Enrol(crop face.Crop) Photo {
+	photo := Photo{Template: new(p.Template(crop))}
+	if p.Verifier != nil {
+		crop = despeckled(crop)
+		var in verifier.Input
+		var v region.Vectors
+		region.Align(&in, crop.Image, crop.Color, photo.Template.framing().correct(crop.Pose()))
+		v.Add(p.Verifier, &in, 0.5)
+		region.Mirror(&in)
+		v.Add(p.Verifier, &in, 0.5)
+		photo.Verifier = new(NewVerifierTemplate(&v, &p.Background.RegionMeans))
+	}
+	return photo
+}
+
+// despeckled repairs a speckled crop, which then has no colour.
+func despeckled(crop face.Crop) face.Crop {
+	if clean := despeckle.Clean(crop); clean != crop.Image {
+		crop.Image = clean
+		crop.Color = nil
+	}
+	return crop
+}
 
 // Embed runs only the descriptor, which is enough to follow a face. The norm falls with the picture's quality.
 func (p *Params) Embed(crop face.Crop) (e Embedding, norm float32) {

@@ -12,6 +12,8 @@ import (
 	"facegate/internal/progress"
 	"facegate/internal/training/fit"
 	"facegate/models/builtin"
+	"facegate/recognize"
+	"facegate/recognize/region"
 )
 
 type fitCmd struct {
@@ -21,10 +23,20 @@ type fitCmd struct {
 	Out    string `required:"" placeholder:"FILE" help:"Where to write models/builtin/fitted.gob."`
 	Doors  int    `default:"1200" help:"How many doors to simulate."`
 	Seed   uint64 `default:"1" help:"Seeds the simulation."`
-	Models string `placeholder:"DIR" help:"The only folder in which to look for ONNX files."`
+	Reset  bool   `help:"Learn the whole background anew, which makes every model stale."`
+	Models string `placeholder:"DIR" help:"The folder of networks. If it has the verifier, its graphs are fitted."`
 }
 
 func (c *fitCmd) Run(ctx context.Context) error {
+	params, err := builtin.Open(c.Models)
+	if err != nil {
+		return err
+	}
+	if c.Reset {
+		params = &recognize.Params{Net: params.Net, Verifier: params.Verifier, Fitted: params.Fitted}
+		params.Background.Maps = nil
+		params.Background.RegionMeans = region.Vectors{}
+	}
 	people, err := c.people(ctx)
 	if err != nil {
 		return err
@@ -39,18 +51,16 @@ func (c *fitCmd) Run(ctx context.Context) error {
 	}
 	bar := progress.New("Simulating doors", c.Doors)
 	options.Done = func() { bar.Add(1) }
-	fitted, err := fit.Fit(ctx, builtin.Net(), people, options)
+	result, err := fit.Fit(ctx, params, people, options)
 	bar.Close()
 	if err != nil {
 		return err
 	}
-	err = privatefile.Stream(c.Out, func(w io.Writer) error { return builtin.WriteFitted(w, fitted) })
+	err = privatefile.Stream(c.Out, func(w io.Writer) error { return builtin.WriteFitted(w, result.Fitted) })
 	if err != nil {
 		return err
 	}
-	graphs := fitted.Scorer.Graphs
-	_, err = fmt.Printf("Wrote %s. Rounds: %d. Edges: %d, thickened to %d. Held-out loss: %.3f. Calibration: %+.2f.\n",
-		c.Out, graphs.Rounds, len(graphs.Trees.Edges), len(graphs.Edges), graphs.Loss, fitted.Scorer.Calibration)
+	_, err = fmt.Printf("Wrote %s.\n%s", c.Out, result.Summary)
 	return err
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"facegate/internal/explain/ink"
 	"facegate/recognize"
+	"facegate/recognize/region"
 )
 
 // The layout, in points from the bottom left.
@@ -90,10 +91,18 @@ func (p page) candidates(left vg.Length) {
 		p.box(ink.Faint, along(lowest), top-29, along(highest), top-21)
 		p.box(ink.Palette[rank], along(0), top-29, along(c.Score), top-21)
 		p.box(ink.Dark, along(0)-0.4, top-31, along(0)+0.4, top-19)
-		inputs := fmt.Sprintf("%d of %d blocks, mean gain %.2f, descriptor %.2f",
-			p.votes(c.Person), len(p.Blocks), c.Inputs.Gradient, c.Inputs.Descriptor)
+		inputs := fmt.Sprintf("%d of %d blocks, %s", p.votes(c.Person), len(p.Blocks), cosines(c))
 		p.FillText(detail, vg.Point{X: left + indent, Y: top - 43}, inputs)
 	}
+}
+
+func cosines(c recognize.Candidate) string {
+	v := c.Evidence.Verifier
+	if v == nil {
+		return fmt.Sprintf("mean gain %.2f, descriptor %.2f", c.Inputs.Gradient, c.Inputs.Descriptor)
+	}
+	return fmt.Sprintf("face %.2f, eyes %.2f, mouth %.2f",
+		v.Regions[region.Whole].Cosine, v.Regions[region.Eyes].Cosine, v.Regions[region.Mouth].Cosine)
 }
 
 func (p page) votes(person int) (votes int) {

@@ -6,12 +6,16 @@ import (
 	"bytes"
 	_ "embed"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"sync"
 
+	"facegate/models/pinned"
 	"facegate/recognize"
 	"facegate/recognize/descriptor"
+	"facegate/recognize/verifier"
 )
 
 var (
@@ -26,10 +30,30 @@ func Net() *descriptor.Net { return net() }
 
 // Open gives the parameters with the verifier from a folder of models, or from the default folders if that is empty.
 // Where the verifier is absent it gives Params.
-func Open(_ string) (*recognize.Params, error) { return Params(), nil }
+func Open(modelsDir string) (*recognize.Params, error) {
+	file, err := pinned.Read(modelsDir, pinned.MBF)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Params(), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The file is pinned, so every folder holds the same one.
+	verified.once.Do(func() {
+		var net *verifier.Net
+		net, verified.err = verifier.Load(file)
+		if verified.err == nil {
+			verified.params = &recognize.Params{Net: Net(), Verifier: net, Fitted: Params().Fitted}
+		}
+	})
+	return verified.params, verified.err
+}
 
-// VerifierFingerprint changes whenever stored verifier templates become stale.
-func VerifierFingerprint() string { return "none" }
+var verified struct {
+	once   sync.Once
+	params *recognize.Params
+	err    error
+}
 
 // Params are the built-in parameters, without the verifier.
 func Params() *recognize.Params { return params() }

@@ -15,6 +15,11 @@ import (
 //go:embed reference.bin
 var reference []byte
 
+// verifierReference is to verifier templates what reference is to templates.
+//
+//go:embed verifier-reference.bin
+var verifierReference []byte
+
 // The first release hashed its graphs too. Its features had this digest, and keep its fingerprint,
 // so that its models stay valid and its doors accept ours.
 const (
@@ -26,14 +31,24 @@ const (
 // the landmark regressor, or the background that frames cropped photos. The graphs are no part of it.
 func Fingerprint() string { return fingerprint() }
 
+// VerifierFingerprint changes whenever stored verifier templates become stale: with the verifier, its alignment,
+// its regions or their means. It does not depend on whether the verifier is installed.
+func VerifierFingerprint() string { return verifierFingerprint() }
+
 var fingerprint = sync.OnceValue(func() string {
-	hash := sha256.New()
-	hash.Write(reference)
-	for i := range Params().Background.Maps {
-		_ = binary.Write(hash, binary.LittleEndian, Params().Background.Maps[i][:]) // a hash takes every write
-	}
-	if digest := hex.EncodeToString(hash.Sum(nil)[:16]); digest != firstDigest {
-		return digest
+	if d := digest(reference, Params().Background.Maps); d != firstDigest {
+		return d
 	}
 	return firstFingerprint
 })
+
+var verifierFingerprint = sync.OnceValue(func() string {
+	return digest(verifierReference, &Params().Background.RegionMeans)
+})
+
+func digest(reference []byte, background any) string {
+	hash := sha256.New()
+	hash.Write(reference)
+	_ = binary.Write(hash, binary.LittleEndian, background) // fails only for types of no fixed size
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}

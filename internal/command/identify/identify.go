@@ -110,29 +110,22 @@ func (id *Identifier) Close() {
 	if id.detector != nil {
 		id.detector.Close()
 	}
-	if id.liveness != nil {
-		id.liveness.Close()
-	}
 }
 
 // File identifies the faces in one picture. A picture that cannot be read gives a result with an
 // Error. The returned error is for faults that would affect every further picture too.
 func (id *Identifier) File(path string) (Result, error) {
 	result := Result{File: path, Faces: []Face{}}
-	if id.detector == nil {
-		grey, err := picture.ReadGrey(path)
-		if err != nil {
-			return result.failed(err), nil
-		}
-		// Liveness is judged from a face's surroundings, which a crop lacks.
-		result.Faces = append(result.Faces, id.decide(detect.Cropped(grey)))
-		return result, nil
-	}
 	img, err := picture.Read(path)
 	if err != nil {
 		return result.failed(err), nil
 	}
 	defer opencv.Free(&img)
+	if id.detector == nil {
+		// Liveness is judged from a face's surroundings, which a crop lacks.
+		result.Faces = append(result.Faces, id.decide(detect.CroppedPhoto(img)))
+		return result, nil
+	}
 	faces, err := id.detector.Find(img)
 	if err != nil {
 		return result.failed(err), nil
@@ -167,9 +160,9 @@ func (id *Identifier) decide(found detect.Face) Face {
 	} else {
 		match := id.gallery.Match(found.Crop)
 		nearest, score = match.Person, match.Score
-		switch {
-		case found.Flaw != "":
-			answer.Reason = string(found.Flaw)
+		switch flaw := found.FlawFor(id.gallery.Verified()); {
+		case flaw != "":
+			answer.Reason = string(flaw)
 		case !match.Clears(id.threshold):
 			answer.Reason = event.ReasonNoMatch
 		default:
@@ -199,11 +192,5 @@ func (id *Identifier) checkLiveness(img gocv.Mat, box image.Rectangle) (verdict 
 			return "", err
 		}
 	}
-	switch live, checked := id.liveness.Check(img, box); {
-	case !checked:
-		return event.LivenessUnchecked, nil
-	case live > liveness.Threshold:
-		return event.LivenessLive, nil
-	}
-	return event.LivenessSpoof, nil
+	return id.liveness.Assess(img, box).String(), nil
 }

@@ -2,7 +2,9 @@ package fit
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/optimize"
 	"gonum.org/v1/gonum/stat"
@@ -10,15 +12,29 @@ import (
 	"facegate/recognize"
 )
 
-// calibrate reads the threshold off strangers' scores. It regresses an upper quantile of them on the
-// number of photos, and continues from there with an exponential tail.
-func calibrate(doors []door) (recognize.Calibration, error) {
+// calibrate scores the strangers, and sets the scorer's threshold above them by the design's margins.
+func (d design) calibrate(scorer *recognize.Scorer, doors []outcome) (err error) {
+	for _, door := range doors {
+		for _, t := range door.trials {
+			scorer.Decide(t.candidates)
+		}
+	}
+	scorer.Calibration, err = measure(doors)
+	scorer.Calibration.Base += d.margin
+	scorer.Calibration.SmallGallery = d.smallGalleryMargin
+	return err
+}
+
+// measure reads the threshold off strangers' scores, less the rise that the gallery's size explains. It regresses
+// an upper quantile of them on the number of photos, and continues from there with an exponential tail.
+func measure(doors []outcome) (recognize.Calibration, error) {
 	const share = 0.005 // of the strangers: those above the quantile
 	type stranger struct{ logPhotos, score float64 }
 	var strangers []stranger
 	for _, d := range doors {
+		rise := recognize.Calibration{}.Threshold(d.people, 1, recognize.DefaultFalseAccept)
 		for _, t := range d.trials {
-			s := stranger{logPhotos: math.Log(float64(d.photos)), score: t.candidates[0].Score}
+			s := stranger{logPhotos: math.Log(float64(d.photos)), score: t.candidates[0].Score - rise}
 			strangers = append(strangers, s)
 		}
 	}
@@ -47,4 +63,25 @@ func calibrate(doors []door) (recognize.Calibration, error) {
 	base := result.X[0] + tail*math.Log(share*recognize.Caution/recognize.DefaultFalseAccept)
 	// More photos must never lower the threshold below what was measured with few.
 	return recognize.Calibration{Base: base, PerPhotos: max(result.X[1], 0), Tail: tail}, nil
+}
+
+// summarise describes the graphs, and counts the strangers over the default threshold at each size of gallery.
+func summarise(scorer *recognize.Scorer, doors []outcome) string {
+	graphs := scorer.Graphs
+	text := fmt.Sprintf("Rounds: %d. Edges: %d, thickened to %d. Held-out loss: %.3f. Calibration: %+.2f.\n",
+		graphs.Rounds, len(graphs.Trees.Edges), len(graphs.Edges), graphs.Loss, scorer.Calibration)
+	seen, named := map[int]int{}, map[int]int{}
+	for _, d := range doors {
+		threshold := scorer.Calibration.Threshold(d.people, float64(d.photos), recognize.DefaultFalseAccept)
+		for _, t := range d.trials {
+			seen[d.people]++
+			if scorer.Decide(t.candidates).Clears(threshold) {
+				named[d.people]++
+			}
+		}
+	}
+	for _, people := range slices.Sorted(maps.Keys(seen)) {
+		text += fmt.Sprintf("Among %d people, %d of %d strangers are named.\n", people, named[people], seen[people])
+	}
+	return text
 }

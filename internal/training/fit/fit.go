@@ -15,8 +15,7 @@ import (
 
 	"facegate/internal/face"
 	"facegate/recognize"
-	"facegate/recognize/descriptor"
-	"facegate/recognize/graph"
+	"facegate/recognize/region"
 )
 
 // Options steer Fit.
@@ -30,75 +29,128 @@ type Options struct {
 
 const minRegulars, minSingles, minDoors = 8, 30, 12
 
-// pooling was chosen with the evaluation suites in view.
-var pooling = recognize.Pooling{
-	CosineFloor: 0.22, ReliableNorm: 1.05, FloorWidth: 0.08, MaxNorm: 1.6,
-	MinCommonness: 0.42, RootOffset: 0.002, BackgroundShare: 0.7,
-	RivalCosine:    recognize.RivalFloor{Base: 0.17, Small: 0.35},
-	RivalCoherence: recognize.RivalFloor{Base: 0.08, Small: 0.12},
+// calibrationSizes are the sizes of the galleries on which the threshold is measured, in turn.
+var calibrationSizes = []int{1, 50, 5, 50, 500, 50, maxPeople}
+
+// A Result is what Fit learned, and an account of it for a person to read.
+type Result struct {
+	Fitted  recognize.Fitted
+	Summary string
 }
 
 // Fit learns from people, each given as their photos. Those with one photo are the background and the strangers.
-func Fit(ctx context.Context, net *descriptor.Net, people [][]face.Crop, options Options) (recognize.Fitted, error) {
-	rng := rand.New(rand.NewPCG(options.Seed, 0))
-	params := &recognize.Params{Net: net}
-	params.Scorer.Pooling = pooling
-	described := inParallel(ctx, len(people), func(i int) (photos []photo) {
-		for _, crop := range people[i] {
-			photos = append(photos, photo{crop: crop, template: params.Template(crop)})
-		}
-		return photos
-	})
-	var regulars [][]photo
-	var singles []photo
-	for _, i := range rng.Perm(len(described)) {
-		if len(described[i]) > 1 {
-			regulars = append(regulars, described[i])
-		} else {
-			singles = append(singles, described[i]...)
-		}
+//
+// It replaces one of base's scorers: the VerifierScorer if base has a verifier, and else the Scorer. What templates
+// depend on, the background's maps and region means, is learned only if base lacks it.
+func Fit(ctx context.Context, base *recognize.Params, people [][]face.Crop, options Options) (Result, error) {
+	s := simulation{Options: options, rng: rand.New(rand.NewPCG(options.Seed, 0))}
+	if err := s.prepare(ctx, base, people); err != nil {
+		return Result{}, err
 	}
+	train, heldOut := s.trainingDoors(ctx)
+	strangers := s.calibrationDoors(ctx)
 	if err := ctx.Err(); err != nil {
-		return recognize.Fitted{}, err
+		return Result{}, err
 	}
-	if len(regulars) < minRegulars || len(singles) < minSingles || options.Doors < minDoors {
-		return recognize.Fitted{}, fmt.Errorf(
-			"fitting needs %d people with several photos, %d with one, and %d doors, but has %d, %d and %d",
-			minRegulars, minSingles, minDoors, len(regulars), len(singles), options.Doors)
+	fitted := base.Fitted
+	fitted.Background = s.params.Background
+	scorer := &fitted.Scorer
+	d := withoutVerifier
+	if base.Verifier != nil {
+		scorer = &fitted.VerifierScorer
+		d = withVerifier
 	}
-	// Faces that went into the averages would look too common, so they never come to a door.
-	strangers := singles[:len(singles)/3]
-	var background []recognize.Template
-	for _, photo := range singles[len(strangers):] {
-		background = append(background, photo.template)
+	*scorer = d.boost(train, heldOut)
+	if err := d.calibrate(scorer, strangers); err != nil {
+		return Result{}, err
 	}
-	tiles := inParallel(ctx, min(len(options.Tiles), 2*len(background)), func(i int) recognize.Template {
-		return params.Template(options.Tiles[i])
-	})
-	params.Background.Maps = averageMaps(background, rng)
-	params.Background.Embeddings = averageEmbeddings(append(background, tiles...), rng)
+	return Result{Fitted: fitted, Summary: summarise(scorer, strangers)}, nil
+}
 
-	simulate := func(count int, run func(*recognize.Params, *rand.Rand) door) []door {
-		seed := rng.Uint64()
-		return inParallel(ctx, count, func(i int) door {
-			defer options.Done()
-			return run(params, rand.New(rand.NewPCG(seed, uint64(i))))
-		})
+// A simulation is one run of Fit.
+type simulation struct {
+	Options
+	population
+	params *recognize.Params
+	rng    *rand.Rand
+}
+
+// prepare sorts the people into a population, and learns the background.
+func (s *simulation) prepare(ctx context.Context, base *recognize.Params, people [][]face.Crop) error {
+	params := &recognize.Params{Net: base.Net, Verifier: base.Verifier, Fitted: base.Fitted}
+	people = slices.DeleteFunc(slices.Clone(people), func(crops []face.Crop) bool { return len(crops) == 0 })
+	if params.Verifier != nil && params.Background.RegionMeans == (region.Vectors{}) {
+		params.Background.RegionMeans = regionMeans(ctx, params.Verifier, people)
 	}
-	r, s := len(regulars)/4, len(strangers)/4
-	sixth := options.Doors / 6
-	heldOut := simulate(sixth, population{regulars: regulars[:r], strangers: strangers[:s]}.trainingDoor)
-	train := simulate(options.Doors-2*sixth, population{regulars: regulars[r:], strangers: strangers[s:]}.trainingDoor)
+	regulars, singles := describe(ctx, params, people, s.rng)
 	if err := ctx.Err(); err != nil {
-		return recognize.Fitted{}, err
+		return err
 	}
-	params.Scorer = boost(samples(train), samples(heldOut))
-	strangersOnly := simulate(sixth, population{regulars: regulars, strangers: strangers}.calibrationDoor)
-	err := ctx.Err()
-	if err == nil {
-		params.Scorer.Calibration, err = calibrate(strangersOnly)
+	if len(regulars) < minRegulars || len(singles) < minSingles || s.Doors < minDoors {
+		return fmt.Errorf("fitting needs %d people with several photos, %d with one, and %d doors, "+
+			"but has %d, %d and %d", minRegulars, minSingles, minDoors, len(regulars), len(singles), s.Doors)
 	}
-	return params.Fitted, err
+	// Faces that went into the background would look too common, so they never come to a door.
+	s.population = population{regulars: regulars, strangers: singles[:len(singles)/4], others: singles[len(singles)/4:]}
+	// A background is indexed on first use, so the new one goes into new parameters. Doors need no scorer.
+	s.params = &recognize.Params{Net: params.Net, Verifier: params.Verifier}
+	s.params.Background = s.background(ctx, params)
+	return ctx.Err()
+}
+
+func (s *simulation) background(ctx context.Context, params *recognize.Params) recognize.Background {
+	background := params.Background
+	photos := templatesOf(s.others)
+	if len(background.Maps) == 0 {
+		background.Maps = averageMaps(photos, s.rng)
+	}
+	tiles := s.Tiles[:min(len(s.Tiles), len(photos))]
+	photos = append(photos, inParallel(ctx, len(tiles), func(i int) recognize.Photo {
+		return params.Enrol(tiles[i])
+	})...)
+	seed := s.rng.Uint64()
+	degraded := inParallel(ctx, len(s.others), func(i int) recognize.Photo {
+		rng := rand.New(rand.NewPCG(seed, uint64(i)))
+		shoot := randomCamera(rng).shoot
+		if chance(rng, 0.4) {
+			shoot = randomCamera(rng).shootBadly
+		}
+		return params.Enrol(shoot(s.others[i].crop, rng))
+	})
+	switch {
+	case ctx.Err() != nil:
+	case params.Verifier != nil:
+		background.Regions = averageRegions(append(photos, degraded...), s.rng)
+	default:
+		background.Embeddings = averageEmbeddings(photos, s.rng)
+	}
+	return background
+}
+
+// trainingDoors holds a quarter of the people out.
+func (s *simulation) trainingDoors(ctx context.Context) (train, heldOut []outcome) {
+	doors := func(count int, regulars [][]photo, strangers []photo) []outcome {
+		p := population{regulars: regulars, strangers: strangers, others: s.others}
+		return s.doors(ctx, count, func(_ int, rng *rand.Rand) outcome { return p.trainingDoor(s.params, rng) })
+	}
+	r, n := len(s.regulars)/4, len(s.strangers)/4
+	heldOut = doors(s.Doors/6, s.regulars[:r], s.strangers[:n])
+	train = doors(s.Doors-2*(s.Doors/6), s.regulars[r:], s.strangers[n:])
+	return train, heldOut
+}
+
+func (s *simulation) calibrationDoors(ctx context.Context) []outcome {
+	return s.doors(ctx, s.Doors/6, func(i int, rng *rand.Rand) outcome {
+		return s.calibrationDoor(s.params, calibrationSizes[i%len(calibrationSizes)], rng)
+	})
+}
+
+func (s *simulation) doors(ctx context.Context, count int, run func(i int, rng *rand.Rand) outcome) []outcome {
+	seed := s.rng.Uint64()
+	return inParallel(ctx, count, func(i int) outcome {
+		defer s.Done()
+		return run(i, rand.New(rand.NewPCG(seed, uint64(i))))
+	})
 }
 
 // inParallel collects the results of work, and leaves out the rest of it once ctx is done.
@@ -114,31 +166,4 @@ func inParallel[T any](ctx context.Context, n int, work func(i int) T) []T {
 	}
 	_ = group.Wait()
 	return results
-}
-
-func samples(doors []door) (all []graph.Sample) {
-	for _, d := range doors {
-		for _, t := range d.trials {
-			for _, c := range t.candidates {
-				sample := graph.Sample{X: pooling.Nodes(&c.Evidence), Positive: c.Person == t.person, Weight: t.weight}
-				if !sample.Positive { // a trial counts the same however many candidates it has
-					sample.Weight /= float64(len(t.candidates))
-				}
-				all = append(all, sample)
-			}
-		}
-	}
-	return all
-}
-
-func boost(train, heldOut []graph.Sample) recognize.Scorer {
-	scorer := recognize.Scorer{Pooling: pooling, Low: slices.Clone(train[0].X), High: slices.Clone(train[0].X)}
-	for _, sample := range train {
-		for n, v := range sample.X {
-			scorer.Low[n], scorer.High[n] = min(scorer.Low[n], v), max(scorer.High[n], v)
-		}
-	}
-	options := graph.Options{Groups: recognize.Projections, Rounds: 150, Patience: 15, Ridge: 0.02}
-	scorer.Graphs = graph.Boost(train, heldOut, options)
-	return scorer
 }

@@ -21,56 +21,74 @@ func chance(rng *rand.Rand, p float64) bool { return rng.Float64() < p }
 type camera struct {
 	blur, gain, noise float64
 	lampDegrees       float64
-	lampSeed          uint64
-	tight             bool // pictures are cut from brow to chin, and carry no landmarks
+	seed              uint64 // of the lamp's direction, and of the cover
+	// cover is what everybody wears, as in a clinic. It may be nil.
+	cover func(face.Crop, *rand.Rand) face.Crop
+	grey  bool
+	tight bool // pictures are cut from brow to chin, and carry no landmarks
 }
 
-var perfectCamera = camera{gain: 1}
+var perfectCamera = &camera{gain: 1}
 
-func randomCamera(rng *rand.Rand) camera {
-	c := camera{
-		gain: logBetween(rng, 0.25, 1.2), noise: between(rng, 0, 3), lampSeed: rng.Uint64(), tight: chance(rng, 0.4),
+func randomCamera(rng *rand.Rand) *camera {
+	c := &camera{
+		gain: logBetween(rng, 0.2, 1.2), noise: between(rng, 0, 3), seed: rng.Uint64(),
+		grey: chance(rng, 0.25), tight: chance(rng, 0.35),
 	}
 	if chance(rng, 0.4) {
-		c.blur = between(rng, 1.2, 2.6)
+		c.blur = between(rng, 1.2, 3)
 	}
 	if chance(rng, 0.6) {
 		c.lampDegrees = between(rng, 5, 50)
+	}
+	switch rng.IntN(20) {
+	case 0, 1:
+		c.cover = distort.Mask
+	case 2:
+		c.cover = distort.Sunglasses
 	}
 	return c
 }
 
 const tightWidth, tightHeight = 84, 96
 
-func (c camera) shoot(crop face.Crop, rng *rand.Rand) face.Crop {
+func (c *camera) shoot(crop face.Crop, rng *rand.Rand) face.Crop {
 	if c == perfectCamera {
 		return crop
 	}
+	if c.grey || c.tight {
+		crop.Color = nil
+	}
+	if c.cover != nil {
+		crop = c.cover(crop, rand.New(rand.NewPCG(c.seed, 1)))
+	}
+	shot := crop
 	if c.lampDegrees > 0 {
-		crop.Image = distort.Relight(crop, c.lampDegrees, 0.3, rand.New(rand.NewPCG(c.lampSeed, 0)))
+		shot.Image = distort.Relight(shot, c.lampDegrees, 0.3, rand.New(rand.NewPCG(c.seed, 0)))
 	}
 	if c.blur > 0 {
-		crop.Image = distort.Blur(crop.Image, c.blur*crop.Pose().Scale()/1.8)
+		shot.Image = distort.Blur(shot.Image, c.blur*crop.Pose().Scale()/1.8)
 	}
 	if c.tight {
 		img := image.NewGray(image.Rect(0, 0, tightWidth, tightHeight))
-		face.Sample(img, crop.Image, face.Tight(tightWidth, tightHeight).Then(crop.Pose()))
-		crop = face.Whole(img)
+		face.Sample(img, shot.Image, face.Tight(tightWidth, tightHeight).Then(crop.Pose()))
+		return face.Whole(distort.Expose(img, c.gain, c.noise, rng))
 	}
-	crop.Image = distort.Expose(crop.Image, c.gain, c.noise, rng)
-	return crop
+	return distort.Recolor(crop, distort.Expose(shot.Image, c.gain, c.noise, rng))
 }
 
 // shootBadly takes a face in harsh light or disguise, and perhaps badly framed or speckled.
-func (c camera) shootBadly(crop face.Crop, rng *rand.Rand) face.Crop {
-	harsh := chance(rng, 0.55)
-	if harsh {
-		crop.Image = distort.Relight(crop, between(rng, 30, 115), logBetween(rng, 0.02, 0.3), rng)
-		c.lampDegrees = 0
-		c.noise = logBetween(rng, 0.5, 4)
+func (c *camera) shootBadly(crop face.Crop, rng *rand.Rand) face.Crop {
+	harsh := chance(rng, 0.35)
+	speckled := chance(rng, 0.1)
+	if !harsh && !speckled || chance(rng, 0.15) {
+		crop = disguise(crop, rng)
 	}
-	if !harsh || chance(rng, 0.15) {
-		crop.Image = disguise(crop, rng)
+	if harsh {
+		crop = distort.Recolor(crop, distort.Relight(crop, between(rng, 30, 115), logBetween(rng, 0.02, 0.3), rng))
+		c = new(*c)
+		c.lampDegrees = 0
+		c.noise = logBetween(rng, 0.5, 3)
 	}
 	crop = c.shoot(crop, rng)
 	if crop.Assumed && chance(rng, 0.6) {
@@ -78,35 +96,50 @@ func (c camera) shootBadly(crop face.Crop, rng *rand.Rand) face.Crop {
 		turn := face.About(distort.Centre(crop.Image), scale, scale*logBetween(rng, 0.88, 1.12), 8*rng.NormFloat64())
 		crop.Image = distort.Warp(crop.Image, turn.Then(face.Shift(3*rng.NormFloat64(), 3*rng.NormFloat64())))
 	}
-	if chance(rng, 0.05) {
+	if speckled {
 		crop.Image = distort.Corrupt(crop.Image, between(rng, 0.1, 0.6), rng)
+		crop.Color = nil
 	}
 	return crop
 }
 
-// disguise covers the eyes, the mouth or some other part, or blurs the whole face.
-func disguise(crop face.Crop, rng *rand.Rand) *image.Gray {
-	x, y := between(rng, 5, 40), between(rng, 15, 45)
-	side := between(rng, 12, 26)
-	from, to := face.Point{X: x, Y: y}, face.Point{X: x + side, Y: y + side}
-	dark := between(rng, 0, 100)
-	light := between(rng, dark, 255)
-	switch rng.IntN(4) {
-	case 0:
-		from, to = face.Point{X: 8, Y: between(rng, 20, 24)}, face.Point{X: 56, Y: between(rng, 32, 37)}
-		dark, light = dark/4, light/4
-	case 1:
-		from, to = face.Point{X: 0, Y: between(rng, 40, 49)}, face.Point{X: 64, Y: 70}
-	case 2:
-		return distort.Blur(crop.Image, between(rng, 1, 2.5)*crop.Pose().Scale())
+// disguise covers the mouth, the eyes or some other part, or shows the face as small as a door accepts it.
+func disguise(crop face.Crop, rng *rand.Rand) face.Crop {
+	pose := crop.Pose()
+	cloth := func(from, to face.Point, light float64) face.Crop {
+		from, to = pose.Apply(from), pose.Apply(to)
+		area := image.Rect(int(from.X), int(from.Y), int(to.X), int(to.Y))
+		dark := between(rng, 0, 0.4*light)
+		crop.Image = distort.Cover(crop.Image, area, dark, between(rng, dark, light), rng)
+		crop.Color = nil
+		return crop
 	}
-	from, to = crop.Pose().Apply(from), crop.Pose().Apply(to)
-	return distort.Cover(crop.Image, image.Rect(int(from.X), int(from.Y), int(to.X), int(to.Y)), dark, light, rng)
+	switch rng.IntN(10) {
+	case 0:
+		return cloth(face.Point{X: 8, Y: between(rng, 20, 24)}, face.Point{X: 56, Y: between(rng, 32, 37)}, 64)
+	case 1:
+		return cloth(face.Point{Y: between(rng, 40, 49)}, face.Point{X: 64, Y: 70}, 255)
+	case 2:
+		from := face.Point{X: between(rng, 5, 40), Y: between(rng, 15, 45)}
+		side := between(rng, 12, 26)
+		return cloth(from, face.Point{X: from.X + side, Y: from.Y + side}, 255)
+	case 3:
+		return distort.Sunglasses(crop, rng)
+	case 4, 5:
+		return distort.Recolor(crop, distort.Blur(crop.Image, between(rng, 1, 2.5)*pose.Scale()))
+	}
+	// A detector can only guess at the nose and mouth behind a mask.
+	crop = distort.Mask(crop, rng)
+	across, down := pose.Scale()*rng.NormFloat64(), 2*pose.Scale()*rng.NormFloat64()
+	for i := 2; i < len(crop.Landmarks); i++ {
+		crop.Landmarks[i].X += across
+		crop.Landmarks[i].Y += down
+	}
+	return crop
 }
 
 // again is a face a moment later, in the same pose. News photos hold no such pairs, but a door sees them.
 func again(crop face.Crop, rng *rand.Rand) face.Crop {
-	crop.Image = distort.Ripple(crop.Image, between(rng, 0.3, 1.6)*crop.Pose().Scale(), rng)
-	crop.Image = distort.Expose(crop.Image, 1, logBetween(rng, 2, 10), rng)
-	return crop
+	moved := distort.Ripple(crop.Image, between(rng, 0.3, 1.6)*crop.Pose().Scale(), rng)
+	return distort.Recolor(crop, distort.Expose(moved, 1, logBetween(rng, 2, 10), rng))
 }

@@ -8,106 +8,125 @@ import (
 	"facegate/recognize"
 )
 
-// A photo is a training face, with its template as a perfect camera gives it.
-type photo struct {
-	crop     face.Crop
-	template recognize.Template
-}
-
-// A population is the people from whom doors are simulated.
-type population struct {
-	regulars  [][]photo // several photos each
-	strangers []photo   // nobody twice, and none of them a regular
-}
+// maxPeople is the size of the largest simulated galleries, where there are that many people.
+const maxPeople = 5000
 
 // A trial is one face at a simulated door.
 type trial struct {
-	person     int // -1 for a stranger
-	weight     float64
+	person     int  // -1 for a stranger
+	hard       bool // in harsh light or disguise
+	repeat     bool // in the pose of an enrolled photo
 	candidates []recognize.Candidate
 }
 
-// A door is a simulated gallery and the faces that came to it.
-type door struct {
-	camera  camera
-	photos  int       // enrolled of each person: their first ones
-	people  [][]photo // with at least one more photo each
-	gallery *recognize.Gallery
-	trials  []trial
+// An outcome is what happened at one door.
+type outcome struct {
+	people, photos int // enrolled: photos is the mean for each person
+	trials         []trial
 }
 
-// enrol sets up a door. Half of them have a camera of their own, which takes the enrolment photos too.
-func (p population) enrol(params *recognize.Params, people int, rng *rand.Rand) door {
-	d := door{camera: perfectCamera, photos: int(logBetween(rng, 1, 9))}
-	if chance(rng, 0.5) {
+// A door is a simulated gallery and its camera.
+type door struct {
+	camera  *camera
+	photos  int       // enrolled of each regular: their first ones
+	people  [][]photo // the enrolled regulars, with at least one more photo each
+	size    int       // of the gallery
+	gallery *recognize.Gallery
+}
+
+// enrol sets up a door. Most small ones have a poor camera, which often takes the enrolment photos too.
+func (p population) enrol(params *recognize.Params, size int, rng *rand.Rand) door {
+	d := door{camera: perfectCamera, photos: 1}
+	enrolment := perfectCamera
+	if chance(rng, 0.65) {
 		d.camera = randomCamera(rng)
-		people = min(people, recognize.CalibrationPeople)
+		if size <= recognize.CalibrationPeople && (d.camera.tight || chance(rng, 0.75)) {
+			enrolment = d.camera
+		} else {
+			d.camera.tight = false
+		}
 	}
-	most := slices.MaxFunc(p.regulars, func(a, b []photo) int { return len(a) - len(b) })
-	d.photos = min(d.photos, len(most)-1)
-	var templates [][]recognize.Template
+	if size <= recognize.CalibrationPeople {
+		most := slices.MaxFunc(p.regulars, func(a, b []photo) int { return len(a) - len(b) })
+		d.photos = min(int(logBetween(rng, 1, 9)), len(most)-1)
+	}
+	var templates [][]recognize.Photo
 	for _, i := range rng.Perm(len(p.regulars)) {
-		if len(d.people) == people || len(p.regulars[i]) <= d.photos {
+		if len(d.people) == size || len(p.regulars[i]) <= d.photos {
 			continue
 		}
 		photos := slices.Clone(p.regulars[i])
 		rng.Shuffle(len(photos), func(a, b int) { photos[a], photos[b] = photos[b], photos[a] })
-		var enrolled []recognize.Template
-		for _, photo := range photos[:d.photos] {
-			if d.camera != perfectCamera {
-				photo.template = params.Template(d.camera.shoot(photo.crop, rng))
-			}
-			enrolled = append(enrolled, photo.template)
+		enrolled := templatesOf(photos[:d.photos])
+		for n := 0; n < len(enrolled) && enrolment != perfectCamera; n++ {
+			enrolled[n] = params.Enrol(enrolment.shoot(photos[n].crop, rng))
 		}
 		d.people = append(d.people, photos)
 		templates = append(templates, enrolled)
 	}
-	d.gallery = recognize.NewGallery(params, templates)
+	if size > recognize.CalibrationPeople {
+		for _, i := range rng.Perm(len(p.others))[:min(size-len(templates), len(p.others))] {
+			templates = append(templates, []recognize.Photo{p.others[i].Photo})
+		}
+	}
+	d.size = len(templates)
+	d.gallery = params.NewGallery(templates)
 	return d
 }
 
+// randomSize is a home or an office at four doors in five, and otherwise a site of up to maxPeople.
+func randomSize(rng *rand.Rand) int {
+	if chance(rng, 0.8) {
+		return int(logBetween(rng, 1, recognize.CalibrationPeople))
+	}
+	return int(logBetween(rng, recognize.CalibrationPeople, maxPeople))
+}
+
 // trainingDoor has a gallery of any size, and visitors of every kind.
-func (p population) trainingDoor(params *recognize.Params, rng *rand.Rand) door {
-	// Hard cases and repeated poses are simulated more often than they are meant to count,
-	// so that the graphs are constrained there without being tuned for them.
-	const trials, hardWeight, repeatWeight = 60, 0.15, 0.03
-	d := p.enrol(params, int(logBetween(rng, 1, 150)), rng)
+func (p population) trainingDoor(params *recognize.Params, rng *rand.Rand) outcome {
+	const trials = 60
+	d := p.enrol(params, randomSize(rng), rng)
+	o := outcome{people: d.size, photos: d.photos}
 	for range trials {
-		t := trial{person: -1, weight: 1}
+		t := trial{person: -1}
 		crop := p.stranger(rng)
-		hard := chance(rng, 0.4)
+		t.hard = chance(rng, 0.5)
 		// A small gallery has few faces to offer, and repeating them would teach nothing.
-		if chance(rng, min(0.6, 0.12*float64(len(d.people)))) {
+		if chance(rng, min(0.5, 0.12*float64(len(d.people)))) {
 			t.person = rng.IntN(len(d.people))
 			photos := d.people[t.person]
 			crop = photos[d.photos+rng.IntN(len(photos)-d.photos)].crop
-			if chance(rng, 0.3) {
+			if chance(rng, 0.25) {
 				crop = again(photos[rng.IntN(d.photos)].crop, rng)
-				hard = chance(rng, 0.85)
-				t.weight = repeatWeight
+				t.hard = chance(rng, 0.85)
+				t.repeat = true
 			}
 		}
-		if hard {
+		if t.hard {
 			crop = d.camera.shootBadly(crop, rng)
-			t.weight *= hardWeight
 		} else {
 			crop = d.camera.shoot(crop, rng)
 		}
 		t.candidates = d.gallery.Match(crop).Candidates
-		d.trials = append(d.trials, t)
+		o.trials = append(o.trials, t)
 	}
-	return door{photos: d.photos, trials: d.trials}
+	return o
 }
 
-// calibrationDoor sees only strangers, in the enrolment's own conditions, where they score highest.
-func (p population) calibrationDoor(params *recognize.Params, rng *rand.Rand) door {
+// calibrationDoor sees only strangers, mostly in the enrolment's own conditions, where they score highest.
+func (p population) calibrationDoor(params *recognize.Params, size int, rng *rand.Rand) outcome {
 	const trials = 200
-	d := p.enrol(params, recognize.CalibrationPeople, rng)
+	d := p.enrol(params, size, rng)
+	o := outcome{people: d.size, photos: d.photos}
 	for range trials {
-		match := d.gallery.Match(d.camera.shoot(p.stranger(rng), rng))
-		d.trials = append(d.trials, trial{person: -1, candidates: match.Candidates})
+		shoot := d.camera.shoot
+		if chance(rng, 0.2) {
+			shoot = d.camera.shootBadly
+		}
+		match := d.gallery.Match(shoot(p.stranger(rng), rng))
+		o.trials = append(o.trials, trial{person: -1, candidates: match.Candidates})
 	}
-	return door{photos: d.photos, trials: d.trials}
+	return o
 }
 
 func (p population) stranger(rng *rand.Rand) face.Crop {
