@@ -131,3 +131,27 @@ func TestNightVideoIsNotGranted(t *testing.T) {
 	t.Parallel()
 	expect(t, play(t, residents(t), film(t, "-i", clip(t, "a", "yes"), "-vf", "hue=s=0")), "a liveness_unchecked")
 }
+
+func TestVideoThatGoesFromGreyToColourEndsInOneGrant(t *testing.T) {
+	t.Parallel()
+	video := film(t, "-i", clip(t, "a", "yes"), "-vf", "hue=s='gte(t,1.2)'")
+	expect(t, play(t, residents(t), video), "a granted")
+}
+
+func TestOnePictureOfAResidentOpensNothingHoweverItIsEncoded(t *testing.T) {
+	t.Parallel()
+	model := residents(t)
+	still := filepath.Join(t.TempDir(), "still.png")
+	fixture.FFmpeg(t, "-i", clip(t, "a", "yes"), "-frames:v", "1", still)
+	for _, keyFrames := range []string{"1", "10", "250"} {
+		video := film(t, "-loop", "1", "-framerate", "10", "-i", still, "-t", "6", "-g", keyFrames)
+		expect(t, play(t, model, video), "unknown frozen")
+	}
+}
+
+// The mask is drawn, and follows the face only as far as the resident holds still.
+func TestMaskedResidentIsGranted(t *testing.T) {
+	t.Parallel()
+	video := film(t, "-i", clip(t, "b", "milk"), "-vf", "drawbox=288:97:52:40:c=0x9cc4e0:t=fill")
+	expect(t, play(t, residents(t), video), "b granted")
+}
