@@ -15,9 +15,10 @@ import (
 // as a share of the face's contrast. A person who holds still changes by 0.04 or more in a tenth of a second.
 const (
 	repeatDifference = 0.033
-	// Once a picture has repeated frozenRepeats times, an encoder's new key frame of it must not pass for a change.
-	keyFrameDifference = 0.1
-	frozenRepeats      = 3
+	// An encoder's key frame, and its refinements in the next frames, differ by up to encoderDifference. So do
+	// sensor noise and slight movement, but those go on for more than maxRefinements frames in a row.
+	encoderDifference = 0.1
+	maxRefinements    = 4
 	// recentFrames is how many different pictures of each face are remembered.
 	recentFrames = 8
 	// They are forgotten when the camera has shown no face for emptyAfter, which proves that it is not hung.
@@ -68,7 +69,13 @@ func (p *patch) halved() (pixels [patchSide * patchSide / 4]float64) {
 type recentPatch struct {
 	patch
 	contrast float64
-	repeats  int
+	// variant is the latest patch within encoderDifference, and changes counts how many in a row were new.
+	variant patch
+	changes int
+}
+
+func (p *patch) difference(other *patch) float64 {
+	return floats.Distance(p.pixels[:], other.pixels[:], 1) / float64(len(p.pixels))
 }
 
 type stillPatch struct {
@@ -120,17 +127,22 @@ func (h *history) repeats(frame gocv.Mat, face image.Rectangle) bool {
 		if !h.resample(frame, &earlier.patch, face) {
 			continue
 		}
-		difference := floats.Distance(earlier.pixels[:], h.scratch.pixels[:], 1) / float64(len(earlier.pixels))
-		if difference <= earlier.contrast*repeatDifference ||
-			earlier.repeats >= frozenRepeats && difference <= earlier.contrast*keyFrameDifference {
-			earlier.repeats++
-			return true
+		difference := earlier.difference(&h.scratch)
+		if difference > earlier.contrast*encoderDifference {
+			continue
 		}
+		earlier.changes++
+		if min(difference, earlier.variant.difference(&h.scratch)) <= earlier.contrast*repeatDifference {
+			earlier.changes = 0
+		} else {
+			earlier.variant = h.scratch
+		}
+		return earlier.changes <= maxRefinements
 	}
 	h.scratch.box = face
 	if h.scratch.sample(frame) {
 		contrast := math.Sqrt(stat.Variance(h.scratch.pixels[:], nil))
-		h.recent = append(h.recent, recentPatch{patch: h.scratch, contrast: contrast})
+		h.recent = append(h.recent, recentPatch{patch: h.scratch, contrast: contrast, variant: h.scratch})
 	}
 	return false
 }

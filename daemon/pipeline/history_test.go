@@ -35,6 +35,14 @@ func TestPicturesThatDoNotChange(t *testing.T) {
 			scene: func(at time.Duration) (uint64, uint64) { return 1, uint64(at / second) },
 			score: 9, live: 1, want: []string{"frozen"},
 		},
+		"with key frames that are refined": {
+			scene: func(at time.Duration) (uint64, uint64) { return 1, uint64(min(at%second, second/3)) },
+			score: 9, live: 1, want: []string{"frozen"},
+		},
+		"somebody who holds still before a noisy sensor": {
+			scene: func(at time.Duration) (uint64, uint64) { return 1, uint64(at) },
+			score: 9, live: 1, want: []string{""},
+		},
 		"two pictures in turn": {
 			scene: func(at time.Duration) (uint64, uint64) { return 1 + uint64(at/(second/10)%2), 0 },
 			score: 9, live: 1, want: []string{"frozen"},

@@ -163,7 +163,10 @@ func (v *visit) pending() bool {
 	return v.verdict.Type == "" && v.observations > 1 && !v.provisional() && 2*v.fixtures < v.observations
 }
 
-func (v *visit) deciding() bool { return v.observations < minMatches || v.usable && v.due > 0 }
+// deciding reports whether the next frames are likely to be compared. Somebody who holds still repeats for a moment.
+func (v *visit) deciding() bool {
+	return v.observations < minMatches || v.due > 0 && (v.usable || v.repeats > 0 && v.brief())
+}
 
 // likeliest returns the identified person, or else one whom most comparisons matched.
 func (v *visit) likeliest() (person string, evidence *candidate) {
