@@ -48,6 +48,20 @@ func (p *Pictures) KeepOnly(enrolled func(personID string) bool) {
 	p.recent = slices.DeleteFunc(p.recent, func(v visitPicture) bool { return v.person != "" && !enrolled(v.person) })
 }
 
+// Erase deletes the pictures that shows reports. It holds no lock meanwhile, so shows may be slow.
+func (p *Pictures) Erase(shows func(jpeg []byte) bool) {
+	p.mutex.Lock()
+	recent := slices.Clone(p.recent)
+	p.mutex.Unlock()
+	erased := map[string]bool{}
+	for _, v := range recent {
+		erased[v.visit] = shows(v.jpeg)
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.recent = slices.DeleteFunc(p.recent, func(v visitPicture) bool { return erased[v.visit] })
+}
+
 func (p *Pictures) find(visitID string) *visitPicture {
 	for i := range p.recent {
 		if p.recent[i].visit == visitID {

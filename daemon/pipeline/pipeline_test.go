@@ -126,6 +126,18 @@ func TestGrantHasItsCameraAndPicture(t *testing.T) {
 	}
 }
 
+func TestEraseDeletesOnlyThePicturesThatShowSomebody(t *testing.T) {
+	var pictures Pictures
+	pictures.put("first", []byte("her"))
+	pictures.put("second", []byte("him"))
+	pictures.Erase(func(jpeg []byte) bool { return string(jpeg) == "her" })
+	_, first := pictures.Get("first")
+	_, second := pictures.Get("second")
+	if first || !second {
+		t.Errorf("kept: %v and %v", first, second)
+	}
+}
+
 func TestFewerFramesAreProcessedOnceDecided(t *testing.T) {
 	p, f := newPipeline(t, time.Second)
 	check.OK(t, p.RunFile(t.Context(), noFlush))
