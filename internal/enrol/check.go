@@ -100,7 +100,7 @@ func (c *checker) largestGroup(photos []models.Photo) (largest []models.Photo) {
 	})
 	for _, centre := range first {
 		group := slices.DeleteFunc(slices.Clone(first), func(photo models.Photo) bool {
-			return c.engine.compare(photo, centre).Verdict != recognize.Same
+			return c.engine.compare(photo, centre).Verdict == recognize.Different
 		})
 		if len(group) > len(largest) {
 			largest = group

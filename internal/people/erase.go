@@ -50,12 +50,6 @@ func (s *Service) Erase(ctx context.Context, id string, eraseName bool) (Erasure
 	return done, err
 }
 
-// Remove is Erase, with their name kept in the audit log.
-func (s *Service) Remove(ctx context.Context, id string) error {
-	_, err := s.Erase(ctx, id, false)
-	return err
-}
-
 func (s *Service) removeFolder(ctx context.Context, id string) error {
 	defer s.thumbnails.forget(id)
 	return s.config.Store.Remove(ctx, id)
