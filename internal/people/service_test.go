@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"image/jpeg"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,7 +23,7 @@ import (
 	"facegate/models"
 )
 
-func newService(t *testing.T) *Service {
+func newService(t testing.TB) *Service {
 	dir := t.TempDir()
 	config := enrol.Config{Gallery: dir + "/gallery", Model: dir + "/model", Models: fixture.Models(t)}
 	store := check.Value(enrol.OpenStore(t.Context(), config))
@@ -198,5 +199,26 @@ func TestAPINIsKeptOnlyAsAHash(t *testing.T) {
 	}
 	if check.Value(s.Change(t.Context(), id, Change{PIN: new("")})).HasPIN {
 		t.Error("the PIN was not removed")
+	}
+}
+
+func TestAPhotoIsStoredUprightAndWithoutItsMetadata(t *testing.T) {
+	s := newService(t)
+	upright := photo(t, 1, 7)
+	sideways := filepath.Join(t.TempDir(), "side.jpg")
+	fixture.FFmpeg(t, "-i", fixture.Data(t, "data", "gt_db", "s01", "08.jpg"), "-vf", "transpose=1", "-q:v", "2",
+		sideways)
+	const place = "\xff\xe1\x00\x0eGPS 51N 000W"
+	upright.Data = slices.Concat(upright.Data[:2], []byte(place), upright.Data[2:])
+	ann := add(t, s, "Ann", upright, Picture{Name: "side.jpg", Data: check.Value(os.ReadFile(sideways))})
+	for _, file := range ann.Photos {
+		stored := check.Value(s.Photo(ann.ID, file))
+		size := check.Value(jpeg.DecodeConfig(bytes.NewReader(stored)))
+		if size.Width < size.Height || bytes.Contains(stored, []byte("GPS")) {
+			t.Errorf("%s is stored as %dx%d, or with its place", file, size.Width, size.Height)
+		}
+	}
+	if len(ann.Photos) != 2 {
+		t.Errorf("got %+v", ann)
 	}
 }

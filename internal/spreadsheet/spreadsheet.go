@@ -9,8 +9,10 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
+	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
@@ -46,7 +48,7 @@ func Read(data []byte, isHeader func(cells []string) bool) ([]Row, error) {
 	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
 		return nil, errors.New("it is an old .xls file, or has a password: save it as .xlsx or CSV, without one")
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	decoded, _, err := transform.Bytes(encoding.BOMOverride(encoding.UTF8.NewDecoder()), data)
 	if err != nil {
 		return nil, err
 	}
@@ -129,8 +131,9 @@ var (
 
 // Protect puts an apostrophe before whatever a spreadsheet would run as a formula. Read takes it away.
 func Protect(text string) string {
-	if !strings.ContainsAny(text, "=+-@＝＋－＠") {
-		return text
+	first, _ := utf8.DecodeRuneInString(text)
+	if (unicode.IsLetter(first) || unicode.IsDigit(first)) && !strings.Contains(text, ";") {
+		return text // the usual case needs no regular expression
 	}
 	return formula.ReplaceAllString(text, "$1'$2")
 }
