@@ -32,7 +32,9 @@ type scorer func(*pixels) (class int, score float64)
 
 type method struct {
 	name   string
-	blocks int // as published; zero if the method has no local dictionaries
+	blocks int // by default; zero if the method has no local dictionaries
+	// robust methods take corrupted pixels out of a probe.
+	robust bool
 	// learn fills in the parts of a state that are slow to compute, and may call progress once per face.
 	learn func(s *state, progress func()) error
 	// open checks those parts and derives the rest.
@@ -40,15 +42,15 @@ type method struct {
 }
 
 var methods = []method{
-	{name: "lsgm-paper", blocks: regions, learn: learnPaper, open: openPaper},
-	{name: "vote", blocks: everyBlock, open: openFusion(votes)},
-	{name: "lhml", blocks: everyBlock, open: openFusion(likelihoods)},
-	{name: "meta", blocks: regions, learn: learnMeta, open: openMeta},
-	{name: "src", open: openSRC},
-	{name: "eigen-ns", learn: learnEigenfaces, open: openNearestSubspace},
-	{name: "eigen-svm", learn: withSVM(learnEigenfaces), open: openProjectedSVM},
-	{name: "fisher-ns", learn: learnFisherfaces, open: openNearestSubspace},
-	{name: "fisher-svm", learn: withSVM(learnFisherfaces), open: openProjectedSVM},
+	{name: "lsgm-paper", blocks: everyBlock, robust: true, learn: learnPaper, open: openPaper},
+	{name: "vote", blocks: everyBlock, robust: true, open: openFusion(votes)},
+	{name: "lhml", blocks: everyBlock, robust: true, open: openFusion(likelihoods)},
+	{name: "meta", blocks: everyBlock, robust: true, learn: learnMeta, open: openMeta},
+	{name: "src", robust: true, open: openSRC},
+	{name: "eigen-ns", learn: learnSubspaces(eigenAxes), open: openNearestSubspace},
+	{name: "eigen-svm", learn: learnSVM(eigenAxes), open: openProjectedSVM},
+	{name: "fisher-ns", learn: learnSubspaces(fisherAxes), open: openNearestSubspace},
+	{name: "fisher-svm", learn: learnSVM(fisherAxes), open: openProjectedSVM},
 }
 
 // Names lists the methods.
@@ -84,7 +86,7 @@ func Train(name string, people [][]face.Crop, progress func()) (Classifier, erro
 	return TrainBlocks(name, 0, people, progress)
 }
 
-// TrainBlocks is Train with one of BlockCounts in place of the published number of blocks. Zero keeps that.
+// TrainBlocks is Train with one of BlockCounts in place of the default number of blocks. Zero keeps that.
 func TrainBlocks(name string, blocks int, people [][]face.Crop, progress func()) (Classifier, error) {
 	m, err := find(name)
 	if err != nil {
@@ -94,6 +96,10 @@ func TrainBlocks(name string, blocks int, people [][]face.Crop, progress func())
 	s.Blocks = cmp.Or(blocks, m.blocks)
 	if !m.takes(s.Blocks) {
 		return nil, fmt.Errorf("%s cannot divide a face into %d blocks", name, blocks)
+	}
+	if m.blocks > 0 {
+		s.Warps = dictionaryWarps
+		s.ShadingDegree = shadingDegree
 	}
 	if err := s.check(); err != nil {
 		return nil, err
@@ -121,15 +127,19 @@ func (m method) classifier(s *state) (Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	return classifier{state: s, score: score}, nil
+	return classifier{state: s, score: score, robust: m.robust}, nil
 }
 
 type classifier struct {
-	state *state
-	score scorer
+	state  *state
+	score  scorer
+	robust bool
 }
 
 func (c classifier) Scores(crop face.Crop) (int, float64) {
+	if c.robust {
+		crop.Image = withoutImpulses(crop.Image)
+	}
 	class, score := c.score(cut(crop))
 	return c.state.Persons[class], score
 }

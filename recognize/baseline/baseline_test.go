@@ -96,13 +96,26 @@ func TestSearchWindowsAbsorbAShiftInEveryLayout(t *testing.T) {
 	}
 }
 
+func TestDistortedCopiesAbsorbAStretchAndATurn(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 9))
+	c := train(t, "lsgm-paper", 0, gallery(rng, 3, 3, 3, 3, 3, 3))
+	for person := range c.People() {
+		for _, w := range []warp{{ScaleX: 1.36, ScaleY: 1.31}, {ScaleX: 1, ScaleY: 1, Degrees: -20}} {
+			probe := stretch(portrait(person, rng), w.ScaleX, w.ScaleY, w.Degrees)
+			if nearest, _ := c.Scores(face.Whole(probe)); nearest != person {
+				t.Errorf("under %+v, person %d is taken for %d", w, person, nearest)
+			}
+		}
+	}
+}
+
 func TestShortlistsMatchABruteForceSearch(t *testing.T) {
 	const most, leftOut = 5, 17
 	rng := rand.New(rand.NewPCG(1, 3))
 	faces := newState("", gallery(rng, 7, 7, 7)).Faces
 	blocks := slices.Concat(layouts[5], layouts[8][:2], layouts[everyBlock][40:])
 	probe := edgesOf(&faces[leftOut])
-	for b, list := range newSearch(faces).shortlists(&faces[leftOut], blocks, most, leftOut) {
+	for b, list := range newSearch(faces, nil).shortlists(probe, blocks, most, leftOut) {
 		correlate := func(e *edges, shift image.Point) (sum float64) {
 			for y := blocks[b].Min.Y; y < blocks[b].Max.Y; y++ {
 				for x := blocks[b].Min.X; x < blocks[b].Max.X; x++ {
@@ -121,7 +134,7 @@ func TestShortlistsMatchABruteForceSearch(t *testing.T) {
 		slices.Sort(peaks)
 		rounding := float64(blocks[b].Dx() * blocks[b].Dy() / cell) // under 4 a cell
 		for rank := range most {
-			got, want := correlate(edgesOf(&faces[list[rank].face]), list[rank].shift), peaks[len(peaks)-1-rank]
+			got, want := correlate(edgesOf(&faces[list[rank].source]), list[rank].shift), peaks[len(peaks)-1-rank]
 			if math.Abs(got-want) > rounding {
 				t.Errorf("block %v, rank %d: %+v correlates %g, want %g", blocks[b], rank, list[rank], got, want)
 			}

@@ -7,6 +7,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
+// leastResidual stands in for zero, which is a training face's own.
+const leastResidual = 1e-3
+
 // votes gives each class's share of the blocks in which it has the smallest residual.
 // The likelihoods, weighing less than one vote together, break ties.
 func votes(residuals [][]float64) []float64 {
@@ -27,7 +30,6 @@ func votes(residuals [][]float64) []float64 {
 // likelihoods is each class's mean over the blocks of log p, where p is in proportion to the inverse of the
 // residual. It is taken relative to a flat distribution, so an outlier has about zero for every class.
 func likelihoods(residuals [][]float64) []float64 {
-	const leastResidual = 1e-3 // a training face itself has none
 	classes := len(residuals[0])
 	means, inverses := make([]float64, classes), make([]float64, classes)
 	for _, block := range residuals {

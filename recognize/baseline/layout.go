@@ -37,6 +37,23 @@ var layouts = map[int][]image.Rectangle{
 // BlockCounts lists the numbers of blocks that TrainBlocks takes.
 var BlockCounts = slices.Sorted(maps.Keys(layouts))
 
+// regionCount is the number of regions in which a layout's blocks are pooled. Each of a few large blocks is its own.
+func regionCount(blocks int) int {
+	if blocks <= 5 {
+		return blocks
+	}
+	return regions
+}
+
+// regionOf puts each of many blocks in the band of the eyes, the nose or the mouth, by its middle.
+func regionOf(blocks, b int) int {
+	if regionCount(blocks) == blocks {
+		return b
+	}
+	block := layouts[blocks][b]
+	return ((block.Min.Y+block.Max.Y)/2 - 1) * regions / height
+}
+
 // grid spreads blocks of one size from edge to edge of the face, as evenly as whole cells allow.
 func grid(size image.Point, across, down int) []image.Rectangle {
 	place := func(i, count, room int) int { return (i*room/(count-1) + cell/2) / cell * cell }

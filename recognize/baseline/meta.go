@@ -24,20 +24,30 @@ func (s *state) softOutputs(codes localCodes, lhml []float64) []float64 {
 	return append(outputs, lhml...)
 }
 
-func learnMeta(s *state, progress func()) error {
-	coder := newLocalCoder(s)
-	lhml, codes := make([][]float64, len(s.Faces)), make([]localCodes, len(s.Faces))
-	for i := range s.Faces {
-		lhml[i] = likelihoods(coder.code(&s.Faces[i], everyBlock, s.leftOut(i)).residuals)
-		codes[i] = coder.code(&s.Faces[i], s.Blocks, s.leftOut(i))
-		progress()
+// metaSample codes a face for the SVM, without the training face that is left out.
+func (c localCoder) metaSample(p *pixels, leftOut int) []float64 {
+	codes := c.code(p, c.Blocks, leftOut)
+	small := codes
+	if c.Blocks != everyBlock {
+		small = c.code(p, everyBlock, leftOut)
 	}
-	if err := s.learnGraphs(codes); err != nil {
+	return c.softOutputs(codes, likelihoods(small.residuals))
+}
+
+func learnMeta(s *state, progress func()) error {
+	if err := learnPaper(s, func() {}); err != nil {
 		return err
 	}
+	coder := newLocalCoder(s, true)
+	members := s.members()
 	samples := mat.NewDense(len(s.Faces), 2*len(s.Persons), nil)
 	for i := range s.Faces {
-		samples.SetRow(i, s.softOutputs(codes[i], lhml[i]))
+		leftOut := i
+		if len(members[s.Classes[i]]) == 1 {
+			leftOut = noFace // it has no other to resemble
+		}
+		samples.SetRow(i, coder.metaSample(&s.Faces[i], leftOut))
+		progress()
 	}
 	s.SVM = svm.Train(samples, s.Classes, svm.Options{Cost: metaCost, Gamma: metaGamma})
 	return nil
@@ -47,9 +57,6 @@ func openMeta(s *state) (scorer, error) {
 	if !s.hasGraphs() || !s.SVM.Fits(2*len(s.Persons), len(s.Persons)) {
 		return nil, errDamaged
 	}
-	coder := newLocalCoder(s)
-	return func(p *pixels) (int, float64) {
-		lhml := likelihoods(coder.code(p, everyBlock, noFace).residuals)
-		return highest(s.SVM.Decide(s.softOutputs(coder.code(p, s.Blocks, noFace), lhml)))
-	}, nil
+	coder := newLocalCoder(s, true)
+	return func(p *pixels) (int, float64) { return highest(s.SVM.Decide(coder.metaSample(p, noFace))) }, nil
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"facegate/internal/face"
+	"facegate/internal/face/distort"
 )
 
 const width, height = 28, 32
@@ -20,13 +21,23 @@ var wholeFace = image.Rect(0, 0, width, height)
 
 func cut(crop face.Crop) *pixels {
 	p := new(pixels)
-	frame := &image.Gray{Pix: p[:], Stride: width, Rect: wholeFace}
+	frame := p.image()
 	toSource := face.Resize(float64(crop.Image.Rect.Dx())/width, float64(crop.Image.Rect.Dy())/height)
 	if !crop.Assumed {
 		toSource = face.Whole(frame).Pose().Inverse().Then(crop.Pose())
 	}
 	face.Sample(frame, crop.Image, toSource)
 	return p
+}
+
+func (p *pixels) image() *image.Gray { return &image.Gray{Pix: p[:], Stride: width, Rect: wholeFace} }
+
+// A warp stretches and turns a face about its middle.
+type warp struct{ ScaleX, ScaleY, Degrees float64 }
+
+func (p *pixels) warped(w warp) pixels {
+	img := p.image()
+	return pixels(distort.Warp(img, face.About(distort.Centre(img), w.ScaleX, w.ScaleY, w.Degrees)).Pix)
 }
 
 // offset is the index of a pixel. Beyond the border it is that of the nearest one.
@@ -37,8 +48,9 @@ func (p *pixels) at(x, y int) float64 { return float64(p[offset(x, y)]) }
 func (p *pixels) appendGreys(dst []float64, part image.Rectangle) []float64 {
 	dst = slices.Grow(dst, part.Dx()*part.Dy())
 	for y := part.Min.Y; y < part.Max.Y; y++ {
+		row := p[offset(0, y):][:width]
 		for x := part.Min.X; x < part.Max.X; x++ {
-			dst = append(dst, p.at(x, y))
+			dst = append(dst, float64(row[min(max(x, 0), width-1)]))
 		}
 	}
 	return dst

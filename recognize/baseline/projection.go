@@ -8,27 +8,25 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-const (
-	eigenfaces = 120
-	// fisherRidge is added to the variance within people, as a share of the mean variance along an eigenface.
-	fisherRidge = 0.01
-)
+// fisherRidge is added to the variance within people, as a share of the mean variance along an eigenface.
+const fisherRidge = 0.01
 
 var errAlike = errors.New("the faces are all the same")
 
-func learnEigenfaces(s *state, _ func()) error {
+// eigenfaces has up to most rows, the weakest first.
+func eigenfaces(s *state, most int) (*mat.Dense, error) {
 	faces := vectors(s.Faces, wholeFace)
 	centre(faces, everyRow(faces))
-	var err error
-	s.Axes, err = principalAxes(faces, eigenfaces)
-	return err
+	return principalAxes(faces, most)
 }
 
-// learnFisherfaces finds the directions among the eigenfaces that best separate people for how much each varies.
-func learnFisherfaces(s *state, progress func()) error {
-	if err := learnEigenfaces(s, progress); err != nil {
-		return err
-	}
+// A projection replaces a state's axes, which are eigenfaces, with those of a method.
+type projection func(*state) error
+
+func eigenAxes(*state) error { return nil }
+
+// fisherAxes finds the directions among the eigenfaces that best separate people for how much each varies.
+func fisherAxes(s *state) error {
 	features := s.features()
 	_, size := features.Dims()
 	centre(features, everyRow(features))

@@ -19,11 +19,14 @@ const (
 )
 
 // A search finds the atoms of each block's local dictionary that are worth offering to the pursuit:
-// the best shift of each of the best training faces. It compares edges, because the atoms that correlate
+// the best shift of each of the best training faces and distorted copies.
+// It compares edges, because the atoms that correlate
 // best in plain grey are those in the same light, whoever and wherever they show.
 type search struct {
-	faces  int
-	stacks []stack
+	copies  int      // of each face, itself included
+	sources []pixels // the copies of one face after another
+	edges   []*edges // of each source
+	stacks  []stack
 }
 
 // A stack interleaves the edges of several faces, with their borders replicated as far as the search reaches.
@@ -31,7 +34,7 @@ type stack [paddedWidth * paddedHeight]kernel.Stacked
 
 // A candidate is one atom.
 type candidate struct {
-	face       int
+	source     int
 	shift      image.Point
 	similarity int16
 }
@@ -56,10 +59,32 @@ func edgesOf(p *pixels) *edges {
 	return e
 }
 
-func newSearch(faces []pixels) *search {
-	s := &search{faces: len(faces), stacks: make([]stack, (len(faces)+kernel.Lanes-1)/kernel.Lanes)}
+func (e *edges) appendBlock(dst []int8, block image.Rectangle) []int8 {
+	for y := block.Min.Y; y < block.Max.Y; y++ {
+		if block.Min.X >= 0 && block.Max.X <= width {
+			dst = append(dst, e[2*offset(block.Min.X, y):][:2*block.Dx()]...)
+			continue
+		}
+		for x := block.Min.X; x < block.Max.X; x++ {
+			dst = append(dst, e[2*offset(x, y):][:2]...)
+		}
+	}
+	return dst
+}
+
+func newSearch(faces []pixels, warps []warp) *search {
+	s := &search{copies: 1 + len(warps)}
 	for i := range faces {
-		e, stack := edgesOf(&faces[i]), &s.stacks[i/kernel.Lanes]
+		s.sources = append(s.sources, faces[i])
+		for _, w := range warps {
+			s.sources = append(s.sources, faces[i].warped(w))
+		}
+	}
+	s.stacks = make([]stack, (len(s.sources)+kernel.Lanes-1)/kernel.Lanes)
+	for i := range s.sources {
+		e := edgesOf(&s.sources[i])
+		s.edges = append(s.edges, e)
+		stack := &s.stacks[i/kernel.Lanes]
 		for padded := range stack {
 			from := offset(padded%paddedWidth-reach, padded/paddedWidth-reach)
 			stack[padded][i%kernel.Lanes] = [2]uint8{
@@ -71,8 +96,7 @@ func newSearch(faces []pixels) *search {
 }
 
 // shortlists gives each block its most similar candidates, from any face but the one left out.
-func (s *search) shortlists(p *pixels, blocks []image.Rectangle, most, leftOut int) [][]candidate {
-	probe := edgesOf(p)
+func (s *search) shortlists(probe *edges, blocks []image.Rectangle, most, leftOut int) [][]candidate {
 	var starts [cellsAcross * cellsDown]int16
 	for i, component := range probe {
 		x, y := i/2%width, i/2/width
@@ -84,15 +108,18 @@ func (s *search) shortlists(p *pixels, blocks []image.Rectangle, most, leftOut i
 	for stack := range s.stacks {
 		for c, start := range starts {
 			x, y := c%cellsAcross*cell, c/cellsAcross*cell
-			kernel.Correlate(correlations.cells[c][:], probe[2*(y*width+x):],
+			kernel.Correlate(correlations.cells[c*shifts:][:shifts], probe[2*(y*width+x):],
 				s.stacks[stack][y*paddedWidth+x:], start, &area)
 		}
 		for b, block := range blocks {
 			peak := correlations.peak(block)
 			for lane, shift := range peak.Index {
-				if i := stack*kernel.Lanes + lane; i < s.faces && i != leftOut {
+				if len(lists[b]) == most && peak.Value[lane] <= lists[b][most-1].similarity {
+					continue
+				}
+				if i := stack*kernel.Lanes + lane; i < len(s.sources) && i/s.copies != leftOut {
 					moved := image.Pt(int(shift)%window-reach, int(shift)/window-reach)
-					lists[b] = offer(lists[b], candidate{face: i, shift: moved, similarity: peak.Value[lane]}, most)
+					lists[b] = offer(lists[b], candidate{source: i, shift: moved, similarity: peak.Value[lane]}, most)
 				}
 			}
 		}
@@ -102,7 +129,7 @@ func (s *search) shortlists(p *pixels, blocks []image.Rectangle, most, leftOut i
 
 // cellCorrelations compare each cell of a probe with one stack of faces, at every shift.
 type cellCorrelations struct {
-	cells [cellsAcross * cellsDown][shifts]kernel.Vector
+	cells [cellsAcross * cellsDown * shifts]kernel.Vector
 	sums  [4 * shifts]kernel.Vector // FindPeak adds four terms
 	best  kernel.Peak
 }
@@ -110,10 +137,15 @@ type cellCorrelations struct {
 // peak is each face's best shift for a block of at least four cells.
 func (c *cellCorrelations) peak(block image.Rectangle) *kernel.Peak {
 	across := block.Dx() / cell
+	if block.Size() == image.Pt(2*cell, 2*cell) {
+		first := block.Min.Y/cell*cellsAcross + block.Min.X/cell
+		kernel.FindPeak(&c.best, c.cells[first*shifts:][:2*shifts], c.cells[(first+cellsAcross)*shifts:][:2*shifts])
+		return &c.best
+	}
 	for i := range across * block.Dy() / cell {
-		terms := &c.cells[(block.Min.Y/cell+i/across)*cellsAcross+block.Min.X/cell+i%across]
+		terms := c.cells[((block.Min.Y/cell+i/across)*cellsAcross+block.Min.X/cell+i%across)*shifts:][:shifts]
 		if i < 4 {
-			copy(c.sums[i*shifts:], terms[:])
+			copy(c.sums[i*shifts:], terms)
 			continue
 		}
 		for shift := range terms {
@@ -127,14 +159,9 @@ func (c *cellCorrelations) peak(block image.Rectangle) *kernel.Peak {
 	return &c.best
 }
 
-// offer keeps a list to the most similar candidates, best first.
+// offer puts a candidate in a list that is sorted best first, in place of the last if it is full.
 func offer(list []candidate, c candidate, most int) []candidate {
-	if len(list) == most {
-		if c.similarity <= list[most-1].similarity {
-			return list
-		}
-		list = list[:most-1]
-	}
+	list = list[:min(len(list), most-1)]
 	place, _ := slices.BinarySearchFunc(list, c, func(a, b candidate) int {
 		return cmp.Compare(b.similarity, a.similarity)
 	})

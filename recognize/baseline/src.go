@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	srcPenalty = 0.003
 	srcParts   = 8
+	srcPenalty = 0.003
 	// doubtfulSCI is the concentration below which the whole face's code is not trusted alone.
-	doubtfulSCI = 0.25
+	doubtfulSCI = 0.5
 )
 
 // openSRC codes the whole face, with corrupted pixels allowed for, and scores it by the code's concentration.

@@ -16,7 +16,11 @@ import (
 	"facegate/recognize/graph"
 )
 
-const stateVersion = 1
+const (
+	stateVersion     = 2
+	maxShadingDegree = 4
+	maxWarps         = 32
+)
 
 // A state is what training leaves behind. Its classes are the people who have photos.
 // The names of its fields, and of theirs, are part of the stored format.
@@ -29,8 +33,13 @@ type state struct {
 
 	Blocks int // a key of layouts, or zero for a method that has none
 
-	Graphs []graph.Graph // one for each class
+	ShadingDegree int    // of the polynomial that is taken out of each block
+	Warps         []warp // of the distorted copies in the local dictionaries
+
+	Graph  *graph.Graph  // for every class
+	Graphs []graph.Graph // one for each class, in place of Graph in version 1
 	Axes   *mat.Dense    // eigenfaces or fisherfaces, one to a row
+	Span   int           // the most dimensions of a class's subspace; zero for no limit
 	SVM    *svm.Machine
 }
 
@@ -61,7 +70,8 @@ func (s *state) check() error {
 	classes := slices.Compact(slices.Sorted(slices.Values(s.Classes)))
 	if len(s.Classes) != len(s.Faces) || len(classes) != len(s.Persons) ||
 		classes[0] != 0 || classes[len(classes)-1] != len(classes)-1 ||
-		slices.Min(s.Persons) < 0 || slices.Max(s.Persons) >= s.People {
+		len(s.Warps) > maxWarps || s.ShadingDegree < 0 || s.ShadingDegree > maxShadingDegree ||
+		s.Span < 0 || slices.Min(s.Persons) < 0 || slices.Max(s.Persons) >= s.People {
 		return errDamaged
 	}
 	return nil

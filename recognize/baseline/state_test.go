@@ -66,7 +66,10 @@ func TestInconsistentStateIsRefused(t *testing.T) {
 		{"src", func(s *state) { s.People = 2 }},
 		{"vote", func(s *state) { s.Blocks = 0 }},
 		{"lsgm-paper", func(s *state) { s.Blocks = 5 }},
-		{"lsgm-paper", func(s *state) { s.Graphs[1].Edges[0].To = 99 }},
+		{"lsgm-paper", func(s *state) { s.Graph = nil }},
+		{"lhml", func(s *state) { s.ShadingDegree = 99 }},
+		{"lhml", func(s *state) { s.Warps = make([]warp, 99) }},
+		{"lsgm-paper", func(s *state) { s.Graph.Edges[0].To = 99 }},
 		{"meta", func(s *state) { s.SVM = nil }},
 		{"eigen-ns", func(s *state) { s.Axes = nil }},
 		{"fisher-ns", func(s *state) { s.Axes = mat.NewDense(2, 2, nil) }},
@@ -80,7 +83,7 @@ func TestInconsistentStateIsRefused(t *testing.T) {
 	}
 }
 
-// Between them, the stored methods use every field of a state. Each knows portraits 0 to 2.
+// Between them, the stored methods use every field of a version 1 state. Each knows portraits 0 to 2.
 var storedMethods = []string{"meta", "fisher-svm"}
 
 func stored(t testing.TB, name string) []byte {

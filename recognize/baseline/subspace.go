@@ -1,13 +1,11 @@
 package baseline
 
 import (
+	"cmp"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-
-	"facegate/recognize/baseline/svm"
 )
-
-const linearCost = 10
 
 // openNearestSubspace scores a class by the cosine between the face and the span of that class's faces.
 func openNearestSubspace(s *state) (scorer, error) {
@@ -23,7 +21,7 @@ func openNearestSubspace(s *state) (scorer, error) {
 			own.SetRow(row, features.RawRowView(i))
 		}
 		// A span that filled the space would hold every face. Black pictures span nothing, and are never nearest.
-		spans[class], _ = principalAxes(own, max(1, size*3/4))
+		spans[class], _ = principalAxes(own, min(cmp.Or(s.Span, size), max(1, size*3/4)))
 	}
 	return func(p *pixels) (int, float64) {
 		probe := unit(along(s.Axes, p.vector(wholeFace)))
@@ -35,17 +33,6 @@ func openNearestSubspace(s *state) (scorer, error) {
 		}
 		return highest(cosines)
 	}, nil
-}
-
-// withSVM follows the learning of axes with a linear SVM on them.
-func withSVM(learnAxes func(*state, func()) error) func(*state, func()) error {
-	return func(s *state, progress func()) error {
-		if err := learnAxes(s, progress); err != nil {
-			return err
-		}
-		s.SVM = svm.Train(s.features(), s.Classes, svm.Options{Cost: linearCost})
-		return nil
-	}
 }
 
 func openProjectedSVM(s *state) (scorer, error) {
