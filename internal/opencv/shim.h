@@ -6,16 +6,10 @@
 extern "C" {
 #endif
 
-typedef struct { const float* values; size_t count; } shim_output;
 typedef struct { int x, y, width, height, neighbours; } shim_hit;
 
 void shim_single_thread(void);
 char* shim_decode(const void* data, size_t size, int flags, void* mat);
-
-char* shim_net_load(const void* data, size_t size, void** net);
-void shim_net_add_output(void* net, const char* name);
-char* shim_net_run(void* net, void* mat, shim_output* outputs);
-void shim_net_free(void* net);
 
 char* shim_cascade_load(const char* path, void** cascade);
 char* shim_cascade_run(void* cascade, void* mat, double step, shim_hit* hits, int* count);
