@@ -8,12 +8,15 @@ import (
 )
 
 const (
-	shortlistSize = 96
 	shadingDegree = 3
-	// A code stops at one atom for every pixelsPerAtom pixels, or once the residual is as short as epsilon.
-	pixelsPerAtom = 5
 	epsilon       = 0.05
 )
+
+// An effort bounds a block's pursuit. It is offered a shortlist of atoms, and stops at one atom for every
+// pixelsPerAtom pixels, or once the residual is as short as epsilon.
+type effort struct{ shortlist, pixelsPerAtom int }
+
+var usualEffort = effort{shortlist: 96, pixelsPerAtom: 5}
 
 // dictionaryWarps make the distorted copies of each training face. The search window covers what lies between them.
 var dictionaryWarps = []warp{
@@ -28,6 +31,7 @@ const noFace = -1
 // A localCoder codes each block of a face over the blocks near the same place in the training faces.
 type localCoder struct {
 	*state
+	effort
 	search    *search
 	shading   map[image.Point][][]float64 // by block size
 	forGraphs bool                        // also give what only the graphs use
@@ -36,6 +40,10 @@ type localCoder struct {
 func newLocalCoder(s *state, forGraphs bool) localCoder {
 	c := localCoder{
 		state: s, search: newSearch(s.Faces, s.Warps), shading: map[image.Point][][]float64{}, forGraphs: forGraphs,
+	}
+	c.effort = usualEffort
+	if s.Warps == nil {
+		c.effort = version1Effort
 	}
 	for _, block := range slices.Concat(layouts[s.Blocks], layouts[everyBlock][:1]) {
 		c.shading[block.Size()] = polynomials(block.Size(), s.ShadingDegree)
@@ -60,11 +68,11 @@ func (c localCoder) code(p *pixels, blocks, leftOut int) localCodes {
 	var greys []float64
 	var gradients []int8
 	probeEdges := edgesOf(p)
-	for b, candidates := range c.search.shortlists(probeEdges, layouts[blocks], shortlistSize, leftOut) {
+	for b, candidates := range c.search.shortlists(probeEdges, layouts[blocks], c.shortlist, leftOut) {
 		block := layouts[blocks][b]
 		shading := c.shading[block.Size()]
 		classOf := func(atom int) int { return c.Classes[candidates[atom].source/c.search.copies] }
-		pursuit.Steps, pursuit.Tolerance = block.Dx()*block.Dy()/pixelsPerAtom, epsilon
+		pursuit.Steps, pursuit.Tolerance = block.Dx()*block.Dy()/c.pixelsPerAtom, epsilon
 
 		greys = p.appendContrast(greys[:0], block, shading)
 		for _, atom := range candidates {

@@ -10,6 +10,9 @@ import (
 
 const version1NodesPerBlock = 3
 
+// version1Effort is that of the codes which its graphs and SVM were learned from.
+var version1Effort = effort{shortlist: 48, pixelsPerAtom: 8}
+
 func version1Ratios(graphs []graph.Graph, codes localCodes) []float64 {
 	gain := func(residual float64) float64 { return math.Sqrt(max(0, 1-residual)) }
 	ratios := make([]float64, len(graphs))
