@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"image/color"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,10 +13,12 @@ import (
 	"syscall"
 	"testing"
 
+	"facegate/daemon/health"
 	"facegate/internal/event"
 	"facegate/internal/testkit/browser"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
+	"facegate/internal/testkit/mosquitto"
 )
 
 // An install is the real command, running on an empty data folder with a network camera.
@@ -29,11 +32,14 @@ type install struct {
 
 const cameraRate = 10
 
-func startInstall(t testing.TB) install {
+// settings are further entries of the config's mapping.
+func startInstall(t testing.TB, settings ...string) install {
 	in := install{t: t, dir: t.TempDir(), camera: fixture.StartCamera(t, cameraRate)}
 	in.camera.Show(fixture.PlainFrame(t, 640, 480, color.Gray{Y: 120}))
+	address := freeAddress(t) // a reload must come back on the same port
 	config := fmt.Sprintf(`{data_dir: data, models: %q, cameras: [{source: %q}], liveness: "off",
-		web: {listen: "127.0.0.1:0"}, metrics: {listen: ""}}`, fixture.Models(t), in.camera.URL)
+		web: {listen: %q}, metrics: {listen: ""}, %s}`, fixture.Models(t), in.camera.URL,
+		address, strings.Join(settings, ","))
 	check.OK(t, os.WriteFile(filepath.Join(in.dir, "facegate.yaml"), []byte(config), 0o600))
 	output, err := os.Create(filepath.Join(in.dir, "output"))
 	check.OK(t, err)
@@ -57,6 +63,13 @@ func startInstall(t testing.TB) install {
 	})
 	in.url = strings.TrimPrefix(in.url, "url=")
 	return in
+}
+
+func freeAddress(t testing.TB) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check.OK(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
 }
 
 func (in install) command(args ...string) *exec.Cmd {
@@ -107,11 +120,14 @@ func TestFromAnEmptyInstallToAKnownEvent(t *testing.T) {
 	b.Write("Name", "Zoë")
 	b.Press("Use the door camera")
 	b.Until(`document.querySelector("canvas").width === 640`)
+	b.InSight("Take pictures")
+	b.Inspect("camera-empty")
 	b.Press("Take pictures")
 	b.See("No usable face was seen")
 	in.show(fixture.Resident)
 	b.Press("Take pictures")
 	b.See("Check that all show the right person")
+	b.InSight("Save")
 	b.Inspect("camera")
 	b.Press("Save")
 	b.See("Always allowed")
@@ -121,6 +137,42 @@ func TestFromAnEmptyInstallToAKnownEvent(t *testing.T) {
 	b.See("That is not me")
 	seeCaption(b, "Zoë · Let in")
 	b.Inspect("known")
+}
+
+func TestPageFollowsTheRealDaemon(t *testing.T) {
+	broker := mosquitto.Start(t)
+	in := startInstall(t, fmt.Sprintf("broker: {url: %q}", broker.URL))
+	in.run(testPassword, "password")
+	in.run("", "people", "add", "Zoë", fixture.Resident.Video(t))
+	b := browser.Start(t).Open(t, in.url)
+	logIn(b)
+
+	broker.Kill()
+	b.See(health.BrokerDown.Message, health.BrokerDown.Remedy)
+	in.show(fixture.Resident)
+	b.See("so the lock was not told")
+	seeCaption(b, "Zoë · Not delivered")
+	b.Miss("Let in")
+	b.Inspect("broker-down")
+	broker.Restart()
+	b.Miss(health.BrokerDown.Message)
+
+	in.run("", "people", "disable", "Zoë")
+	seeCaption(b, "Zoë · Access is off")
+
+	b.Press("Set up the camera") // saving reloads the daemon
+	b.Press("Turn right")
+	b.Press("Save")
+	b.See("Saved the camera's rotation.")
+	fixture.Eventually(t, "the reload", func() bool { return strings.Contains(in.output(), "reloaded") })
+	b.Press("Door")
+	b.See("Latest visits")
+	b.Until(`document.querySelector("canvas").width === 480`)
+	b.See("sideways")
+	b.Inspect("sideways")
+	in.camera.Stall()
+	b.See("The camera is sending no pictures")
+	b.Until(`document.querySelector("#notices .bad")`)
 }
 
 func TestCommandReachesTheRunningDaemon(t *testing.T) {
