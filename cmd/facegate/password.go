@@ -27,7 +27,8 @@ func (c *passwordCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return people.ExplainPermission(err)
 	}
-	password, err := login.Ask(ctx, os.Stdin, os.Stderr)
+	what := fmt.Sprintf("password (%d characters or more)", login.MinLength)
+	password, err := login.Ask(ctx, os.Stdin, os.Stderr, what)
 	if err != nil {
 		return err
 	}

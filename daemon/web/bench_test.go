@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"math"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"facegate/daemon/audit"
+	"facegate/internal/event"
 	"facegate/internal/face"
 	"facegate/internal/people"
 	"facegate/internal/testkit/check"
@@ -18,13 +21,13 @@ import (
 	"facegate/recognize"
 )
 
-// cpuMilliseconds is what the daemon has used so far, without its camera readers.
-func (in install) cpuMilliseconds() float64 {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", in.pid))
-	check.OK(in.t, err)
+// cpuMilliseconds is what a process has used so far, without its children.
+func cpuMilliseconds(t testing.TB, pid int) float64 {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	check.OK(t, err)
 	var user, system float64
 	_, err = fmt.Sscan(strings.Join(strings.Fields(string(stat))[13:15], " "), &user, &system)
-	check.OK(in.t, err)
+	check.OK(t, err)
 	return 10 * (user + system)
 }
 
@@ -41,15 +44,15 @@ func BenchmarkLiveView(b *testing.B) {
 	in.show(fixture.Resident)
 	v := in.loggedIn()
 	fixture.Eventually(b, "a visit", func() bool { return strings.Contains(in.output(), `"unknown"`) })
-	start := in.cpuMilliseconds()
+	start := cpuMilliseconds(b, in.pid)
 	time.Sleep(unwatched)
-	watched := in.cpuMilliseconds()
+	watched := cpuMilliseconds(b, in.pid)
 	for b.Loop() {
 		b.SetBytes(int64(len(v.send("GET", "/api/cameras/main/view", "").body)))
 	}
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "frames/s")
 	b.ReportMetric((watched-start)/unwatched.Seconds(), "unwatched-cpu-ms/s")
-	b.ReportMetric((in.cpuMilliseconds()-watched)/b.Elapsed().Seconds(), "watched-cpu-ms/s")
+	b.ReportMetric((cpuMilliseconds(b, in.pid)-watched)/b.Elapsed().Seconds(), "watched-cpu-ms/s")
 }
 
 func BenchmarkUpload12Megapixels(b *testing.B) {
@@ -60,13 +63,46 @@ func BenchmarkUpload12Megapixels(b *testing.B) {
 	check.OK(b, err)
 	b.SetBytes(int64(len(large)))
 	v := in.loggedIn()
-	start := in.cpuMilliseconds()
+	start := cpuMilliseconds(b, in.pid)
 	added := 0
 	for b.Loop() {
 		added++
-		decoded[people.Enrolment](b, v.upload("/api/people", "name", fmt.Sprint(added), "photo", large))
+		decoded[people.Enrolment](b, v.upload("/api/people", "name", fmt.Sprint(added), "confirm", "true",
+			"photo", large))
 	}
-	b.ReportMetric((in.cpuMilliseconds()-start)/float64(b.N), "cpu-ms/op")
+	b.ReportMetric((cpuMilliseconds(b, in.pid)-start)/float64(b.N), "cpu-ms/op")
+}
+
+// BenchmarkHistory reads a full audit log of the default size.
+func BenchmarkHistory(b *testing.B) {
+	const visits = 90_000
+	config := audit.DefaultConfig()
+	config.Dir = b.TempDir()
+	log := check.Value(audit.Open(config))
+	for i := range visits {
+		e := grantTo(people.Person{ID: fmt.Sprint(i % 3000), Name: "Somebody"})
+		e.ID = event.NewID()
+		e.Visit = event.NewID()
+		e.Time = time.Date(2027, 1, 1, 0, i, 0, 0, time.Local)
+		check.Value(log.Add(audit.Record{Event: &e, Delivery: audit.Delivered}))
+		if i%500 == 0 {
+			check.OK(b, log.Flush(b.Context()))
+		}
+	}
+	check.OK(b, log.Close())
+	deps := Deps{StateDir: b.TempDir(), AuditDir: config.Dir}
+	handler := newServer(deps).api()
+	for _, path := range []string{"visits?limit=10", "visits?day=2027-01-31", "visits?person=7", "visits.csv"} {
+		b.Run(path, func(b *testing.B) {
+			start := cpuMilliseconds(b, os.Getpid())
+			for b.Loop() {
+				answer := httptest.NewRecorder()
+				handler.ServeHTTP(answer, httptest.NewRequest("GET", "/api/"+path, nil))
+				b.SetBytes(int64(answer.Body.Len()))
+			}
+			b.ReportMetric((cpuMilliseconds(b, os.Getpid())-start)/float64(b.N), "cpu-ms/op")
+		})
+	}
 }
 
 // BenchmarkNotMe counts what one look-alike entry changes. Each person in turn is enrolled alone,

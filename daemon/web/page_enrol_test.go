@@ -3,6 +3,8 @@ package web
 import (
 	"fmt"
 	"image/color"
+	"os"
+	"path/filepath"
 
 	"facegate/internal/testkit/browser"
 	"facegate/internal/testkit/check"
@@ -32,7 +34,8 @@ func photosAreMarked(d *testDoor, b browser.Tab) {
 	b.Press("Save")
 	seeMarks(b, "Left out")
 	b.Inspect("add-refused")
-	attach(d, b, resident(d.t, 0), []byte("not a picture"), resident(d.t, 5))
+	heic := check.Value(os.ReadFile(fixture.Root(d.t, "detect", "picture", "testdata", "ramps.heic")))
+	attach(d, b, resident(d.t, 0), heic, resident(d.t, 5))
 	b.InSight("Save")
 	b.Press("Save")
 	b.See("Saved 2 photos of Zoë.")
@@ -44,6 +47,22 @@ func photosAreMarked(d *testDoor, b browser.Tab) {
 	if name := b.Value("Name"); name != "" {
 		d.t.Errorf("the next form starts with %q", name)
 	}
+}
+
+func photosInTheFolderAreMarked(d *testDoor, b browser.Tab) {
+	id := d.add("Zoë", resident(d.t, 0), resident(d.t, 5)).Person.ID
+	folder := filepath.Join(d.StateDir, "gallery", d.Store.People()[0].Folder)
+	check.OK(d.t, os.WriteFile(filepath.Join(folder, "other.jpg"), stranger(d.t, 0), 0o600))
+	check.OK(d.t, os.WriteFile(filepath.Join(folder, "wall.jpg"), fixture.PlainFrame(d.t, 99, 99, color.White), 0o600))
+	d.change(id, `{"rules":{"doors":["front"]}}`) // also reads the new files
+	b.Go("/people/" + id)
+	seeMarks(b, "-,-,Held back,Not used")
+	b.Until(`document.querySelectorAll("img.photo").length === 4`)
+	b.Press("Use this photo")
+	b.Inspect("confirm-photo")
+	b.Press("Yes, use it")
+	b.See("The photo is in use.", "3 photos")
+	b.Inspect("marked")
 }
 
 func somebodyElsesPhoto(d *testDoor, b browser.Tab) {

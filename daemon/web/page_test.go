@@ -26,8 +26,9 @@ import (
 func TestPage(t *testing.T) {
 	chromium := browser.Start(t)
 	for _, story := range []func(*testDoor, browser.Tab){
-		problemsShowOnEveryScreen, stalledConnection, longNameInLiveView, setUpCamera, openTheLock,
-		photosAreMarked, somebodyElsesPhoto, similarName, sessionEndsWhileAdding, leaveWhileSaving,
+		problemsShowOnEveryScreen, stalledConnection, longNameInLiveView, setUpCamera, openTheLock, readOnlyDoor,
+		photosAreMarked, photosInTheFolderAreMarked,
+		somebodyElsesPhoto, similarName, sessionEndsWhileAdding, leaveWhileSaving,
 		limitAccess, staleSave, switchOffTwice, oneSaveForEverything, erasePhotoAndPerson, awkwardNamesStayText,
 		searchAndBack, browseHistory, offersOnlyWhatWorks, enrolAVisitor, reportAndUndo, enrolAReportedVisitor,
 	} {
@@ -62,7 +63,7 @@ func problemsShowOnEveryScreen(d *testDoor, b browser.Tab) {
 	seeCaption(b, "Zoë · Let in")
 	d.setHealth(health.Report{Problems: []health.Problem{
 		{Code: "broker_down", Message: "The broker cannot be reached.", Remedy: "Start it."},
-		{Message: "The camera is sideways.", Remedy: "Turn its picture.", Camera: "main", Notice: true},
+		{Code: "camera_turned", Message: "The camera is sideways.", Remedy: "Turn it.", Camera: "main", Notice: true},
 	}})
 	d.recordDelivery(grantTo(zoe), nil, audit.Undelivered)
 	seeCaption(b, "Zoë · Not delivered")
@@ -74,11 +75,13 @@ func problemsShowOnEveryScreen(d *testDoor, b browser.Tab) {
 		"/people/nobody": "cannot be shown",
 	} {
 		b.Go(hash)
-		b.See(text, "The broker cannot be reached. Start it.", "The camera is sideways. Turn its picture.")
+		b.See(text, "The broker cannot be reached.", "Start it.", "The camera is sideways.", "Turn it.")
 		b.Inspect("problems-" + text)
 	}
 	b.Press("Set up the camera")
 	b.See("Turn right")
+	b.Press("The camera is sideways.")
+	b.Miss("Turn it.")
 	d.setHealth(health.Report{})
 	b.Miss("The broker")
 }
@@ -132,6 +135,18 @@ func openTheLock(d *testDoor, b browser.Tab) {
 		unlock := event.Unlock{Time: grant.Time, Event: grant.ID, Visit: grant.Visit, Opened: opened}
 		check.Value(d.log.Append(audit.Record{Unlock: &unlock}))
 		b.See(text)
+	}
+}
+
+func readOnlyDoor(d *testDoor, b browser.Tab) {
+	b.Do(chromedp.Navigate(emptySite(d.t).url))
+	logIn(b)
+	b.See("Visits are not recorded")
+	for _, screen := range []string{"People", "Add person"} {
+		b.Press("History")
+		b.See("Outcome", "Visits are not recorded")
+		b.Press(screen)
+		b.See("cannot be changed here")
 	}
 }
 

@@ -29,7 +29,7 @@ func (s *server) addPerson(w http.ResponseWriter, r *http.Request) (any, error) 
 
 func (s *server) addPhotos(w http.ResponseWriter, r *http.Request) (any, error) {
 	return s.enrol(w, r, func(u upload) (any, error) {
-		if u.name != "" || !u.rules.Equal(access.Rules{}) {
+		if u.name != "" || u.ID != "" || !u.rules.Equal(access.Rules{}) {
 			return nil, badBody(errors.New("this route takes only photos"))
 		}
 		return s.people.AddPhotos(r.Context(), r.PathValue("id"), u.Upload)
@@ -91,6 +91,8 @@ func (s *server) readPart(w http.ResponseWriter, part *multipart.Part, u *upload
 	switch field {
 	case "name":
 		u.name = string(data)
+	case "id":
+		u.ID = string(data)
 	case "ask":
 		return decodeJSON(bytes.NewReader(data), &u.Ask)
 	case "confirm":

@@ -12,8 +12,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Ask reads a new password: twice and unseen from a terminal, or else as all of in.
-func Ask(ctx context.Context, in *os.File, prompts io.Writer) (string, error) {
+// Ask reads a new secret: twice and unseen from a terminal, or else as all of in.
+// what names it in the prompt, such as "PIN (4 to 12 digits)".
+func Ask(ctx context.Context, in *os.File, prompts io.Writer, what string) (string, error) {
 	state, err := term.GetState(int(in.Fd()))
 	if err != nil {
 		decoded := transform.NewReader(io.LimitReader(in, 16*MaxLength), unicode.BOMOverride(transform.Nop))
@@ -21,24 +22,24 @@ func Ask(ctx context.Context, in *os.File, prompts io.Writer) (string, error) {
 		return string(text), err
 	}
 	defer func() { _ = term.Restore(int(in.Fd()), state) }() // Ctrl-C must not leave the echo off
-	var password string
+	var secret string
 	answered := make(chan error, 1)
 	go func() {
 		var err error
-		password, err = askTwice(int(in.Fd()), prompts)
+		secret, err = askTwice(int(in.Fd()), prompts, what)
 		answered <- err
 	}()
 	select {
 	case err := <-answered:
-		return password, err
+		return secret, err
 	case <-ctx.Done():
-		return "", errors.New("the password was not changed")
+		return "", errors.New("nothing was changed")
 	}
 }
 
-func askTwice(terminal int, prompts io.Writer) (string, error) {
+func askTwice(terminal int, prompts io.Writer, what string) (string, error) {
 	var answers []string
-	for _, prompt := range []string{fmt.Sprintf("New password (%d characters or more): ", MinLength), "Once more: "} {
+	for _, prompt := range []string{"New " + what + ": ", "Once more: "} {
 		fmt.Fprint(prompts, prompt)
 		answer, err := term.ReadPassword(terminal)
 		fmt.Fprintln(prompts)
@@ -48,7 +49,7 @@ func askTwice(terminal int, prompts io.Writer) (string, error) {
 		answers = append(answers, string(answer))
 	}
 	if answers[0] != answers[1] {
-		return "", errors.New("the two differ, so the password was not changed")
+		return "", errors.New("the two differ, so nothing was changed")
 	}
 	return answers[0], nil
 }

@@ -55,6 +55,7 @@ export async function cameraScreen({ session, id, signal }) {
     toast(`Saved the camera's ${list(changed)}.`);
   }
 
+  signal.addEventListener("abort", () => unsaved.textContent && toast("You left before the camera was saved."));
   live.frame.append(outline);
   onDrag(live.frame, (dragged) => place(outline, dragged), setZone);
   setZone(zone);

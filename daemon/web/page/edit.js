@@ -25,6 +25,8 @@ export function personForm(person, { url, session, signal, onSaved }) {
     fill(body,
       card("Access",
         el("p.soft", {}, `What you leave empty sets no limit. The door's clock says ${session.clock}.`),
+        base.rules.groups && el("p.note", {}, `They are let in only where and when one of their groups allows it ` +
+          `(${list(base.rules.groups)}). What you set here limits them further.`),
         el("div.pair", {}, editors.valid_from.element, editors.valid_until.element),
         editors.hours.element, editors.doors.element),
       el("div.card", {}, editors.name.element));

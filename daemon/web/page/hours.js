@@ -8,7 +8,7 @@ const days = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 // Returns {element, read}. read throws if the hours are incomplete.
 export function hoursEditor(hours = []) {
   const spans = el("div.stack");
-  const none = el("p.soft", {}, "No weekly hours are set, so any time of any day will do.");
+  const none = el("p.soft", {}, "They have no weekly hours, so none limit them.");
   function changed() {
     none.hidden = spans.children.length > 0;
     spans.dispatchEvent(new Event("input", { bubbles: true }));

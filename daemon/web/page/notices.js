@@ -1,6 +1,6 @@
 // What is wrong at the door now, above every screen.
 import { address, get, poll } from "./api.js";
-import { el, keyedList, link } from "./dom.js";
+import { el, keyedList } from "./dom.js";
 
 const interval = 1500;
 const timeout = 3000;
@@ -37,6 +37,18 @@ export function showNotices(list) {
   });
 }
 
-const notice = ({ message, remedy, camera, notice: mild }) => el(mild ? "li.note.warn" : "li.note.bad", {},
-  el("strong", {}, message), " ", remedy,
-  camera && mild && link(`#/camera/${encodeURIComponent(camera)}`, "Set up the camera"));
+const solvedBySetUp = ["camera_turned", "faces_too_small"];
+
+// Commands stand between backticks.
+const withCommands = (text) => text.split("`").map((part, i) => i % 2 ? el("kbd", {}, part) : part);
+
+// Each can be folded to one line. One that leaves the door working is remembered as folded.
+function notice({ code, message, remedy, camera, notice: mild }) {
+  const key = `folded ${code} ${camera ?? ""}`;
+  const details = el("details", {
+    open: !(mild && code !== "alert" && localStorage.getItem(key)),
+    ontoggle: () => details.open ? localStorage.removeItem(key) : localStorage.setItem(key, "yes"),
+  }, el("summary", {}, message), withCommands(remedy), " ",
+  solvedBySetUp.includes(code) && el("a", { href: `#/camera/${encodeURIComponent(camera)}` }, "Set up the camera"));
+  return el(mild ? "li.note.warn" : "li.note.bad", {}, details);
+}
