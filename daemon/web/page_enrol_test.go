@@ -5,10 +5,12 @@ import (
 	"image/color"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"facegate/internal/testkit/browser"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
+	"facegate/models"
 )
 
 // attach gives every picture the same name, as phones do.
@@ -54,7 +56,9 @@ func photosInTheFolderAreMarked(d *testDoor, b browser.Tab) {
 	folder := filepath.Join(d.StateDir, "gallery", d.Store.People()[0].Folder)
 	check.OK(d.t, os.WriteFile(filepath.Join(folder, "other.jpg"), stranger(d.t, 0), 0o600))
 	check.OK(d.t, os.WriteFile(filepath.Join(folder, "wall.jpg"), fixture.PlainFrame(d.t, 99, 99, color.White), 0o600))
-	d.change(id, `{"rules":{"doors":["front"]}}`) // also reads the new files
+	var watching sync.WaitGroup
+	watching.Go(func() { d.Store.Watch(d.t.Context(), func(*models.Model) {}) })
+	d.t.Cleanup(watching.Wait)
 	b.Go("/people/" + id)
 	seeMarks(b, "-,-,Held back,Not used")
 	b.Until(`document.querySelectorAll("img.photo").length === 4`)

@@ -50,24 +50,32 @@ func (b Tab) aim(label string) [2]float64 {
 		b.Until(`!control.isConnected || (` + uncovered + ` || void control.scrollIntoView({block: "center"})) &&
 			!(window.last && Date.now() - last.time < 700 && Math.hypot(middle[0] - last.x, middle[1] - last.y) < 40)`)
 		if Evaluate[bool](b, `control.isConnected`) {
-			return Evaluate[[2]float64](b, `addEventListener("mouseup",
-				({x, y}) => window.last = {x, y, time: Date.now()}, {once: true}), middle`)
+			return Evaluate[[2]float64](b, `window.missed = true, addEventListener("click", (event) => {
+				window.last = {x: event.x, y: event.y, time: Date.now()};
+				window.missed = event.defaultPrevented || !control.contains(event.target);
+				if (missed) event.preventDefault(), event.stopPropagation();
+			}, {once: true, capture: true}), middle`)
 		}
 	}
 }
 
-// Press clicks a control with the mouse.
-func (b Tab) Press(label string) {
+// Press clicks a control with the mouse, and returns where. If the control has moved meanwhile,
+// the click is dropped and made again.
+func (b Tab) Press(label string) (at [2]float64) {
 	b.t.Helper()
-	at := b.aim(label)
-	b.Do(chromedp.MouseClickXY(at[0], at[1]))
+	for missed := true; missed; {
+		at = b.aim(label)
+		b.Do(chromedp.MouseClickXY(at[0], at[1]))
+		// An error means that the click has loaded another page.
+		missed, _ = chromedp.Run(b.ctx, chromedp.Evaluate[bool]("window.missed === true"))
+	}
+	return at
 }
 
 // PressTwice clicks a control, waits for the text that this brings up, and clicks the same place again.
 func (b Tab) PressTwice(label, between string) {
 	b.t.Helper()
-	at := b.aim(label)
-	b.Do(chromedp.MouseClickXY(at[0], at[1]))
+	at := b.Press(label)
 	b.See(between)
 	b.Do(chromedp.MouseClickXY(at[0], at[1]))
 }
