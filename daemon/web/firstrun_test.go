@@ -148,7 +148,7 @@ func TestPageFollowsTheRealDaemon(t *testing.T) {
 	logIn(b)
 
 	broker.Kill()
-	b.See(health.BrokerDown.Message, health.BrokerDown.Remedy)
+	b.See(health.BrokerDown.Message, strings.ReplaceAll(health.BrokerDown.Remedy, "`", ""))
 	in.show(fixture.Resident)
 	b.See("so the lock was not told")
 	seeCaption(b, "Zoë · Not delivered")

@@ -117,8 +117,9 @@ func (b Tab) Until(condition string) {
 	poll := chromedp.Poll[chromedp.Void]("!!("+condition+")",
 		chromedp.WithPollingInterval(30*time.Millisecond), chromedp.WithPollingTimeout(0))
 	err := b.try(poll)
-	if err != nil && strings.Contains(err.Error(), "navigated") { // the page has reloaded itself
-		b.Do(chromedp.WaitReady("body"))
+	// This code means that the page is reloading itself.
+	for tries := 0; err != nil && strings.Contains(err.Error(), "(-32000)") && tries < 1000; tries++ {
+		b.Do(chromedp.Sleep(30 * time.Millisecond))
 		err = b.try(poll)
 	}
 	b.check(err, condition)
