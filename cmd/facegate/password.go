@@ -27,8 +27,7 @@ func (c *passwordCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return people.ExplainPermission(err)
 	}
-	what := fmt.Sprintf("password (%d characters or more)", login.MinLength)
-	password, err := login.Ask(ctx, os.Stdin, os.Stderr, what)
+	password, err := login.Ask(ctx, os.Stdin, os.Stderr)
 	if err != nil {
 		return err
 	}

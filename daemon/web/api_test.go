@@ -27,6 +27,7 @@ import (
 	"facegate/internal/people/access"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
+	"facegate/models/builtin"
 	"facegate/recognize"
 )
 
@@ -135,12 +136,15 @@ func TestRemovalLeavesNoTraceOfTheFace(t *testing.T) {
 	person := decoded[people.Enrolment](t, d.upload("/api/people", "name", "Zoë", "visit", first.Visit)).Person
 	d.record(event.Event{Type: event.Spoof, LooksLike: person.ID}, resident(t, 2))
 	granted := d.record(grantTo(person), resident(t, 3))
+	unrecognised := d.record(noMatch, resident(t, 4))
 	template := d.Store.People()[0].Photos[0].Template
 
 	if got := d.send("DELETE", "/api/people/"+person.ID, ""); got.status != http.StatusNoContent {
 		t.Fatalf("%d %s", got.status, got.body)
 	}
-	d.send("GET", "/api/visits/"+granted.Visit+"/picture", "").wantRefusal(t, http.StatusNotFound, "not_found")
+	for _, e := range []event.Event{granted, unrecognised} {
+		d.send("GET", "/api/visits/"+e.Visit+"/picture", "").wantRefusal(t, http.StatusNotFound, "not_found")
+	}
 	check.OK(t, filepath.WalkDir(d.StateDir, func(path string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); picture.Extension(data) != "" || bytes.Contains(data, template[:256]) {
 			t.Errorf("%s is left", path)
@@ -164,7 +168,7 @@ func faceIn(t testing.TB, data []byte) face.Crop {
 // admits decides on one photo as the door would on a frame.
 func (d *testDoor) admits(data []byte) bool {
 	model := d.Store.Model()
-	gallery := model.Gallery()
+	gallery := model.NewGallery(check.Value(builtin.Open(d.ModelsDir)))
 	match := gallery.Match(faceIn(d.t, data))
 	threshold := gallery.Threshold(recognize.DefaultFalseAccept)
 	return match.Clears(threshold) && !model.People[match.Person].Rules.Disabled

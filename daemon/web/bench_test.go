@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"math"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -97,7 +98,7 @@ func BenchmarkHistory(b *testing.B) {
 			start := cpuMilliseconds(b, os.Getpid())
 			for b.Loop() {
 				answer := httptest.NewRecorder()
-				handler.ServeHTTP(answer, httptest.NewRequest("GET", "/api/"+path, nil))
+				handler.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/api/"+path, nil))
 				b.SetBytes(int64(answer.Body.Len()))
 			}
 			b.ReportMetric((cpuMilliseconds(b, os.Getpid())-start)/float64(b.N), "cpu-ms/op")
@@ -108,26 +109,27 @@ func BenchmarkHistory(b *testing.B) {
 // BenchmarkNotMe counts what one look-alike entry changes. Each person in turn is enrolled alone,
 // at a threshold that 1% of strangers pass, and each stranger's first success is reported.
 func BenchmarkNotMe(b *testing.B) {
-	const subjects, photos, enrolled = 38, 15, 5
+	const subjects, photos, enrolled = 20, 15, 5
+	params := check.Value(builtin.Open(fixture.Data(b, "models")))
 	var crops [subjects][]face.Crop
-	var templates [subjects][]recognize.Template
+	var features [subjects][]recognize.Photo
 	for s := range subjects {
 		for n := range photos {
 			crops[s] = append(crops[s], faceIn(b, photoOf(b, s, n+1)))
-			templates[s] = append(templates[s], builtin.Params().Template(crops[s][n]))
+			features[s] = append(features[s], params.Enrol(crops[s][n]))
 		}
 	}
 	var scores []float64
 	for owner := range subjects {
-		gallery := recognize.NewGallery(builtin.Params(), [][]recognize.Template{templates[owner][:enrolled]})
+		gallery := params.NewGallery([][]recognize.Photo{features[owner][:enrolled]})
 		for _, probe := range slices.Concat(slices.Concat(crops[:owner], crops[owner+1:])...) {
 			scores = append(scores, gallery.Match(probe).Score)
 		}
 	}
 	slices.Sort(scores)
 	threshold := scores[len(scores)*99/100]
-	admitted := func(probes []face.Crop, people ...[]recognize.Template) (which []int) {
-		gallery := recognize.NewGallery(builtin.Params(), people)
+	admitted := func(probes []face.Crop, people ...[]recognize.Photo) (which []int) {
+		gallery := params.NewGallery(people)
 		for i, probe := range probes {
 			match := gallery.Match(probe)
 			if len(people) == 1 {
@@ -144,12 +146,12 @@ func BenchmarkNotMe(b *testing.B) {
 		clear(counts)
 		for pair := range subjects * subjects {
 			owner, stranger := pair/subjects, pair%subjects
-			own := templates[owner][:enrolled]
+			own := features[owner][:enrolled]
 			before := admitted(crops[stranger], own)
 			if owner == stranger || len(before) == 0 {
 				continue
 			}
-			lookAlike := templates[stranger][before[0]:][:1]
+			lookAlike := features[stranger][before[0]:][:1]
 			counts["reports"]++
 			counts["repeats-before"] += len(before) - 1
 			counts["repeats-after"] += len(admitted(crops[stranger][before[0]+1:], own, lookAlike))

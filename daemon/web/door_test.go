@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"mime/multipart"
 	"net/http"
 	"os"
@@ -57,7 +58,7 @@ func newTestDoor(t testing.TB) *testDoor {
 	d := &testDoor{log: log, zone: detect.WholeFrame, pictures: map[string][]byte{}}
 	d.Deps = Deps{
 		Store: store, Cameras: d, AuditDir: log.Dir(), StateDir: dir, ModelsDir: modelsDir, Door: "front",
-		Setup: d, Health: d.report,
+		Setup: d, Health: d.report, EraseRecent: d.eraseRecent,
 	}
 	d.client = startSite(t, d.Deps)
 	d.logIn(testPassword)
@@ -162,6 +163,12 @@ func (d *testDoor) VisitPicture(id string) ([]byte, bool) {
 	return jpeg, kept
 }
 
+func (d *testDoor) eraseRecent(shows func(jpeg []byte) bool) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	maps.DeleteFunc(d.pictures, func(_ string, jpeg []byte) bool { return shows(jpeg) })
+}
+
 // record logs an event as the daemon would. jpeg may be nil.
 func (d *testDoor) record(e event.Event, jpeg []byte) event.Event {
 	return d.recordDelivery(e, jpeg, audit.Delivered)
@@ -230,9 +237,9 @@ func (d *testDoor) add(name string, photos ...[]byte) people.Enrolment {
 func (d *testDoor) person(id string) people.Person { return check.Value(d.server.people.Get(id)) }
 
 // change is what another device does.
-func (d *testDoor) change(id, body string) people.Person {
+func (d *testDoor) change(id, body string) {
 	d.t.Helper()
-	return decoded[people.Person](d.t, d.send("PATCH", "/api/people/"+id, body))
+	decoded[people.Person](d.t, d.send("PATCH", "/api/people/"+id, body))
 }
 
 // upload sends a form of alternating fields and values. A []byte is a file.

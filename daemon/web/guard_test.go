@@ -170,7 +170,7 @@ func TestAReloadLogsNobodyOut(t *testing.T) {
 	check.OK(t, SetPassword(deps.StateDir, testPassword))
 	v := startSite(t, deps)
 	v.logIn(testPassword)
-	request := httptest.NewRequest("GET", v.url+"/api/session", nil)
+	request := httptest.NewRequest(http.MethodGet, v.url+"/api/session", nil)
 	request.AddCookie(v.http.Jar.Cookies(request.URL)[0])
 	reloaded := httptest.NewRecorder()
 	newServer(deps).site().ServeHTTP(reloaded, request)

@@ -33,7 +33,7 @@ func newServer(deps Deps) *server {
 	return &server{
 		Deps: deps,
 		people: people.New(people.Config{
-			Store: deps.Store, Door: deps.Door,
+			Store: deps.Store, Door: deps.Door, EraseRecent: deps.EraseRecent,
 			DataDir: deps.StateDir, AuditDir: deps.AuditDir, ModelsDir: deps.ModelsDir,
 		}),
 		gate:    login.NewGate(privateDir(deps.StateDir), deps.Sessions, time.Now),

@@ -31,9 +31,11 @@ type Deps struct {
 	ModelsDir string       // of the ONNX files; empty for the default folders
 	Door      string
 	Health    func() health.Report
-	OpenLock  func() error    // nil at a door that drives no lock of its own
-	Setup     CameraSetup     // nil where cameras cannot be set up
-	Sessions  *login.Sessions // shared by successive calls of Serve, so that a reload logs nobody out; may be nil
+	// EraseRecent drops the pictures of Cameras.VisitPicture for which shows is true. It may be nil.
+	EraseRecent func(shows func(jpeg []byte) bool)
+	OpenLock    func() error    // nil at a door that drives no lock of its own
+	Setup       CameraSetup     // nil where cameras cannot be set up
+	Sessions    *login.Sessions // shared by successive calls of Serve, so that a reload logs nobody out; may be nil
 }
 
 // maxConnections bounds the memory and file descriptors that a flood can take.

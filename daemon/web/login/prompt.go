@@ -12,9 +12,14 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Ask reads a new secret: twice and unseen from a terminal, or else as all of in.
+// Ask reads the page's new password.
+func Ask(ctx context.Context, in *os.File, prompts io.Writer) (string, error) {
+	return AskFor(ctx, in, prompts, fmt.Sprintf("password (%d characters or more)", MinLength))
+}
+
+// AskFor reads a new secret: twice and unseen from a terminal, or else as all of in.
 // what names it in the prompt, such as "PIN (4 to 12 digits)".
-func Ask(ctx context.Context, in *os.File, prompts io.Writer, what string) (string, error) {
+func AskFor(ctx context.Context, in *os.File, prompts io.Writer, what string) (string, error) {
 	state, err := term.GetState(int(in.Fd()))
 	if err != nil {
 		decoded := transform.NewReader(io.LimitReader(in, 16*MaxLength), unicode.BOMOverride(transform.Nop))
