@@ -17,7 +17,7 @@ const (
 	repeatDifference = 0.033
 	// An encoder's key frame, and its refinements in the next frames, differ by up to encoderDifference. So do
 	// sensor noise and slight movement, but those go on for more than maxRefinements frames in a row.
-	encoderDifference = 0.08
+	encoderDifference = 0.1
 	maxRefinements    = 4
 	// recentFrames is how many different pictures of each face are remembered.
 	recentFrames = 8

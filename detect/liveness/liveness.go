@@ -19,9 +19,6 @@ import (
 	"facegate/recognize/network"
 )
 
-// Threshold is what Check's result exceeds for a live face.
-const Threshold = verdict.Threshold
-
 const inputSide = 80
 
 // Each network sees a square of scale times the face's size. The weights add up to 1.
@@ -70,15 +67,6 @@ func Open(modelsDir string) (*Checker, error) {
 
 // Available reports whether the networks are installed.
 func (c *Checker) Available() bool { return len(c.networks) > 0 }
-
-// Close does nothing.
-func (c *Checker) Close() {}
-
-// Check is Assess without the obstacle.
-func (c *Checker) Check(img gocv.Mat, box image.Rectangle) (live float64, checked bool) {
-	result := c.Assess(img, box)
-	return result.Live, result.Obstacle == verdict.None
-}
 
 // Assess checks the face in a box of an 8-bit BGR picture.
 func (c *Checker) Assess(img gocv.Mat, box image.Rectangle) verdict.Result {
