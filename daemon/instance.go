@@ -83,15 +83,16 @@ func (d *daemon) start(ctx context.Context, r *resources) error {
 func (in *instance) webDeps(report func() health.Report) web.Deps {
 	c := in.resources.config
 	deps := web.Deps{
-		Store:     in.resources.store,
-		Cameras:   in,
-		Setup:     in,
-		Health:    report,
-		Sessions:  &in.sessions,
-		AuditDir:  c.Audit.Dir,
-		StateDir:  c.DataDir,
-		ModelsDir: c.Models,
-		Door:      c.Door,
+		Store:       in.resources.store,
+		Cameras:     in,
+		Setup:       in,
+		Health:      report,
+		EraseRecent: in.pictures.Erase,
+		Sessions:    &in.sessions,
+		AuditDir:    c.Audit.Dir,
+		StateDir:    c.DataDir,
+		ModelsDir:   c.Models,
+		Door:        c.Door,
 	}
 	if in.console != nil {
 		deps.Cameras = in.console
