@@ -181,7 +181,9 @@ func (m *featureMap[T]) advance(last int) {
 		if m.streamed {
 			m.kept = m.rowsRead
 		}
-		m.rowLength = (1 + m.size.X + kernel.TilePixels) * m.pixel
+		// An odd number of cache lines between rows keeps a window's rows out of each other's cache sets.
+		const stagger = 21 * kernel.Lanes
+		m.rowLength = (1+m.size.X+kernel.TilePixels)*m.pixel + stagger
 		m.memory = m.workspace.take(m.kept * m.rowLength)
 	}
 	for ; m.done <= last; m.done++ {
