@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"facegate/daemon/broker"
+	"facegate/daemon/health"
 	"facegate/internal/event"
 )
 
@@ -17,6 +18,9 @@ type Device struct {
 	Door    string
 	Cameras []string
 	Version string
+
+	HasLock    bool // the door drives a lock itself
+	HasContact bool
 }
 
 func (d *Device) topics() event.Topics { return event.Topics(d.Door) }
@@ -52,6 +56,16 @@ func (d *Device) Alert(a event.Alert) broker.Message {
 		"event_type": a.Type, "alert_id": a.ID, "time": event.FormatTime(a.Time),
 		"camera": a.Camera, "visits": a.Visits, "seconds": a.Seconds,
 	})}
+}
+
+// Health updates the problem sensor. It is retained, as a report names nobody.
+func (d *Device) Health(report health.Report) broker.Message {
+	// By the time that this message arrives, the broker is not down.
+	report.Problems = slices.DeleteFunc(append([]health.Problem{}, report.Problems...), func(p health.Problem) bool {
+		return p.Code == health.BrokerDown.Code
+	})
+	payload := object{"status": report.Status(), "problems": report.Problems}
+	return broker.Message{Topic: d.topic("health"), Payload: encode(payload), Retain: true}
 }
 
 // describe gives the attributes of an entity.

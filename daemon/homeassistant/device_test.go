@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"facegate/daemon/broker"
+	"facegate/daemon/health"
 	"facegate/internal/event"
 )
 
@@ -43,14 +44,17 @@ func TestDiscoveryKeepsToHomeAssistantsRulesForAnyName(t *testing.T) {
 	cameras := []string{"main", "Main", "visit", "x_visit", "a/b", "+", "#", "Zoë", "Zoé", "李明", "{{ x }}", "_"}
 	seen := map[string]bool{}
 	for _, door := range []string{"front", "front_camera_x", "Front", "pi.local", "pi_local", "正门", "后门", "-"} {
-		m := (&Device{Config: Config{true, "homeassistant", true}, Door: door, Cameras: cameras}).Discovery()
+		device := Device{
+			Config: Config{true, "homeassistant", true}, Door: door, Cameras: cameras, HasLock: true, HasContact: true,
+		}
+		m := device.Discovery()
 		if !topic.MatchString(m.Topic) || !m.Retain || seen[m.Topic] ||
-			strings.Contains(string(m.Payload), "object_id") {
+			strings.Contains(string(m.Payload), "object_id") || strings.Contains(string(m.Payload), "command") {
 			t.Errorf("door %q: %s, retained %t: %s", door, m.Topic, m.Retain, m.Payload)
 		}
 		seen[m.Topic] = true
 		got := decode[discovery](t, m)
-		if len(got.Device.Identifiers) == 0 || got.Origin.Name == "" || len(got.Components) != 4+len(cameras) ||
+		if len(got.Device.Identifiers) == 0 || got.Origin.Name == "" || len(got.Components) != 7+len(cameras) ||
 			got.Availability[0].Topic != event.Topics(door).Status() || got.AvailabilityMode != "all" {
 			t.Errorf("door %q: %s", door, m.Payload)
 		}
@@ -93,10 +97,26 @@ func TestMessagesFitTheirEntities(t *testing.T) {
 	}
 }
 
-func TestNoPictureUnlessAsked(t *testing.T) {
+func TestEntitiesThatAreNotSetUpAreRemoved(t *testing.T) {
 	device := &Device{Config: DefaultConfig(), Door: "front"}
-	if _, found := decode[discovery](t, device.Discovery()).Components["picture"]; found {
-		t.Error("the default has a picture entity")
+	components := decode[struct{ Components map[string]object }](t, device.Discovery()).Components
+	for _, key := range []string{"picture", "lock", "contact"} {
+		if c := components[key]; len(c) != 1 || c["platform"] == nil {
+			t.Errorf("%s: %v", key, c)
+		}
+	}
+}
+
+func TestHealthLeavesOutThatTheBrokerWasDown(t *testing.T) {
+	device := &Device{Door: "front"}
+	report := health.Report{Progressing: true, Problems: []health.Problem{health.BrokerDown}}
+	if got := string(device.Health(report).Payload); got != `{"problems":[],"status":"ok"}` {
+		t.Error(got)
+	}
+	report.Add(health.NobodyEnrolled)
+	got := decode[object](t, device.Health(report))
+	if got["status"] != health.Degraded || len(got["problems"].([]any)) != 1 || report.Problems[0] != health.BrokerDown {
+		t.Errorf("%v from %v", got, report)
 	}
 }
 

@@ -38,9 +38,31 @@ func (d *Device) Discovery() broker.Message {
 			"device_class": "connectivity", "entity_category": "diagnostic",
 		})
 	}
-	if d.Config.Picture {
-		add("picture", "image", "Picture", object{"image_topic": d.topic("picture"), "content_type": "image/jpeg"})
+	add("problem", "binary_sensor", "Problem", object{
+		"state_topic": d.topic("health"), "value_template": "{{ 'OFF' if value_json.status == 'ok' else 'ON' }}",
+		"json_attributes_topic": d.topic("health"), "device_class": "problem", "entity_category": "diagnostic",
+	})
+
+	// Home Assistant keeps an entity that is merely left out. One with nothing but a platform is removed.
+	addIf := func(wanted bool, key, platform, name string, settings object) {
+		if wanted {
+			add(key, platform, name, settings)
+		} else {
+			components[key] = object{"platform": platform}
+		}
 	}
+	addIf(d.Config.Picture, "picture", "image", "Picture", object{
+		"image_topic": d.topic("picture"), "content_type": "image/jpeg",
+	})
+	// A sensor, since a lock entity would need a topic that opens the door.
+	addIf(d.HasLock, "lock", "binary_sensor", "Lock", object{
+		"state_topic": d.topics().Under("lock"), "payload_on": "unlocked", "payload_off": "locked",
+		"device_class": "lock",
+	})
+	addIf(d.HasContact, "contact", "binary_sensor", "Contact", object{
+		"state_topic": d.topics().Under("contact"), "payload_on": "open", "payload_off": "closed",
+		"device_class": "door",
+	})
 
 	device := object{"identifiers": []string{d.id()}, "name": "facegate " + d.Door, "model": "facegate"}
 	origin := object{"name": "facegate"}
