@@ -18,7 +18,7 @@ const (
 	version    = 1
 	headerSize = len(magic) + 4 + 8 + 4 // version, length of the body, its CRC-32C
 
-	// MaxSize bounds a model file, at about 50,000 people with five photos each.
+	// MaxSize bounds a model file, at about 30,000 people with five photos each.
 	MaxSize = 1 << 30
 )
 

@@ -80,10 +80,14 @@ func (s *Service) EnrolledVisits() map[string]string {
 	return stored.Enrolled
 }
 
+// entryFor finds an event's look-alike entry. One that no event lists is known only by its name.
 func (s *Service) entryFor(r *reports, e event.Event) (models.Person, bool) {
 	for _, person := range s.model().People {
-		listed := person.ID == r.Entries[e.ID].ID
-		if lookAlikeOf(person) != "" && (listed || e.Person != nil && person.Name == lookAlikeName(e)) {
+		if lookAlikeOf(person) == "" {
+			continue
+		}
+		eventID, listed := r.eventOf(person)
+		if listed && eventID == e.ID || !listed && e.Person != nil && person.Name == lookAlikeName(e) {
 			return person, true
 		}
 	}
@@ -113,8 +117,8 @@ func (s *Service) lookAlikeFor(ctx context.Context, r *reports, e event.Event, j
 	if batch.Usable() == 0 {
 		return models.Person{}, fmt.Errorf("the visit's picture cannot be used: %s", batch.Results[0].Photo.Reason)
 	}
-	id, err := s.config.Store.Add(ctx, enrol.Newcomer{Name: lookAlikeName(e), Rules: access.Rules{Disabled: true}},
-		batch)
+	entry := enrol.Newcomer{Name: lookAlikeName(e), Rules: access.Rules{Disabled: true}, Namesake: true}
+	id, err := s.config.Store.Add(ctx, entry, batch)
 	if err != nil {
 		return models.Person{}, err
 	}

@@ -35,12 +35,19 @@ type lookAlikeEntry struct {
 	Named string `json:"named"` // the id of the person whom the visitor was taken for
 }
 
+func (r reports) eventOf(entry models.Person) (eventID string, listed bool) {
+	for eventID, listed := range r.Entries {
+		if listed.ID == entry.ID {
+			return eventID, true
+		}
+	}
+	return "", false
+}
+
 // isAbout reports whether entry is that of a visitor who was taken for person.
 func (r reports) isAbout(entry, person models.Person) bool {
-	for _, listed := range r.Entries {
-		if listed.ID == entry.ID {
-			return listed.Named == person.ID && lookAlikeOf(entry) != ""
-		}
+	if eventID, listed := r.eventOf(entry); listed {
+		return r.Entries[eventID].Named == person.ID && lookAlikeOf(entry) != ""
 	}
 	return lookAlikeOf(entry) == fmt.Sprintf("%.60s", person.Name)
 }

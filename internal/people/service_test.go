@@ -123,7 +123,13 @@ func TestAReportFromStartToEnd(t *testing.T) {
 	if second := report(); *first.LookAlike != *second.LookAlike || first.MatchedPhoto != "" || s.Count() != 2 {
 		t.Fatalf("got %+v and %+v, with %d people", first, second, s.Count())
 	}
-	check.OK(t, s.Undo(t.Context(), visit))
+	other := visitOf(ann)
+	other.Time = visit.Time
+	if entry := check.Value(s.Report(t.Context(), other,
+		photo(t, 3, 1).Data)).LookAlike; entry.ID == first.LookAlike.ID {
+		t.Error("two visitors of the same second share an entry")
+	}
+	check.OK(t, errors.Join(s.Undo(t.Context(), other), s.Undo(t.Context(), visit)))
 	if disputed := check.Value(s.Disputed()); s.Count() != 1 || len(disputed) != 0 {
 		t.Errorf("after undoing: %d people, and %q", s.Count(), disputed)
 	}

@@ -24,6 +24,7 @@ import (
 	"facegate/internal/people"
 	"facegate/internal/people/access"
 	"facegate/internal/people/gallery"
+	"facegate/internal/people/pin"
 )
 
 // Place says whose people are meant. Its paths are absolute. The zero value is this machine's door.
@@ -180,8 +181,10 @@ func (c *Client) SetPIN(ctx context.Context, who string, remove bool) error {
 	}
 	digits := ""
 	if !remove {
-		typed, err := login.Ask(ctx, os.Stdin, os.Stderr)
-		if digits = strings.TrimSpace(typed); err != nil || digits == "" {
+		what := fmt.Sprintf("PIN (%d to %d digits)", pin.MinLength, pin.MaxLength)
+		typed, err := login.AskFor(ctx, os.Stdin, os.Stderr, what)
+		digits = strings.TrimSpace(typed)
+		if err != nil || digits == "" {
 			return cmp.Or(err, errors.New("no PIN was given; --remove takes one away"))
 		}
 	}
