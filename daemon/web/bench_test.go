@@ -2,24 +2,19 @@ package web
 
 import (
 	"fmt"
-	"math"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"facegate/daemon/audit"
 	"facegate/internal/event"
-	"facegate/internal/face"
 	"facegate/internal/people"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
-	"facegate/models/builtin"
-	"facegate/recognize"
 )
 
 // cpuMilliseconds is what a process has used so far, without its children.
@@ -103,63 +98,5 @@ func BenchmarkHistory(b *testing.B) {
 			}
 			b.ReportMetric((cpuMilliseconds(b, os.Getpid())-start)/float64(b.N), "cpu-ms/op")
 		})
-	}
-}
-
-// BenchmarkNotMe counts what one look-alike entry changes. Each person in turn is enrolled alone,
-// at a threshold that 1% of strangers pass, and each stranger's first success is reported.
-func BenchmarkNotMe(b *testing.B) {
-	const subjects, photos, enrolled = 20, 15, 5
-	params := check.Value(builtin.Open(fixture.Data(b, "models")))
-	var crops [subjects][]face.Crop
-	var features [subjects][]recognize.Photo
-	for s := range subjects {
-		for n := range photos {
-			crops[s] = append(crops[s], faceIn(b, photoOf(b, s, n+1)))
-			features[s] = append(features[s], params.Enrol(crops[s][n]))
-		}
-	}
-	var scores []float64
-	for owner := range subjects {
-		gallery := params.NewGallery([][]recognize.Photo{features[owner][:enrolled]})
-		for _, probe := range slices.Concat(slices.Concat(crops[:owner], crops[owner+1:])...) {
-			scores = append(scores, gallery.Match(probe).Score)
-		}
-	}
-	slices.Sort(scores)
-	threshold := scores[len(scores)*99/100]
-	admitted := func(probes []face.Crop, people ...[]recognize.Photo) (which []int) {
-		gallery := params.NewGallery(people)
-		for i, probe := range probes {
-			match := gallery.Match(probe)
-			if len(people) == 1 {
-				match.Margin = math.Inf(1) // or it would act as a second, stricter threshold
-			}
-			if match.Person == 0 && match.Clears(threshold) {
-				which = append(which, i)
-			}
-		}
-		return which
-	}
-	counts := map[string]int{}
-	for b.Loop() {
-		clear(counts)
-		for pair := range subjects * subjects {
-			owner, stranger := pair/subjects, pair%subjects
-			own := features[owner][:enrolled]
-			before := admitted(crops[stranger], own)
-			if owner == stranger || len(before) == 0 {
-				continue
-			}
-			lookAlike := features[stranger][before[0]:][:1]
-			counts["reports"]++
-			counts["repeats-before"] += len(before) - 1
-			counts["repeats-after"] += len(admitted(crops[stranger][before[0]+1:], own, lookAlike))
-			counts["owner-before"] += len(admitted(crops[owner][enrolled:], own))
-			counts["owner-after"] += len(admitted(crops[owner][enrolled:], own, lookAlike))
-		}
-	}
-	for name, count := range counts {
-		b.ReportMetric(float64(count), name)
 	}
 }
