@@ -39,7 +39,7 @@ func (l Line) Validate() error {
 func (l Line) Canonical() string { return bcmNumber.ReplaceAllString(string(l), "GPIO$1") }
 
 func (l Line) request(options ...gpiocdev.LineReqOption) (*gpiocdev.Line, error) {
-	chip, offset, err := l.find()
+	chip, offset, err := l.Find()
 	if err != nil {
 		return nil, err
 	}
@@ -50,8 +50,9 @@ func (l Line) request(options ...gpiocdev.LineReqOption) (*gpiocdev.Line, error)
 	return line, nil
 }
 
-// find goes by name where it can, as the chips' numbers differ between models of the Pi and between kernels.
-func (l Line) find() (chip string, offset int, err error) {
+// Find returns the line's place. It goes by name where it can,
+// as the chips' numbers differ between models of the Pi and between kernels.
+func (l Line) Find() (chip string, offset int, err error) {
 	if parts := chipAndOffset.FindStringSubmatch(string(l)); parts != nil {
 		offset, err = strconv.Atoi(parts[2])
 		return parts[1], offset, err
