@@ -25,6 +25,11 @@ const (
 	DoorKeyFile    = "door.key"
 )
 
+// SigningKeyPath is where a publisher with this data folder keeps its signing key.
+func SigningKeyPath(dataDir string) string {
+	return filepath.Join(PublisherDir(dataDir), signingKeyFile)
+}
+
 // A key is one word, label:Ed25519 key:age identity. The label carries the format's version.
 const (
 	signingLabel = "facegate-signing-key-1"

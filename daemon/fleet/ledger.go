@@ -55,31 +55,41 @@ func withLedger(ctx context.Context, dir string, use func(*ledger) error) error 
 		return err
 	}
 	defer unlock()
+	l, data, err := readLedger(dir)
+	if err != nil {
+		return err
+	}
+	if err := use(l); err != nil {
+		return err
+	}
 	path := filepath.Join(dir, ledgerFile)
-	l := ledger{Version: ledgerVersion}
-	data, err := os.ReadFile(path)
-	if err == nil {
-		if err = json.Unmarshal(data, &l); err != nil {
-			return fmt.Errorf("%s is damaged; deleting it loses only what `fleet status` remembers: %w", path, err)
-		}
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if l.Version > ledgerVersion {
-		return fmt.Errorf("%s needs a newer facegate", path)
-	}
-	l.Revoked, l.Doors, l.Forgotten = orEmpty(l.Revoked), orEmpty(l.Doors), orEmpty(l.Forgotten)
-	for id := range l.Allowed {
-		l.Allowed[id] = ""
-	}
-	if err := use(&l); err != nil {
-		return err
-	}
 	changed, err := json.Marshal(l)
 	if err != nil || bytes.Equal(changed, data) {
 		return err
 	}
 	return cmp.Or(privatefile.Sweep(path), privatefile.Write(path, changed))
+}
+
+// readLedger also returns the file's content. A missing file is an empty ledger.
+func readLedger(dir string) (l *ledger, data []byte, err error) {
+	path := filepath.Join(dir, ledgerFile)
+	l = &ledger{Version: ledgerVersion}
+	if data, err = os.ReadFile(path); err == nil {
+		if err = json.Unmarshal(data, l); err != nil {
+			return nil, nil, fmt.Errorf("%s is damaged; deleting it loses only what `fleet status` remembers: %w",
+				path, err)
+		}
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, err
+	}
+	if l.Version > ledgerVersion {
+		return nil, nil, fmt.Errorf("%s needs a newer facegate", path)
+	}
+	l.Revoked, l.Doors, l.Forgotten = orEmpty(l.Revoked), orEmpty(l.Doors), orEmpty(l.Forgotten)
+	for id := range l.Allowed {
+		l.Allowed[id] = ""
+	}
+	return l, data, nil
 }
 
 // EraseNames takes the names out of a ledger that an earlier release wrote in dir, if there is one.
@@ -92,9 +102,10 @@ func EraseNames(ctx context.Context, dir string) error {
 
 // KnownDoors returns the ids of the doors that have reported to the publisher in dir, if any. It takes no lock.
 func KnownDoors(dir string) []string {
-	var l ledger
-	data, _ := os.ReadFile(filepath.Join(dir, ledgerFile))
-	_ = json.Unmarshal(data, &l) // `fleet status` reports a damaged ledger
+	l, _, err := readLedger(dir)
+	if err != nil {
+		return nil // `fleet status` reports it
+	}
 	return slices.Sorted(maps.Keys(l.Doors))
 }
 

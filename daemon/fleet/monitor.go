@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"maps"
 	"strings"
 	"sync"
 
@@ -91,17 +90,20 @@ func (m *Monitor) Status(ctx context.Context, model *models.Model) (Status, erro
 	if err != nil {
 		return Status{}, err
 	}
-	m.mutex.Lock()
-	reports, online := maps.Clone(m.reports), maps.Clone(m.online)
-	m.mutex.Unlock()
 	var status Status
 	err = withLedger(ctx, m.dir, func(l *ledger) error {
-		for door, report := range reports {
-			l.note(door, report)
-		}
-		status = l.status(online, model)
+		status = m.judge(l, model)
 		return nil
 	})
 	status.Key = ring.newest().id()
 	return status, err
+}
+
+func (m *Monitor) judge(l *ledger, model *models.Model) Status {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	for door, report := range m.reports {
+		l.note(door, report)
+	}
+	return l.status(m.online, model)
 }

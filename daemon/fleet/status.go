@@ -78,23 +78,47 @@ const (
 // force, unless that is nil. It gives doors that are behind up to timeout to catch up.
 func (p *Publisher) Status(ctx context.Context, model *models.Model, timeout time.Duration) (Status, error) {
 	monitor := NewMonitor(p.dir, p.client)
+	if err := p.listen(ctx, monitor, timeout); err != nil {
+		return Status{}, err
+	}
+	return monitor.Status(ctx, model)
+}
+
+// Inspect is Status for the publisher in dir, but changes no file and does not look at the gallery.
+func Inspect(ctx context.Context, dir string, client *broker.Client) (Status, error) {
+	p, err := NewPublisher(dir, client)
+	if err != nil {
+		return Status{}, err
+	}
+	monitor := NewMonitor(dir, client)
+	if err := p.listen(ctx, monitor, 0); err != nil {
+		return Status{}, err
+	}
+	l, _, err := readLedger(dir)
+	if err != nil {
+		return Status{}, err
+	}
+	return monitor.judge(l, nil), nil
+}
+
+func (p *Publisher) listen(ctx context.Context, monitor *Monitor, timeout time.Duration) error {
 	heard := wake.New()
 	defer monitor.Listen(func(string) { heard.Send() })()
 	start := time.Now()
 	for limit := time.After(timeout + longestListing); ; {
 		select {
 		case <-ctx.Done():
-			return Status{}, ctx.Err()
+			return ctx.Err()
 		case <-heard:
 		case <-time.After(quietTime):
 			if p.client.Connected() && (monitor.settled(p.sequence) || time.Since(start) > timeout) {
-				return monitor.Status(ctx, model)
+				return nil
 			}
 		case <-limit:
 			if !p.client.Connected() {
-				return Status{}, broker.ErrNotConnected
+				return broker.ErrNotConnected
 			}
-			return monitor.Status(ctx, model)
+			return nil
 		}
 	}
 }

@@ -28,12 +28,17 @@ func checkBroker(ctx context.Context, settings config.Config) []Finding {
 	if err := broker.Check(ctx, settings.Broker); err != nil {
 		return []Finding{failure(subject, err.Error(), broker.Advice(err))}
 	}
-	findings := []Finding{ok(subject, "connected to "+settings.Broker.URL), checkACL(ctx, settings)}
+	findings := []Finding{ok(subject, "connected to "+settings.Broker.URL)}
+	if settings.Fleet.Publisher {
+		findings = append(findings, checkFleet(ctx, settings)...)
+	} else {
+		findings = append(findings, checkACL(ctx, settings))
+	}
 	if settings.Broker.ExposesPassword() {
 		findings = append(findings, warning(subject, "the password and the events cross the network unencrypted",
 			"use mqtts:// (see docs/mqtt.md)"))
 	}
-	if settings.HomeAssistant.Discovery && event.Slug(settings.Door) != settings.Door {
+	if !settings.Fleet.Publisher && settings.HomeAssistant.Discovery && event.Slug(settings.Door) != settings.Door {
 		detail := "with the door id %q, the sample ACL hides the door from Home Assistant's discovery"
 		findings = append(findings,
 			warning(subject, fmt.Sprintf(detail, settings.Door), "set door to letters, digits, _ and - alone"))

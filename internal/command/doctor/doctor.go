@@ -59,13 +59,17 @@ func Examine(ctx context.Context, flags config.Flags) []Finding {
 	if user.service {
 		useServiceEnvironment()
 	}
+	role := fmt.Sprintf("door %q", settings.Door)
+	if settings.Fleet.Publisher {
+		role = "a fleet's publisher"
+	}
 	// These two wait on the network, so they wait together.
 	broker := make(chan []Finding)
 	go func() { broker <- checkBroker(ctx, settings) }()
 	cameras := checkCameras(ctx, settings)
 	return slices.Concat(
-		[]Finding{ok("config", fmt.Sprintf("%s; door %q", source, settings.Door))},
-		cameras, checkNetworks(settings), checkPeople(settings), <-broker,
+		[]Finding{ok("config", source+"; "+role)},
+		cameras, checkNetworks(settings), checkPeople(settings), <-broker, checkHardware(ctx, settings, user),
 		checkPermissions(settings, user), []Finding{checkClock()}, checkDaemon(ctx, settings),
 	)
 }

@@ -55,6 +55,9 @@ func checkNetworks(settings config.Config) []Finding {
 	default:
 		verifier = failure("verifier", err.Error(), fetch)
 	}
+	if settings.Fleet.Publisher { // it only enrols
+		return []Finding{detector, verifier}
+	}
 	return []Finding{detector, liveness, verifier}
 }
 
@@ -97,6 +100,8 @@ func checkPeople(settings config.Config) []Finding {
 			warning(subject, "the model was made without the verifier, which is therefore not used: "+withoutVerifier,
 				"start facegate, which adds it from the gallery; with no gallery, train the model again"))
 	}
+	const listed = 10
+	first := len(findings)
 	for _, person := range model.People {
 		if person.Problem != "" {
 			findings = append(findings,
@@ -107,6 +112,10 @@ func checkPeople(settings config.Config) []Finding {
 				warning(subject, fmt.Sprintf("%q has no usable photo", person.Name),
 					"add a sharp one that shows their face alone"))
 		}
+	}
+	if more := len(findings) - first - listed; more > 0 {
+		findings = append(findings[:first+listed], warning(subject,
+			fmt.Sprintf("%d more are disabled by a fault or have no usable photo", more), "see facegate people list"))
 	}
 	return findings
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"facegate/daemon/config"
+	"facegate/daemon/fleet"
 	"facegate/internal/secret"
 )
 
@@ -59,6 +60,7 @@ func checkPermissions(settings config.Config, user account) (findings []Finding)
 	}
 	findings = slices.Concat(findings, checkPrivate(settings.Model, "templates of faces"),
 		checkPrivate(settings.Gallery, "photos of faces"), checkPrivate(settings.Audit.Dir, "who came when"))
+	findings = append(findings, checkPrivate(fleet.SigningKeyPath(settings.DataDir), "the fleet's signing key")...)
 	if len(findings) == 0 {
 		findings = []Finding{ok(permissions,
 			"the user "+user.name+" has what it needs, and faces and secrets are private")}
@@ -68,7 +70,7 @@ func checkPermissions(settings config.Config, user account) (findings []Finding)
 
 func secretsOf(settings config.Config) []string {
 	paths := []string{settings.Broker.PasswordFile, settings.Broker.KeyFile, settings.Web.KeyFile,
-		settings.Fleet.KeyFile}
+		settings.Fleet.KeyFile, settings.Lock.Relay.PasswordFile, settings.Light.PasswordFile}
 	for _, camera := range settings.Cameras {
 		paths = append(paths, camera.Capture.PasswordFile)
 	}
