@@ -15,18 +15,22 @@ import (
 
 	"facegate/daemon/audit"
 	"facegate/daemon/broker"
+	"facegate/daemon/health"
 	"facegate/daemon/homeassistant"
 	"facegate/internal/event"
+	"facegate/internal/signature"
 	"facegate/internal/wake"
 )
 
 // Options are a dispatcher's settings and destinations. Any destination may be nil.
 type Options struct {
-	Config        Config
-	Door          string
-	Cameras       []string // offline until CameraHealth says otherwise
-	HomeAssistant homeassistant.Config
-	Version       string // shown in Home Assistant
+	Config              Config
+	Door                string
+	Cameras             []string // offline until CameraHealth says otherwise
+	HomeAssistant       homeassistant.Config
+	Version             string        // shown in Home Assistant
+	HasLock, HasContact bool          // likewise
+	SigningKey          signature.Key // may be empty
 
 	Stdout io.Writer
 	Audit  *audit.Log
@@ -86,6 +90,7 @@ func (d *Dispatcher) Emit(e event.Event, jpeg []byte) event.Event {
 		slog.Error("cannot encode an event", "error", err)
 		return e
 	}
+	payload = d.options.SigningKey.Sign(payload)
 	record := audit.Record{Event: &e}
 	if d.mqtt != nil {
 		record.Delivery = audit.Unconfirmed
@@ -171,6 +176,13 @@ func (d *Dispatcher) Alert(a event.Alert) {
 // Change sends an operator's change to the audit log.
 func (d *Dispatcher) Change(c event.Change) {
 	d.record(audit.Record{Change: new(c.Stamped(d.options.Door))})
+}
+
+// Health shows the door's problems in Home Assistant. It sends only changes.
+func (d *Dispatcher) Health(report health.Report) {
+	if d.mqtt != nil && d.mqtt.device != nil {
+		d.mqtt.state.set(d.mqtt.device.Health(report))
+	}
 }
 
 // CameraHealth publishes a camera's state, now and on each new connection.

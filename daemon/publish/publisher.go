@@ -51,6 +51,7 @@ func startPublisher(g *group, options Options) *publisher {
 	if options.HomeAssistant.Discovery {
 		p.device = &homeassistant.Device{
 			Config: options.HomeAssistant, Door: options.Door, Cameras: options.Cameras, Version: options.Version,
+			HasLock: options.HasLock, HasContact: options.HasContact,
 		}
 		p.state.set(p.device.Discovery())
 		g.Go(p.watchHomeAssistant)

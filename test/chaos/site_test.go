@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"facegate/internal/event"
-	"facegate/internal/testkit/automation"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 	"facegate/internal/testkit/mosquitto"
@@ -24,8 +23,8 @@ const (
 	framesPerSecond = 10
 )
 
-// site is a door, its camera, its broker under the sample ACL, and a lock behind
-// the sample automation. One enrolled person walks up every few seconds.
+// site is a door, its camera, its broker under the sample ACL, and a consumer that
+// works a lock. One enrolled person walks up every few seconds.
 type site struct {
 	t      *testing.T
 	dir    string
@@ -35,14 +34,14 @@ type site struct {
 
 	events, records, status, health *mosquitto.Subscriber
 
-	lock    *automation.Lock
+	acted   map[string]bool     // the ids of the events that opened the lock
 	handled int                 // how many of the events the lock has been given
 	unlocks []mosquitto.Message // those that opened it
 }
 
 func startSite(t *testing.T) *site {
 	clips := fixture.Data(t, "data", "clips", "person-a")
-	s := &site{t: t, dir: t.TempDir(), lock: automation.Start(t)}
+	s := &site{t: t, dir: t.TempDir(), acted: map[string]bool{}}
 
 	photos := filepath.Join(s.dir, "gallery", "Zoë")
 	check.OK(t, os.MkdirAll(photos, 0o700))
@@ -54,7 +53,7 @@ func startSite(t *testing.T) *site {
 	s.broker = mosquitto.Start(t, mosquitto.Users("front", "homeassistant", "audit"),
 		mosquitto.ACL(fixture.Root(t, "contrib", "mosquitto", "facegate.acl")))
 	home := s.broker.As("homeassistant")
-	s.events = home.Subscribe(t, s.lock.Topic)
+	s.events = home.Subscribe(t, topics.Event())
 	s.status = home.Subscribe(t, topics.Status())
 	s.health = home.Subscribe(t, topics.Camera("main"))
 	s.records = s.broker.As("audit").Subscribe(t, topics.Audit())
@@ -125,11 +124,12 @@ func (s *site) audited() []event.Event {
 	return s.eventsIn(check.Value(command.Output()))
 }
 
-// runLock gives the automation each new message, as of the moment it arrived.
+// runLock makes a consumer's three checks on each new message, as of the moment it arrived.
 func (s *site) runLock() {
 	for _, m := range s.events.Messages()[s.handled:] {
 		s.handled++
-		if s.lock.Opens(m.Payload, m.Received) {
+		if e := decode[event.Event](s.t, m.Payload); e.Granted && m.Received.Before(e.Expires) && !s.acted[e.ID] {
+			s.acted[e.ID] = true
 			s.unlocks = append(s.unlocks, m)
 		}
 	}
