@@ -97,6 +97,7 @@ func (in *instance) reportRelays(report *health.Report) {
 	relayFault, switchFault := in.outputs.lock.Faults()
 	report.AddFault(health.LockFailing, relayFault)
 	report.AddFault(health.SwitchFailing, switchFault)
+	report.AddFault(health.PINFailing, in.guesses.Fault())
 	if in.outputs.lock.HeldOpen() {
 		report.Add(health.HeldOpen)
 	}
@@ -140,28 +141,55 @@ func (in *instance) shareHealth(ctx context.Context, read func() health.Report) 
 	}
 }
 
-// reportPeople asks the rules that a visit would meet, so that it cannot disagree with the door.
 func (in *instance) reportPeople(report *health.Report) {
-	people := in.people()
-	report.People = len(people)
-	if in.reportPeopleSource(report) || in.console != nil {
-		return
+	report.People = len(in.people())
+	if !in.reportPeopleSource(report) && in.console == nil {
+		report.Add(in.accessProblems()...)
 	}
+}
+
+// accessProblems asks the rules that a visit would meet, so that it cannot disagree with the door.
+func (in *instance) accessProblems() []health.Problem {
+	refusals := in.refusals()
+	switch {
+	case len(refusals) == 0:
+		return []health.Problem{health.NobodyEnrolled}
+	case refusals[event.ReasonClockUnset]:
+		return []health.Problem{health.ClockUnset}
+	case !anybodyHasAccess(refusals):
+		return []health.Problem{health.NobodyAllowed}
+	}
+	return nil
+}
+
+// refusals is the set of answers that the enrolled would get now. It stops early if all is plainly well.
+func (in *instance) refusals() map[string]bool {
 	refusals := map[string]bool{}
+	people := in.people()
 	for i := range people {
 		if len(people[i].Photos) > 0 {
 			refusals[in.refusal(&people[i])] = true
 		}
 		if refusals[""] && access.ClockSet() {
-			return
+			break
 		}
 	}
-	switch {
-	case len(refusals) == 0:
-		report.Add(health.NobodyEnrolled)
-	case refusals[event.ReasonClockUnset]:
-		report.Add(health.ClockUnset)
-	case !refusals[""] && !refusals[event.ReasonOutOfHours]:
-		report.Add(health.NobodyAllowed)
+	return refusals
+}
+
+func anybodyHasAccess(refusals map[string]bool) bool {
+	return refusals[""] || refusals[event.ReasonOutOfHours]
+}
+
+// inService reports whether a visitor could get in: somebody has access, and a grant would reach the lock.
+func (in *instance) inService() bool {
+	canOpen := true
+	if client := in.outputs.broker; in.outputs.lock.HasRelay() {
+		relayFault, _ := in.outputs.lock.Faults()
+		canOpen = relayFault == nil
+	} else if client != nil {
+		canOpen = client.Connected() && client.Problem() == nil
 	}
+	checker := in.resources.liveness
+	return canOpen && (checker == nil || checker.Available()) && anybodyHasAccess(in.refusals())
 }

@@ -13,10 +13,12 @@ import (
 	"facegate/daemon/fleet"
 	"facegate/daemon/fleet/console"
 	"facegate/daemon/health"
+	"facegate/daemon/keypad"
 	"facegate/daemon/pipeline"
 	"facegate/daemon/web"
 	"facegate/detect"
 	"facegate/internal/event"
+	"facegate/internal/httpserve"
 )
 
 // An instance is everything that runs on one set of resources, from a start or reload to the next.
@@ -24,7 +26,8 @@ type instance struct {
 	*persistent
 	resources *resources
 	outputs   *outputs
-	follower  *fleet.Follower  // nil outside a fleet
+	follower  *fleet.Follower // nil outside a fleet
+	guesses   *keypad.Guesses
 	console   *console.Console // nil but on a fleet's publisher
 	gallery   atomic.Pointer[pipeline.Gallery]
 	cameras   []*camera
@@ -49,6 +52,7 @@ func (d *daemon) start(ctx context.Context, r *resources) error {
 		return err
 	}
 	in := &instance{persistent: &d.persistent, resources: r, outputs: d.outputs, ended: make(chan error, len(c.Cameras))}
+	in.guesses = keypad.NewGuesses(c.DataDir)
 	followPeople, err := in.openPeople()
 	if err != nil {
 		return err
@@ -75,8 +79,11 @@ func (d *daemon) start(ctx context.Context, r *resources) error {
 	if in.follower != nil {
 		in.workers.Go(func() { in.shareHealth(ctx, d.health) })
 	}
+	if in.console == nil {
+		in.startVisitorInputs(ctx)
+	}
 	in.runOptional("the page", func() error { return web.Serve(ctx, c.Web, in.webDeps(d.health)) })
-	in.runOptional("metrics", func() error { return d.metrics.Serve(ctx, c.Metrics) })
+	in.runOptional("metrics", func() error { return httpserve.Run(ctx, c.Metrics.Listen, d.metrics.Handler()) })
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"time"
 
 	"facegate/capture"
@@ -14,6 +15,7 @@ import (
 	"facegate/daemon/fleet"
 	"facegate/daemon/gpio"
 	"facegate/daemon/homeassistant"
+	"facegate/daemon/kiosk"
 	"facegate/daemon/lock"
 	"facegate/daemon/metrics"
 	"facegate/daemon/publish"
@@ -47,6 +49,7 @@ type Config struct {
 	HomeAssistant homeassistant.Config `yaml:"home_assistant"`
 	Audit         audit.Config         `yaml:"audit"`
 	Web           web.Config           `yaml:"web"`
+	Kiosk         kiosk.Config         `yaml:"kiosk"`
 	Metrics       metrics.Config       `yaml:"metrics"`
 	Fleet         fleet.Config         `yaml:"fleet"`
 }
@@ -121,6 +124,7 @@ func (c Config) Validate() error {
 		under("home_assistant", c.HomeAssistant.Validate()),
 		under("audit", c.Audit.Validate()),
 		under("web", c.Web.Validate()),
+		under("kiosk", c.validateKiosk()),
 		under("metrics", c.Metrics.Validate()),
 		under("fleet", c.validateFleet()),
 	)
@@ -141,14 +145,22 @@ func (c Config) validateLines() error {
 	return nil
 }
 
+func (c Config) validateKiosk() error {
+	if c.Kiosk.Camera != "" && !slices.Contains(c.CameraNames(), c.Kiosk.Camera) {
+		return fmt.Errorf("camera: %q is not one of %q", c.Kiosk.Camera, c.CameraNames())
+	}
+	return c.Kiosk.Validate()
+}
+
 func (c Config) validateFleet() error {
 	switch {
 	case c.Fleet.Enabled() && c.Broker.URL == "":
 		return errors.New("key_file: a fleet needs broker.url")
 	case c.Fleet.Publisher && c.Broker.URL == "":
 		return errors.New("publisher: a fleet needs broker.url")
-	case c.Fleet.Publisher && (len(c.Cameras) > 0 || c.Lock != lock.DefaultConfig() || c.Light.Enabled()):
-		return errors.New("publisher: it is no door, so leave out cameras, lock and light")
+	case c.Fleet.Publisher && (len(c.Cameras) > 0 || c.Lock != lock.DefaultConfig() || c.Light.Enabled() ||
+		c.Kiosk.Listen != ""):
+		return errors.New("publisher: it is no door, so leave out cameras, lock, light and kiosk")
 	}
 	return c.Fleet.Validate()
 }

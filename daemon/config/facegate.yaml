@@ -101,6 +101,12 @@ web:
   cert_file: ""
   key_file: ""
 
+kiosk:
+  # A page for a display at the door, on a loopback address such as 127.0.0.1:8422. Empty: none.
+  listen: ""
+  # Empty: the first.
+  camera: ""
+
 metrics:
   # /metrics and /health, with no login. Empty: neither.
   listen: 127.0.0.1:8421

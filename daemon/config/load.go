@@ -92,6 +92,7 @@ func (c *Config) override(f Flags) {
 	c.Fleet.Publisher = false
 	if len(c.Cameras) != 1 {
 		c.Cameras = Default().Cameras
+		c.Kiosk.Camera = ""
 	}
 	c.Cameras[0].Capture.Source = f.Source
 	if c.Recording() {

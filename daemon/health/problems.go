@@ -76,6 +76,11 @@ var (
 		Message: "A switch at the door does not work.",
 		Remedy:  "Check its line in the config, and that the service's gpio.conf is installed.",
 	}
+	PINFailing = Problem{
+		Code:    "pin_failing",
+		Message: "Tries at a PIN cannot be counted, so none is accepted.",
+		Remedy:  "Free some disk space, or replace the SD card.",
+	}
 	HeldOpen = Problem{
 		Code:    "held_open",
 		Message: "The door is standing open.",

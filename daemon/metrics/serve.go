@@ -1,13 +1,10 @@
 package metrics
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
-	"time"
 
 	"facegate/daemon/health"
 
@@ -51,18 +48,4 @@ func (m *Metrics) Handler() http.Handler {
 		_ = json.NewEncoder(response).Encode(report)
 	})
 	return mux
-}
-
-// Serve runs Handler until ctx ends.
-func (m *Metrics) Serve(ctx context.Context, config Config) error {
-	if config.Listen == "" {
-		return nil
-	}
-	const timeout = 10 * time.Second
-	server := &http.Server{Addr: config.Listen, Handler: m.Handler(), ReadTimeout: timeout, WriteTimeout: timeout}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
 }

@@ -10,6 +10,7 @@ const (
 	RepeatedRefusals = "repeated_refusals" // many unknown or spoof visits in a short time
 	Forced           = "forced"            // the door opened with no unlock
 	HeldOpen         = "held_open"
+	WrongPINs        = "wrong_pins" // Visits wrong PINs in a row; the next try waits for Seconds
 )
 
 // Alert asks for a person's attention. It never travels on the event topic.

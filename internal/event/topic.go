@@ -63,6 +63,9 @@ func (t Topics) Status() string { return t.Under("status") }
 // Alert carries alerts.
 func (t Topics) Alert() string { return t.Under("alert") }
 
+// PIN carries what a keypad sends to the door.
+func (t Topics) PIN() string { return t.Under("pin") }
+
 // Light carries requests for light at the door.
 func (t Topics) Light() string { return t.Under("light") }
 
