@@ -76,6 +76,3 @@ func (m *Model) NewGallery(params *recognize.Params) *recognize.Gallery {
 	}
 	return params.NewGallery(people)
 }
-
-// Gallery is NewGallery without the verifier.
-func (m *Model) Gallery() *recognize.Gallery { return m.NewGallery(builtin.Params()) }

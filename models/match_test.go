@@ -29,12 +29,17 @@ func populated(people int) *Model {
 	for i := range templates {
 		templates[i] = builtin.Params().Enrol(noise(i)).Template
 	}
-	model := &Model{Method: LSGM, Fingerprint: builtin.Fingerprint()}
+	model := &Model{
+		Method: LSGM, Fingerprint: builtin.Fingerprint(), VerifierFingerprint: builtin.VerifierFingerprint(),
+	}
 	for i := range people {
 		person := Person{ID: fmt.Sprintf("%036d", i), Name: fmt.Sprint("person ", i), Folder: fmt.Sprint("person ", i)}
 		for n := range 5 {
 			file := gallery.File{Name: fmt.Sprintf("IMG_%04d.jpg", n), Size: 3 << 20, Modified: 1_800_000_000e9}
-			person.Photos = append(person.Photos, Photo{File: file, Template: templates[i%len(templates)][:]})
+			person.Photos = append(person.Photos, Photo{
+				File: file, Template: templates[i%len(templates)][:],
+				VerifierTemplate: make([]byte, recognize.VerifierTemplateSize),
+			})
 		}
 		model.People = append(model.People, person)
 	}
@@ -86,5 +91,25 @@ func BenchmarkLoad(b *testing.B) {
 			report()
 			b.ReportMetric(float64(len(model.Encode()))/1e6, "MB/file")
 		})
+	}
+}
+
+func TestVerifierTemplatesAreUsedOnlyIfAllAreCurrent(t *testing.T) {
+	params := check.Value(builtin.Open(fixture.Data(t, "models")))
+	for name, c := range map[string]struct {
+		change func(*Model)
+		want   bool
+	}{
+		"current": {change: func(*Model) {}, want: true},
+		"stale":   {change: func(m *Model) { m.VerifierFingerprint = "old" }},
+		"missing": {change: func(m *Model) { m.People[1].Photos[2].VerifierTemplate = nil }},
+		"cut":     {change: func(m *Model) { m.People[0].Photos[0].VerifierTemplate = []byte("short") }},
+	} {
+		model := populated(2)
+		c.change(model)
+		gallery := model.NewGallery(params)
+		if model.Verified() != c.want || gallery.Verified() != c.want || model.Check() != nil {
+			t.Errorf("%s: the model is verified: %t; its gallery: %t", name, model.Verified(), gallery.Verified())
+		}
 	}
 }

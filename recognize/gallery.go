@@ -27,17 +27,6 @@ type member struct {
 	commonness float32
 }
 
-// NewGallery is Params.NewGallery for photos without verifier templates.
-func NewGallery(p *Params, people [][]Template) *Gallery {
-	photos := make([][]Photo, len(people))
-	for person, templates := range people {
-		for i := range templates {
-			photos[person] = append(photos[person], Photo{Template: &templates[i]})
-		}
-	}
-	return p.NewGallery(photos)
-}
-
 // Verified reports whether the gallery uses the verifier: it is installed, and every photo has its template.
 func (g *Gallery) Verified() bool { return g.verified }
 

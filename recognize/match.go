@@ -2,6 +2,7 @@ package recognize
 
 import (
 	"image"
+	"math"
 	"slices"
 	"sync"
 
@@ -72,6 +73,8 @@ const (
 
 	// Between these cosines the descriptor runs again on the mirrored face.
 	minDoubtfulCosine, maxDoubtfulCosine = 0.5, 0.8
+	// Within this distance of the default threshold the verifier does so.
+	doubtfulScore = 2
 	// Above this embedding norm the descriptor is reliable.
 	reliableNorm = 1.05
 )
@@ -142,6 +145,11 @@ func (w *workspace) match(g *Gallery, crop face.Crop) Match {
 		w.regions.code(g, w.shortlist)
 	}
 	m := g.scorer().Decide(w.candidates())
+	if g.verified && math.Abs(m.Score-g.Threshold(DefaultFalseAccept)) < doubtfulScore {
+		w.regions.addMirror(g.params)
+		w.regions.code(g, w.shortlist)
+		m = g.scorer().Decide(w.candidates())
+	}
 	m.Embedding = w.embedding
 	return m
 }

@@ -39,6 +39,7 @@ type regionCoder struct {
 	evidence [maxCandidates]VerifierEvidence
 
 	input                  verifier.Input
+	vectors                region.Vectors
 	probe                  VerifierTemplate
 	cosines, eyes, scratch []float32
 	atoms                  table
@@ -48,16 +49,32 @@ type regionCoder struct {
 
 // describe runs the verifier, and ranks the members for the shortlist. The eyes count twice, as a mask leaves them.
 func (c *regionCoder) describe(g *Gallery, crop face.Crop, pose face.Affine) []float32 {
-	var v region.Vectors
+	c.vectors = region.Vectors{}
 	region.Align(&c.input, crop.Image, crop.Color, pose)
-	v.Add(g.params.Verifier, &c.input, 1)
-	c.probe = NewVerifierTemplate(&v, &g.params.Background.RegionMeans)
+	c.vectors.Add(g.params.Verifier, &c.input, 1)
+	c.probe = NewVerifierTemplate(&c.vectors, &g.params.Background.RegionMeans)
 	c.cosines = g.regions[region.Whole].cosines(c.cosines, c.probe.Region(region.Whole))
 	c.eyes = g.regions[region.Eyes].cosines(c.eyes, c.probe.Region(region.Eyes))
 	for i, eyes := range c.eyes {
 		c.cosines[i] += eyes
 	}
 	return c.cosines
+}
+
+// addMirror averages the embeddings with those of the mirrored face, which cancels some of the verifier's noise.
+// The norms stay those of one pass, with which the graphs were fitted.
+func (c *regionCoder) addMirror(p *Params) {
+	for r := range c.vectors {
+		for i := range c.vectors[r] {
+			c.vectors[r][i] /= 2
+		}
+	}
+	region.Mirror(&c.input)
+	c.vectors.Add(p.Verifier, &c.input, 0.5)
+	mean := NewVerifierTemplate(&c.vectors, &p.Background.RegionMeans)
+	for r := range region.Count {
+		copy(c.probe.Region(r), mean.Region(r))
+	}
 }
 
 // code gathers the evidence on each shortlisted person.

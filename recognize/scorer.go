@@ -15,8 +15,8 @@ const MinAgreement = 0.25
 // vetoed keeps the blocks from admitting a face that the network rejects. Nor may a sparse code choose
 // between look-alikes, as it gives everything to one of two equal atoms.
 func (e *Evidence) vetoed() bool {
-	const minLead = 0.03 // over a look-alike
 	if v := e.Verifier; v != nil {
+		const minLead = 0.1 // over a look-alike
 		own := v.Regions[region.Whole].Cosine
 		return own < MinAgreement || v.RivalCosine > byVerifier.lookAlike && own < v.RivalCosine+minLead
 	}
@@ -25,6 +25,7 @@ func (e *Evidence) vetoed() bool {
 		poorNorm               = 0.8
 		poorCosine, goodCosine = 0.25, 0.55 // needed at poorNorm, and at most
 		cosinePerNorm          = 0.5
+		minLead                = 0.03
 	)
 	needed := min(poorCosine+max(e.EmbeddingNorm-poorNorm, 0)*cosinePerNorm, goodCosine)
 	return e.Own.Cosine < needed || e.Rival.Cosine > byDescriptor.lookAlike && e.Own.Cosine < e.Rival.Cosine+minLead
@@ -36,8 +37,8 @@ type Scorer struct {
 	Graphs  graph.Boosted
 	// Low and High are the range of the nodes in training. Nodes are clamped to it, so scores are not extrapolated.
 	Low, High []float64
-	// PhotoPenalty comes off a verified score for each factor of e in the person's photos. The mean of
-	// many photos keeps what they share with the camera's other faces, and loses the noise that hid it.
+	// PhotoPenalty times (1 − 1/√photos) comes off a verified score. The mean of many photos keeps
+	// what they share with the camera's other faces, and loses the noise that hid it.
 	PhotoPenalty float64
 	Calibration  Calibration
 }
@@ -52,7 +53,7 @@ func (s *Scorer) Decide(candidates []Candidate) Match {
 		}
 		c.Score = s.Graphs.Score(nodes)
 		if v := c.Evidence.Verifier; v != nil {
-			c.Score -= s.PhotoPenalty * math.Log(float64(v.Photos))
+			c.Score -= s.PhotoPenalty * (1 - 1/math.Sqrt(float64(v.Photos)))
 		}
 		c.Inputs.Trees = s.Graphs.Trees.Score(nodes)
 	}

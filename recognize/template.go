@@ -67,12 +67,20 @@ type Photo struct {
 
 // Enrol describes a photo for enrolment.
 func (p *Params) Enrol(crop face.Crop) Photo {
-	photo := Photo{Template: new(p.Template(crop))}
+	crop = despeckled(crop)
+	pose := crop.Pose()
+	t := new(Template)
+	if crop.Assumed {
+		*t.framing() = p.findFraming(crop.Image, pose)
+		pose = t.framing().correct(pose)
+	}
+	t.Map().Extract(crop.Image, pose)
+	*t.Embedding() = p.withMirror(NewEmbedding(new(p.Net.Describe(crop.Image, pose))), crop.Image, pose)
+	photo := Photo{Template: t}
 	if p.Verifier != nil {
-		crop = despeckled(crop)
 		var in verifier.Input
 		var v region.Vectors
-		region.Align(&in, crop.Image, crop.Color, photo.Template.framing().correct(crop.Pose()))
+		region.Align(&in, crop.Image, crop.Color, pose)
 		v.Add(p.Verifier, &in, 0.5)
 		region.Mirror(&in)
 		v.Add(p.Verifier, &in, 0.5)
@@ -94,19 +102,6 @@ func despeckled(crop face.Crop) face.Crop {
 func (p *Params) Embed(crop face.Crop) (e Embedding, norm float32) {
 	vector := p.Net.Describe(despeckle.Clean(crop), crop.Pose())
 	return NewEmbedding(&vector), vector.Length()
-}
-
-// Template is the part of Enrol that needs no verifier.
-func (p *Params) Template(crop face.Crop) (t Template) {
-	img := despeckle.Clean(crop)
-	pose := crop.Pose()
-	if crop.Assumed {
-		*t.framing() = p.findFraming(img, pose)
-		pose = t.framing().correct(pose)
-	}
-	t.Map().Extract(img, pose)
-	*t.Embedding() = p.withMirror(NewEmbedding(new(p.Net.Describe(img, pose))), img, pose)
-	return t
 }
 
 var mirror = face.About(face.Point{X: (descriptor.Side - 1) / 2.0}, -1, 1, 0)

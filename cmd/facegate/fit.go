@@ -21,7 +21,7 @@ type fitCmd struct {
 	Crowd  string `placeholder:"DIR" help:"Further strangers: loose pictures, each of another person."`
 	Tiles  string `placeholder:"FILE" help:"A sheet of 32x32 faces that broaden the average faces."`
 	Out    string `required:"" placeholder:"FILE" help:"Where to write models/builtin/fitted.gob."`
-	Doors  int    `default:"1200" help:"How many doors to simulate."`
+	Doors  int    `default:"980" help:"How many doors to simulate."`
 	Seed   uint64 `default:"1" help:"Seeds the simulation."`
 	Reset  bool   `help:"Learn the whole background anew, which makes every model stale."`
 	Models string `placeholder:"DIR" help:"The folder of networks. If it has the verifier, its graphs are fitted."`

@@ -51,6 +51,21 @@ func Relight(crop face.Crop, degrees, ambient float64, rng *rand.Rand) *image.Gr
 	return relit
 }
 
+// Stripes takes a share of the light, from 0 to 1, away in parallel bands, as the shadows of a blind would.
+func Stripes(crop face.Crop, share float64, rng *rand.Rand) *image.Gray {
+	period := 6 + 20*rng.Float64() // in canonical pixels
+	sin, cos := math.Sincos(0.5 * rng.NormFloat64())
+	toCanonical := crop.Pose().Inverse()
+	striped := clone(crop.Image)
+	for i, v := range striped.Pix {
+		p := toCanonical.Apply(face.Point{X: float64(i % striped.Stride), Y: float64(i / striped.Stride)})
+		if math.Sin(2*math.Pi*(cos*p.Y+sin*p.X)/period) > 0 {
+			striped.Pix[i] = uint8(float64(v) * (1 - share))
+		}
+	}
+	return striped
+}
+
 // Expose multiplies the grey levels by gain and adds Gaussian noise, as a sensor would.
 func Expose(img *image.Gray, gain, noise float64, rng *rand.Rand) *image.Gray {
 	exposed := clone(img)

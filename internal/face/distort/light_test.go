@@ -17,9 +17,10 @@ func TestStrongerDistortionsChangeMoreAndSpareTheOriginal(t *testing.T) {
 		"Relight": func(s float64, rng *rand.Rand) *image.Gray {
 			return distort.Relight(face.Whole(img), 25*s, 0.1, rng)
 		},
-		"Expose": func(s float64, rng *rand.Rand) *image.Gray { return distort.Expose(img, 1, s, rng) },
-		"Blur":   func(s float64, _ *rand.Rand) *image.Gray { return distort.Blur(img, 1+s) },
-		"Ripple": func(s float64, rng *rand.Rand) *image.Gray { return distort.Ripple(img, s, rng) },
+		"Stripes": func(s float64, rng *rand.Rand) *image.Gray { return distort.Stripes(face.Whole(img), s/5, rng) },
+		"Expose":  func(s float64, rng *rand.Rand) *image.Gray { return distort.Expose(img, 1, s, rng) },
+		"Blur":    func(s float64, _ *rand.Rand) *image.Gray { return distort.Blur(img, 1+s) },
+		"Ripple":  func(s float64, rng *rand.Rand) *image.Gray { return distort.Ripple(img, s, rng) },
 	} {
 		mild := texture.Difference(img, apply(1, rand.New(rand.NewPCG(1, 1))))
 		strong := texture.Difference(img, apply(4, rand.New(rand.NewPCG(1, 1))))

@@ -19,7 +19,7 @@ type design struct {
 var (
 	withVerifier = design{
 		pooling:      recognize.Pooling{CosineFloor: 0.1, FloorWidth: 0.05, RootOffset: 0.002},
-		photoPenalty: 1, repeatWeight: 2, margin: 0.5, smallGalleryMargin: 4,
+		photoPenalty: 3, repeatWeight: 2, margin: 0.5, smallGalleryMargin: 4.5,
 	}
 	withoutVerifier = design{
 		pooling: recognize.Pooling{
@@ -49,16 +49,17 @@ func (d design) boost(trainDoors, heldOutDoors []outcome) recognize.Scorer {
 }
 
 func (d design) samples(doors []outcome) (all []graph.Sample) {
-	// Hard cases are simulated more often than they are meant to count,
+	// Hard cases and faulty cameras are simulated more often than they are meant to count,
 	// so that the graphs are constrained there without being tuned for them.
-	const hardWeight = 0.3
-	// Below this cosine a picture shows nothing of the person. Boosting would spend its rounds on those few.
-	const hopelessCosine = 0.15
+	const hardWeight, faultyWeight = 0.3, 0.05
 	for _, door := range doors {
 		for _, t := range door.trials {
 			weight := 1.0
 			if t.repeat {
 				weight = d.repeatWeight
+			}
+			if door.faulty {
+				weight *= faultyWeight
 			}
 			if t.hard {
 				weight *= hardWeight
@@ -67,7 +68,8 @@ func (d design) samples(doors []outcome) (all []graph.Sample) {
 				sample := graph.Sample{X: d.pooling.Nodes(&c.Evidence), Positive: c.Person == t.person, Weight: weight}
 				if !sample.Positive { // a trial counts the same however many candidates it has
 					sample.Weight /= float64(len(t.candidates))
-				} else if v := c.Evidence.Verifier; v != nil && v.Regions[region.Whole].Cosine < hopelessCosine {
+				}
+				if hopeless(&c.Evidence, sample.Positive) {
 					continue
 				}
 				all = append(all, sample)
@@ -75,4 +77,15 @@ func (d design) samples(doors []outcome) (all []graph.Sample) {
 		}
 	}
 	return all
+}
+
+// hopeless reports whether a pair is so misleading that no graph could get it right.
+// Boosting would spend its rounds on those few.
+func hopeless(e *recognize.Evidence, samePerson bool) bool {
+	const minSame, maxDifferent = 0.15, 0.65
+	if e.Verifier == nil {
+		return false
+	}
+	cosine := e.Verifier.Regions[region.Whole].Cosine
+	return samePerson && cosine < minSame || !samePerson && cosine > maxDifferent
 }

@@ -47,8 +47,10 @@ func Fit(ctx context.Context, base *recognize.Params, people [][]face.Crop, opti
 	if err := s.prepare(ctx, base, people); err != nil {
 		return Result{}, err
 	}
-	train, heldOut := s.trainingDoors(ctx)
+	// Of every seven doors, five are for training, one for calibration, and one for training with a faulty camera.
+	train, heldOut := s.trainingDoors(ctx, s.Doors-2*(s.Doors/7), anySite)
 	strangers := s.calibrationDoors(ctx)
+	faulty, faultyHeldOut := s.trainingDoors(ctx, s.Doors/7, faultySite)
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
@@ -60,7 +62,7 @@ func Fit(ctx context.Context, base *recognize.Params, people [][]face.Crop, opti
 		scorer = &fitted.VerifierScorer
 		d = withVerifier
 	}
-	*scorer = d.boost(train, heldOut)
+	*scorer = d.boost(append(train, faulty...), append(heldOut, faultyHeldOut...))
 	if err := d.calibrate(scorer, strangers); err != nil {
 		return Result{}, err
 	}
@@ -127,20 +129,24 @@ func (s *simulation) background(ctx context.Context, params *recognize.Params) r
 	return background
 }
 
-// trainingDoors holds a quarter of the people out.
-func (s *simulation) trainingDoors(ctx context.Context) (train, heldOut []outcome) {
+// trainingDoors holds a quarter of the people out, at a fifth of the doors.
+func (s *simulation) trainingDoors(
+	ctx context.Context, count int, draw func(*rand.Rand) site,
+) (train, heldOut []outcome) {
 	doors := func(count int, regulars [][]photo, strangers []photo) []outcome {
 		p := population{regulars: regulars, strangers: strangers, others: s.others}
-		return s.doors(ctx, count, func(_ int, rng *rand.Rand) outcome { return p.trainingDoor(s.params, rng) })
+		return s.doors(ctx, count, func(_ int, rng *rand.Rand) outcome {
+			return p.trainingDoor(s.params, draw(rng), rng)
+		})
 	}
 	r, n := len(s.regulars)/4, len(s.strangers)/4
-	heldOut = doors(s.Doors/6, s.regulars[:r], s.strangers[:n])
-	train = doors(s.Doors-2*(s.Doors/6), s.regulars[r:], s.strangers[n:])
+	heldOut = doors(count/5, s.regulars[:r], s.strangers[:n])
+	train = doors(count-count/5, s.regulars[r:], s.strangers[n:])
 	return train, heldOut
 }
 
 func (s *simulation) calibrationDoors(ctx context.Context) []outcome {
-	return s.doors(ctx, s.Doors/6, func(i int, rng *rand.Rand) outcome {
+	return s.doors(ctx, s.Doors/7, func(i int, rng *rand.Rand) outcome {
 		return s.calibrationDoor(s.params, calibrationSizes[i%len(calibrationSizes)], rng)
 	})
 }

@@ -24,6 +24,8 @@ type camera struct {
 	seed              uint64 // of the lamp's direction, and of the cover
 	// cover is what everybody wears, as in a clinic. It may be nil.
 	cover func(face.Crop, *rand.Rand) face.Crop
+	// fault is a defect so strong that it leaves the same marks on every face. It may be nil.
+	fault func(face.Crop) *image.Gray
 	grey  bool
 	tight bool // pictures are cut from brow to chin, and carry no landmarks
 }
@@ -50,6 +52,26 @@ func randomCamera(rng *rand.Rand) *camera {
 	return c
 }
 
+// faultyCamera overexposes, lights from one side, casts the shadows of a blind, or is far out of focus.
+func faultyCamera(rng *rand.Rand) *camera {
+	c := &camera{gain: 1, noise: between(rng, 0, 1), seed: rng.Uint64(), grey: chance(rng, 0.2)}
+	strength := rng.Float64()
+	fixed := func() *rand.Rand { return rand.New(rand.NewPCG(c.seed, 2)) }
+	switch rng.IntN(4) {
+	case 0:
+		c.gain = 1.5 + 1.5*strength
+	case 1:
+		c.fault = func(crop face.Crop) *image.Gray { return distort.Relight(crop, 55+35*strength, 0.08, fixed()) }
+	case 2:
+		c.fault = func(crop face.Crop) *image.Gray { return distort.Stripes(crop, 0.2+0.5*strength, fixed()) }
+	default:
+		c.fault = func(crop face.Crop) *image.Gray {
+			return distort.Blur(crop.Image, (1.7+1.3*strength)*crop.Pose().Scale())
+		}
+	}
+	return c
+}
+
 const tightWidth, tightHeight = 84, 96
 
 func (c *camera) shoot(crop face.Crop, rng *rand.Rand) face.Crop {
@@ -63,6 +85,9 @@ func (c *camera) shoot(crop face.Crop, rng *rand.Rand) face.Crop {
 		crop = c.cover(crop, rand.New(rand.NewPCG(c.seed, 1)))
 	}
 	shot := crop
+	if c.fault != nil {
+		shot.Image = c.fault(shot)
+	}
 	if c.lampDegrees > 0 {
 		shot.Image = distort.Relight(shot, c.lampDegrees, 0.3, rand.New(rand.NewPCG(c.seed, 0)))
 	}

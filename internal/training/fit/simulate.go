@@ -21,7 +21,8 @@ type trial struct {
 
 // An outcome is what happened at one door.
 type outcome struct {
-	people, photos int // enrolled: photos is the mean for each person
+	people, photos int  // enrolled: photos is the mean for each person
+	faulty         bool // the camera
 	trials         []trial
 }
 
@@ -34,38 +35,63 @@ type door struct {
 	gallery *recognize.Gallery
 }
 
-// enrol sets up a door. Most small ones have a poor camera, which often takes the enrolment photos too.
-func (p population) enrol(params *recognize.Params, size int, rng *rand.Rand) door {
-	d := door{camera: perfectCamera, photos: 1}
-	enrolment := perfectCamera
+// A site is the size of a gallery, the camera that took its photos, and the camera at its door.
+type site struct {
+	size              int
+	enrolment, camera *camera
+	faulty            bool
+}
+
+// usualSite often has a poor camera, which at a small site often takes the enrolment photos too.
+func usualSite(size int, rng *rand.Rand) site {
+	s := site{size: size, enrolment: perfectCamera, camera: perfectCamera}
 	if chance(rng, 0.65) {
-		d.camera = randomCamera(rng)
-		if size <= recognize.CalibrationPeople && (d.camera.tight || chance(rng, 0.75)) {
-			enrolment = d.camera
+		s.camera = randomCamera(rng)
+		if size <= recognize.CalibrationPeople && (s.camera.tight || chance(rng, 0.75)) {
+			s.enrolment = s.camera
 		} else {
-			d.camera.tight = false
+			s.camera.tight = false
 		}
 	}
-	if size <= recognize.CalibrationPeople {
+	return s
+}
+
+// anySite is a home or an office four times in five, and otherwise has up to maxPeople.
+func anySite(rng *rand.Rand) site {
+	if chance(rng, 0.8) {
+		return usualSite(int(logBetween(rng, 1, recognize.CalibrationPeople)), rng)
+	}
+	return usualSite(int(logBetween(rng, recognize.CalibrationPeople, maxPeople)), rng)
+}
+
+// faultySite is a home that enrols with a faulty camera, so that strangers match the blocks well.
+func faultySite(rng *rand.Rand) site {
+	c := faultyCamera(rng)
+	return site{size: int(logBetween(rng, 1, 16)), enrolment: c, camera: c, faulty: true}
+}
+
+func (p population) enrol(params *recognize.Params, s site, rng *rand.Rand) door {
+	d := door{camera: s.camera, photos: 1}
+	if s.size <= recognize.CalibrationPeople {
 		most := slices.MaxFunc(p.regulars, func(a, b []photo) int { return len(a) - len(b) })
 		d.photos = min(int(logBetween(rng, 1, 9)), len(most)-1)
 	}
 	var templates [][]recognize.Photo
 	for _, i := range rng.Perm(len(p.regulars)) {
-		if len(d.people) == size || len(p.regulars[i]) <= d.photos {
+		if len(d.people) == s.size || len(p.regulars[i]) <= d.photos {
 			continue
 		}
 		photos := slices.Clone(p.regulars[i])
 		rng.Shuffle(len(photos), func(a, b int) { photos[a], photos[b] = photos[b], photos[a] })
 		enrolled := templatesOf(photos[:d.photos])
-		for n := 0; n < len(enrolled) && enrolment != perfectCamera; n++ {
-			enrolled[n] = params.Enrol(enrolment.shoot(photos[n].crop, rng))
+		for n := 0; n < len(enrolled) && s.enrolment != perfectCamera; n++ {
+			enrolled[n] = params.Enrol(s.enrolment.shoot(photos[n].crop, rng))
 		}
 		d.people = append(d.people, photos)
 		templates = append(templates, enrolled)
 	}
-	if size > recognize.CalibrationPeople {
-		for _, i := range rng.Perm(len(p.others))[:min(size-len(templates), len(p.others))] {
+	if s.size > recognize.CalibrationPeople {
+		for _, i := range rng.Perm(len(p.others))[:min(s.size-len(templates), len(p.others))] {
 			templates = append(templates, []recognize.Photo{p.others[i].Photo})
 		}
 	}
@@ -74,19 +100,11 @@ func (p population) enrol(params *recognize.Params, size int, rng *rand.Rand) do
 	return d
 }
 
-// randomSize is a home or an office at four doors in five, and otherwise a site of up to maxPeople.
-func randomSize(rng *rand.Rand) int {
-	if chance(rng, 0.8) {
-		return int(logBetween(rng, 1, recognize.CalibrationPeople))
-	}
-	return int(logBetween(rng, recognize.CalibrationPeople, maxPeople))
-}
-
-// trainingDoor has a gallery of any size, and visitors of every kind.
-func (p population) trainingDoor(params *recognize.Params, rng *rand.Rand) outcome {
+// trainingDoor has visitors of every kind.
+func (p population) trainingDoor(params *recognize.Params, s site, rng *rand.Rand) outcome {
 	const trials = 60
-	d := p.enrol(params, randomSize(rng), rng)
-	o := outcome{people: d.size, photos: d.photos}
+	d := p.enrol(params, s, rng)
+	o := outcome{people: d.size, photos: d.photos, faulty: s.faulty}
 	for range trials {
 		t := trial{person: -1}
 		crop := p.stranger(rng)
@@ -116,7 +134,7 @@ func (p population) trainingDoor(params *recognize.Params, rng *rand.Rand) outco
 // calibrationDoor sees only strangers, mostly in the enrolment's own conditions, where they score highest.
 func (p population) calibrationDoor(params *recognize.Params, size int, rng *rand.Rand) outcome {
 	const trials = 200
-	d := p.enrol(params, size, rng)
+	d := p.enrol(params, usualSite(size, rng), rng)
 	o := outcome{people: d.size, photos: d.photos}
 	for range trials {
 		shoot := d.camera.shoot
