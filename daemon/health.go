@@ -127,14 +127,18 @@ func (in *instance) reportPeopleSource(report *health.Report) (faulty bool) {
 	return len(faults) > 0
 }
 
-// shareHealth tells the fleet's publisher of the door's faults, until ctx ends.
+// shareHealth tells Home Assistant and the fleet's publisher of the door's faults, until ctx ends.
 func (in *instance) shareHealth(ctx context.Context, read func() health.Report) {
 	ticker := time.NewTicker(time.Second)
 	defer ticker.Stop()
 	for {
 		select {
 		case <-ticker.C:
-			in.follower.SetHealth(read().Faults())
+			report := read()
+			in.outputs.Health(report)
+			if in.follower != nil {
+				in.follower.SetHealth(report.Faults())
+			}
 		case <-ctx.Done():
 			return
 		}

@@ -48,7 +48,7 @@ type camera struct {
 
 func (d *daemon) start(ctx context.Context, r *resources) error {
 	c := r.config
-	if err := d.openOutputs(c); err != nil {
+	if err := d.openOutputs(r); err != nil {
 		return err
 	}
 	in := &instance{persistent: &d.persistent, resources: r, outputs: d.outputs, ended: make(chan error, len(c.Cameras))}
@@ -76,7 +76,7 @@ func (d *daemon) start(ctx context.Context, r *resources) error {
 		in.workers.Go(func() { in.ended <- camera.RunCamera(ctx) })
 	}
 	in.workers.Go(func() { followPeople(ctx) })
-	if in.follower != nil {
+	if in.outputs.broker != nil {
 		in.workers.Go(func() { in.shareHealth(ctx, d.health) })
 	}
 	if in.console == nil {

@@ -45,11 +45,13 @@ type outputSettings struct {
 	publisher  bool
 }
 
-func (d *daemon) openOutputs(c config.Config) error {
+func (d *daemon) openOutputs(r *resources) error {
+	c := r.config
 	settings := outputSettings{broker: c.Broker, audit: c.Audit, lock: c.Lock, light: c.Light, recording: c.Recording()}
 	settings.publisher = c.Fleet.Publisher
 	settings.dispatcher = publish.Options{
 		Config: c.Events, Door: c.Door, Cameras: c.CameraNames(), HomeAssistant: c.HomeAssistant,
+		SigningKey: r.signingKey, HasLock: c.Lock.Relay.Enabled(), HasContact: c.Lock.DoorContact != "",
 	}
 	if d.outputs != nil && reflect.DeepEqual(d.outputs.settings, settings) &&
 		(d.outputs.audit != nil || c.Audit.Dir == "") {

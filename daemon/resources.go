@@ -16,6 +16,7 @@ import (
 	"facegate/detect/liveness"
 	"facegate/internal/enrol"
 	"facegate/internal/secret"
+	"facegate/internal/signature"
 	"facegate/models/builtin"
 	"facegate/recognize"
 )
@@ -26,12 +27,13 @@ const lightWait = 5 * time.Second
 // resources are a config and what it names on disk, loaded. They hold no camera, port or lock,
 // so a reload can prepare new ones while the old ones are in use.
 type resources struct {
-	config    config.Config
-	store     *enrol.Store // nil in a fleet
-	params    *recognize.Params
-	liveness  *liveness.Checker  // nil if the check is off
-	detectors []*detect.Detector // one for each camera
-	problems  []health.Problem   // those that last until the next reload
+	config     config.Config
+	store      *enrol.Store  // nil in a fleet
+	signingKey signature.Key // empty without one
+	params     *recognize.Params
+	liveness   *liveness.Checker  // nil if the check is off
+	detectors  []*detect.Detector // one for each camera
+	problems   []health.Problem   // those that last until the next reload
 }
 
 func (d *daemon) load(ctx context.Context) (*resources, error) {
@@ -46,6 +48,9 @@ func (d *daemon) load(ctx context.Context) (*resources, error) {
 		c.Visits.WaitForLight = lightWait
 	}
 	r := &resources{config: c}
+	if r.signingKey, err = signature.Load(c.SigningKeyFile); err != nil {
+		return nil, fmt.Errorf("signing_key_file: %w", err)
+	}
 	if r.store, err = d.openStore(ctx, c); err != nil {
 		return nil, err
 	}

@@ -40,6 +40,8 @@ type Config struct {
 	Model   string `yaml:"model"`
 	Models  string `yaml:"models"` // empty: the default folders
 
+	SigningKeyFile string `yaml:"signing_key_file"`
+
 	Cameras       []Camera             `yaml:"cameras"`
 	Visits        visit.Config         `yaml:",inline"`
 	Events        publish.Config       `yaml:",inline"`

@@ -75,6 +75,8 @@ second_factor: when_unchecked
 cool_down: 10s
 # How long an event may open the door.
 expires_after: 5s
+# A file with a key that signs each event, for a broker whose other clients must not open the door.
+signing_key_file: ""
 
 # This many unknown or spoof visits within this time raise an alert, and make the door stricter while it lasts.
 alert:
