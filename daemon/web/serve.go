@@ -19,6 +19,7 @@ import (
 	"facegate/daemon/health"
 	"facegate/daemon/web/login"
 	"facegate/internal/enrol"
+	"facegate/internal/event"
 	"facegate/internal/retry"
 )
 
@@ -36,6 +37,9 @@ type Deps struct {
 	OpenLock    func() error    // nil at a door that drives no lock of its own
 	Setup       CameraSetup     // nil where cameras cannot be set up
 	Sessions    *login.Sessions // shared by successive calls of Serve, so that a reload logs nobody out; may be nil
+	// Audit adds an operator's change to the audit log. It may be nil.
+	Audit func(event.Change)
+	Fleet Fleet // nil but on a fleet's publisher
 }
 
 // maxConnections bounds the memory and file descriptors that a flood can take.
