@@ -75,8 +75,9 @@ class Comparisons:
 
     def network(self) -> None:
         def verifier_ms(godebug: str) -> float:
-            timings = self.stages("--people", 1, godebug=godebug)
-            return float(next(t["cpu_ms"] for t in timings if t["stage"] == "run the verifier"))
+            """The best of five batches, as for the peer."""
+            batches = (self.stages("--people", 1, "--each", "60ms", godebug=godebug) for _ in range(5))
+            return float(min(t["cpu_ms"] for timings in batches for t in timings if t["stage"] == "run the verifier"))
 
         ours = verifier_ms("")
         peers = {form: peer_ms(form, MBF, self.onnxruntime) for form in ("quantised", "float")}

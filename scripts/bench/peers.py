@@ -29,7 +29,7 @@ def run_network(path: str) -> float:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    return repeat(lambda: session.run(None, {"face": FACE}), 300)
+    return min(repeat(lambda: session.run(None, {"face": FACE}), 30) for _ in range(5))
 
 
 def run_quantised(path: str) -> float:
