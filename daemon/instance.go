@@ -96,6 +96,7 @@ func (in *instance) webDeps(report func() health.Report) web.Deps {
 		Health:      report,
 		EraseRecent: in.pictures.Erase,
 		Sessions:    &in.sessions,
+		Audit:       in.outputs.Change,
 		AuditDir:    c.Audit.Dir,
 		StateDir:    c.DataDir,
 		ModelsDir:   c.Models,
@@ -104,6 +105,7 @@ func (in *instance) webDeps(report func() health.Report) web.Deps {
 	if in.console != nil {
 		deps.Cameras = in.console
 		deps.Setup = nil
+		deps.Fleet = in.console
 	}
 	if in.outputs.lock.HasRelay() {
 		deps.OpenLock = in.outputs.lock.Open
