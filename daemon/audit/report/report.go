@@ -76,6 +76,8 @@ func summarize(r audit.Record) summary {
 		switch a.Type {
 		case event.RepeatedRefusals:
 			s.result = fmt.Sprintf("%d refused in %ds", a.Visits, a.Seconds)
+		case event.WrongPINs:
+			s.result = fmt.Sprintf("%d wrong PINs, wait %ds", a.Visits, a.Seconds)
 		case event.HeldOpen:
 			s.result = fmt.Sprintf("held open for %ds", a.Seconds)
 		}
