@@ -55,11 +55,14 @@ func parseSpan(text string) (span, error) {
 // MayBeOneSpan reports whether two spans with a comma between them could have been meant as one:
 // one of them lacks the days or the times that the other has.
 func MayBeOneSpan(first, second string) bool {
-	hasTimes := func(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) }
-	hasDays := func(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
-	return !hasTimes(first) && hasTimes(second) || hasDays(first) && !hasDays(second) ||
-		!hasDays(first) && !hasTimes(second)
+	return !hasTimes(first) && hasTimes(second) || LacksDays(first, second) || !hasDays(first) && !hasTimes(second)
 }
+
+// LacksDays reports whether the second span has only times, which may have been meant for the first one's days.
+func LacksDays(first, second string) bool { return hasDays(first) && !hasDays(second) }
+
+func hasTimes(span string) bool { return strings.ContainsFunc(span, unicode.IsDigit) }
+func hasDays(span string) bool  { return strings.ContainsFunc(span, unicode.IsLetter) }
 
 // minutes returns the time since midnight, or -1 if a clock never shows it.
 func minutes(hour, minute string) int {
