@@ -45,17 +45,24 @@ var saves = []save{
 	{access.Rules{ValidFrom: "2027-03-15"}, "valid_from: 2027-03-15\n"},
 	{access.Rules{Hours: []string{"mon 20:00-21:00"}}, "doors: [front]\nhours:\n  - mon 20:00-21:00\n"},
 	{access.Rules{Doors: []string{"front-2"}}, "doors:\n  - front-2\n"},
+	{access.Rules{Groups: []string{"Staff"}}, "groups: [Staff]\n"},
+	{access.Rules{Groups: []string{"Staff", "Staff2"}}, "groups:\n  - Staff\n  - Staff2\n"},
+	{access.Rules{Groups: []string{"Staff2"}}, "groups:\n  - Staff2\n"},
+	{access.Rules{Groups: []string{"Staff"}, Doors: []string{"back"}}, "groups: [Staff]\ndoors: [back]\n"},
 }
 
 // A world is a running door, and what its owner last saved. Each folder is named after its person's face.
 type world struct {
 	*site
-	store   *Store
-	allowed map[string]bool   // by the last whole save; absent once removed
-	text    map[string]string // the file of that save
-	intact  map[string]bool   // nothing has happened to the folder since
-	mounted bool
-	photos  int
+	store    *Store
+	allowed  map[string]bool     // by their own limits in the last whole save; absent once removed
+	member   map[string][]string // the groups in that save
+	text     map[string]string   // the file of that save
+	intact   map[string]bool     // nothing has happened to the folder since
+	mounted  bool
+	photos   int
+	groups   map[string]savedGroup
+	holidays savedHolidays
 }
 
 func (w *world) path(name string, elem ...string) string {
@@ -79,15 +86,19 @@ func (w *world) granted(face string) bool {
 func (w *world) verify(t *rapid.T) {
 	w.reload(w.store)
 	for _, face := range []string{"ann", "bob", "stranger"} {
-		if got := w.granted(face); got && (!w.allowed[face] || !w.mounted) {
+		may, must := w.groupsAllow(w.member[face])
+		may = may && w.allowed[face] && w.mounted
+		if got := w.granted(face); got && !may {
 			t.Fatalf("%s is granted", face)
-		} else if !got && w.allowed[face] && w.intact[face] && w.mounted {
+		} else if !got && may && must && w.intact[face] {
 			t.Fatalf("%s is locked out", face)
 		}
 	}
 }
 
 func (w *world) saved(name string, s save) {
+	w.member[name] = s.rules.Groups
+	s.rules.Groups = nil
 	w.allowed[name] = s.rules.Refusal(visitTime, true, "front") == ""
 	w.text[name] = string(check.Value(os.ReadFile(w.path(name, gallery.PersonFile))))
 	w.intact[name] = true
@@ -217,20 +228,28 @@ func (w *world) restart() {
 	w.store = w.open()
 }
 
+func newWorld(t *testing.T) *world {
+	w := &world{
+		site:    newSite(t),
+		allowed: map[string]bool{},
+		member:  map[string][]string{},
+		text:    map[string]string{},
+		intact:  map[string]bool{},
+		groups:  map[string]savedGroup{},
+		mounted: true,
+	}
+	w.settle = settleTimes{quiet: time.Hour, first: time.Hour, stalled: 2 * time.Hour}
+	w.restart()
+	return w
+}
+
 func TestNobodyIsGrantedWhomTheLastWholeSaveBarred(t *testing.T) {
 	defer slog.SetLogLoggerLevel(slog.SetLogLoggerLevel(slog.LevelError + 1))
 	rapid.Check(t, func(rt *rapid.T) {
-		w := &world{
-			site:    newSite(t),
-			allowed: map[string]bool{},
-			text:    map[string]string{},
-			intact:  map[string]bool{},
-			mounted: true,
-		}
-		w.settle = settleTimes{quiet: time.Hour, first: time.Hour, stalled: 2 * time.Hour}
-		w.restart()
+		w := newWorld(t)
 		actions := w.edits()
 		maps.Copy(actions, w.faults())
+		maps.Copy(actions, w.siteChanges())
 		actions[""] = w.verify
 		rt.Repeat(actions)
 	})

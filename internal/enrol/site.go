@@ -26,7 +26,7 @@ func (s *Store) ChangeGroup(ctx context.Context, name string, change func(*acces
 		if err := invalid(group.Validate()); err != nil {
 			return err
 		}
-		return s.editor().SetGroup(group)
+		return s.editor().SetGroup(found.Listing, group)
 	})
 }
 
@@ -37,7 +37,7 @@ func (s *Store) RemoveGroup(ctx context.Context, name string) error {
 		if !exists {
 			return Refuse(ErrNotFound, "there is no group %q", name)
 		}
-		return s.editor().RemoveGroup(group.Name)
+		return s.editor().RemoveGroup(found.Listing, group.Name)
 	})
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // AllDoors stands for every door in a group's Window.
@@ -100,10 +102,10 @@ type Site struct {
 	Holidays Holidays `json:"holidays"`
 }
 
-// Group finds a group by its name, in any case.
+// Group finds a group by its name, in any case and with accents composed or not.
 func (s Site) Group(name string) (Group, bool) {
 	for _, group := range s.Groups {
-		if strings.EqualFold(group.Name, name) {
+		if strings.EqualFold(group.Name, norm.NFC.String(name)) {
 			return group, true
 		}
 	}

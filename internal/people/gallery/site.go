@@ -3,7 +3,6 @@ package gallery
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +19,7 @@ const (
 	holidaysFile = "holidays.yaml"
 )
 
-// Every key of these files is required, so that a file that is cut short never allows more.
+// Every key of these files is required, so that a group's file that is cut short never allows more.
 type (
 	groupFile struct {
 		ClosedOnHolidays *bool           `yaml:"closed_on_holidays"`
@@ -35,6 +34,11 @@ type (
 func (l *Listing) readSite(dir string) {
 	site := access.Site{Groups: []access.Group{}, Holidays: access.Holidays{}}
 	holidays, holidaysErr := readHolidays(filepath.Join(dir, holidaysFile))
+	if slices.Contains(l.Loose, holidaysFile) {
+		l.HolidaysErr = holidaysErr
+	} else {
+		holidaysErr = fmt.Errorf("%s is missing: restore it, or add the holidays again", holidaysFile)
+	}
 	site.Holidays = append(site.Holidays, holidays...)
 	for _, file := range l.Loose {
 		name, found := strings.CutSuffix(file, groupSuffix)
@@ -49,7 +53,7 @@ func (l *Listing) readSite(dir string) {
 			group.Problem = err.Error()
 		}
 		if i := slices.IndexFunc(site.Groups, func(g access.Group) bool {
-			return strings.EqualFold(g.Name, name)
+			return strings.EqualFold(g.Name, group.Name)
 		}); i >= 0 {
 			group.Problem = "two groups' names differ only in case: delete one of their files"
 			site.Groups[i].Problem = group.Problem
@@ -57,9 +61,6 @@ func (l *Listing) readSite(dir string) {
 		site.Groups = append(site.Groups, group)
 	}
 	l.Site = site
-	if slices.Contains(l.Loose, holidaysFile) {
-		l.HolidaysErr = holidaysErr
-	}
 }
 
 func readGroup(path, name string) (access.Group, error) {
@@ -108,22 +109,33 @@ func readWhole(path string, into any) error {
 	return nil
 }
 
-// SetGroup creates or replaces a group.
-func (e Editor) SetGroup(group access.Group) error {
-	// A file that has gone is a fault, so the first group that needs it creates it.
-	if _, err := os.Lstat(filepath.Join(e.Dir, holidaysFile)); group.ClosedOnHolidays &&
-		errors.Is(err, fs.ErrNotExist) {
+// groupPath finds a group's file even where macOS has decomposed the accents of its name.
+func (e Editor) groupPath(found Listing, name string) string {
+	for _, file := range found.Loose {
+		if nameOf(file) == name+groupSuffix {
+			return filepath.Join(e.Dir, file)
+		}
+	}
+	return filepath.Join(e.Dir, name+groupSuffix)
+}
+
+// SetGroup creates or replaces a group of the gallery that was found.
+func (e Editor) SetGroup(found Listing, group access.Group) error {
+	// Only the first group that needs the holidays' file creates it. After that a missing one has been lost,
+	// and an empty one in its place would open the doors on every holiday.
+	needed := slices.ContainsFunc(found.Site.Groups, func(g access.Group) bool { return g.ClosedOnHolidays })
+	if group.ClosedOnHolidays && !needed && !slices.Contains(found.Loose, holidaysFile) {
 		if err := e.SetHolidays(nil); err != nil {
 			return err
 		}
 	}
 	file := groupFile{ClosedOnHolidays: &group.ClosedOnHolidays, Access: group.Access}
-	return writeWhole(filepath.Join(e.Dir, group.Name+groupSuffix), file)
+	return writeWhole(e.groupPath(found, group.Name), file)
 }
 
 // RemoveGroup deletes a group. Its members stay in it, and so get nothing from it.
-func (e Editor) RemoveGroup(name string) error {
-	if err := os.Remove(filepath.Join(e.Dir, name+groupSuffix)); err != nil {
+func (e Editor) RemoveGroup(found Listing, name string) error {
+	if err := os.Remove(e.groupPath(found, name)); err != nil {
 		return err
 	}
 	return privatefile.SyncDir(e.Dir)

@@ -21,7 +21,7 @@ func TestGroupsAreReadAsTypedAndAsWritten(t *testing.T) {
 		Access: []access.Window{{Doors: []string{"front"}, Hours: []string{"mon 08:00-18:00"}}},
 	}}}
 	written := Editor{Dir: t.TempDir()}
-	check.OK(t, written.SetGroup(want.Groups[0]))
+	check.OK(t, written.SetGroup(Listing{}, want.Groups[0]))
 	if group := check.Value(Scan(written.Dir)).Site.Groups[0]; group.Problem != "" {
 		t.Errorf("before there are holidays: %s", group.Problem)
 	}
@@ -45,5 +45,26 @@ func TestAGroupThatIsCutOrLacksItsHolidaysGrantsNothing(t *testing.T) {
 		if len(rules.Grants) > 0 {
 			t.Errorf("%q grants %+v", typedGroup[:length], rules.Grants)
 		}
+	}
+}
+
+func TestACutNameInAGroupOpensNoOtherDoor(t *testing.T) {
+	const start = "closed_on_holidays: no\naccess:\n  - hours: [daily]\n    doors:\n      - "
+	for last, damaged := range map[string]bool{"door1": true, "1": true, "tür": true, "door1\n": false, "'a1'": false} {
+		group := check.Value(Scan(writeFiles(t, map[string]string{"Staff" + groupSuffix: start + last}))).Site.Groups[0]
+		if (group.Problem != "") != damaged {
+			t.Errorf("%q: the problem is %q", last, group.Problem)
+		}
+	}
+}
+
+func TestAGroupWithDecomposedAccentsKeepsItsFile(t *testing.T) {
+	editor := Editor{Dir: writeFiles(t, map[string]string{"Bu\u0308ro" + groupSuffix: typedGroup})}
+	found := check.Value(Scan(editor.Dir))
+	group, exists := found.Site.Group("bu\u0308ro")
+	check.OK(t, editor.SetGroup(found, group))
+	check.OK(t, editor.RemoveGroup(found, group.Name))
+	if left := check.Value(Scan(editor.Dir)).Site.Groups; !exists || len(left) > 0 {
+		t.Errorf("found: %v; left: %+v", exists, left)
 	}
 }

@@ -71,8 +71,9 @@ func checkCommas(items []ast.Node) error {
 	return nil
 }
 
-// openEnd matches the endings that may allow more than a longer line would: a span without times, or part of a day.
-var openEnd = regexp.MustCompile(`(?m)(^\s*- +[^'"\d\r\n]+|\d{4}-\d\d-\d)\z`)
+// openEnd matches the endings that may allow more than a longer line would: a span without times, the name of
+// a door or a group (door1 of door12), or part of a day.
+var openEnd = regexp.MustCompile(`(?m)(^\s*- +(\pL[^'":\r\n]*|\d+)|\d{4}-\d\d-\d)\z`)
 
 // EndsOpen reports whether a file stops, with no line break, where a cut could have widened a rule.
 func EndsOpen(content []byte) bool { return openEnd.Match(content) }
