@@ -46,7 +46,7 @@ type history struct {
 
 type folderHistory struct {
 	id, name string
-	lastSave []byte // the last whole person file; nil if there was none
+	lastSave []byte // the last whole person file; nil if there was none, or the model did not keep it
 	limited  bool   // it set a limit
 	accepted bool   // the folder was in order at the last scan
 	returned bool   // it was limited, went away, and has not been in order since
@@ -132,7 +132,7 @@ func (f *folderHistory) doubt(person *gallery.Person, times settleTimes) (proble
 	switch {
 	case person.Problem != "":
 		return "", 0
-	case person.Content == nil && f.lastSave != nil && !f.returned:
+	case person.Content == nil && (f.lastSave != nil || f.limited) && !f.returned:
 		return problemShortened, wait
 	case person.Content == nil && !f.accepted:
 		return problemNewFolder, wait

@@ -95,13 +95,15 @@ func (s scan) fault(last *models.Model, modelPath string) error {
 	if failure, ok := errors.AsType[*fs.PathError](cause); ok {
 		cause = failure.Err
 	}
+	// Nothing tells a model that was copied from another door's data folder from one whose gallery has gone.
+	const ifCopied = "; to use a model from another machine alone, set `gallery` to another, empty folder"
 	if cause != nil {
 		return fmt.Errorf("the gallery %s cannot be read (%w), so nobody is let in: mount or restore it, "+
-			"or create it empty and delete %s to start with nobody", s.source.Path, cause, modelPath)
+			"or create it empty and delete %s to start with nobody"+ifCopied, s.source.Path, cause, modelPath)
 	}
 	if last == nil || len(last.People) == 0 || len(s.People) > 0 || last.Source.SameFolder(s.source) {
 		return nil
 	}
 	return fmt.Errorf("the gallery %s is empty, and not the folder that had people in it, so nobody is let in: "+
-		"mount or restore it, or delete %s to start with nobody", s.source.Path, modelPath)
+		"mount or restore it, or delete %s to start with nobody"+ifCopied, s.source.Path, modelPath)
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"facegate/internal/face"
 	"facegate/internal/people/access"
@@ -298,4 +299,29 @@ func TestARemovalHoldsThoughTheDetectorFails(t *testing.T) {
 	s.watch(store)("the removal and a warning", func(m *models.Model) bool {
 		return named("b")(m) && errors.Is(store.Health().Warning, os.ErrInvalid)
 	})
+}
+
+func TestAModelFromAnotherDoorIsUsedAloneOnceTheGalleryIsElsewhere(t *testing.T) {
+	s := newSite(t)
+	s.add(s.open(), "a")
+	check.OK(t, errors.Join(os.Rename(s.Gallery, s.Gallery+".other-door"), os.Mkdir(s.Gallery, 0o700)))
+	if fault := s.open().Fault(); fault == nil || !strings.Contains(fault.Error(), "set `gallery` to another") {
+		t.Errorf("the fault is %v", fault)
+	}
+	s.Gallery = t.TempDir()
+	if store := s.open(); store.Fault() != nil || store.People()[0].Rules.Disabled {
+		t.Errorf("the fault is %v, and the person %+v", store.Fault(), store.People()[0].Rules)
+	}
+}
+
+func TestLimitsInAModelWithoutLastSavesOutlastAMissingFile(t *testing.T) {
+	s := newSite(t)
+	check.Value(s.enrol(s.open(), "a", access.Rules{Disabled: true}, portrait("a")))
+	model := s.stored()
+	model.People[0].LastSave = nil // as the first release stored it
+	check.OK(t, errors.Join(model.Save(s.Model), os.Remove(filepath.Join(s.Gallery, "a", gallery.PersonFile))))
+	s.settle = settleTimes{quiet: time.Hour}
+	if person := s.open().People()[0]; !person.Rules.Disabled {
+		t.Errorf("got %+v", person.Rules)
+	}
 }
