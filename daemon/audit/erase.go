@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
+	"strings"
 
 	"facegate/internal/event"
 )
@@ -88,22 +90,13 @@ func eraseRecords(dir string, last uint64) error {
 
 // ErasePerson takes somebody's id and name out of every record, and returns how many had them.
 // A name, in any case, stands for everybody who has borne it, under their other names too.
-// The rest of each record stays. It works beside a running daemon.
+// The "Not …" entries about them go too. The rest of each record stays.
+// It works beside a running daemon.
 func ErasePerson(dir, idOrName string) (records int, err error) {
 	if idOrName == "" {
 		return 0, errors.New("nobody is named")
 	}
-	named := newMatcher(Filter{Person: idOrName})
-	ids := map[string]bool{}
-	idOf := func(encoded []byte) []byte { return between(encoded, `{"id":"`, `","name":"`) }
-	err = eachSegment(dir, func(_ segment, content []byte) error {
-		eachPerson(content, func(start, end int) {
-			if named.isPerson(content[start:end]) {
-				ids[string(idOf(content[start:end]))] = true
-			}
-		})
-		return nil
-	})
+	ids, err := idsNaming(dir, idOrName)
 	if err != nil || len(ids) == 0 {
 		return 0, err
 	}
@@ -111,7 +104,7 @@ func ErasePerson(dir, idOrName string) (records int, err error) {
 	err = eachSegment(dir, func(s segment, content []byte) error {
 		var edits []edit
 		eachPerson(content, func(start, end int) {
-			if ids[string(idOf(content[start:end]))] {
+			if ids[string(between(content[start:end], `{"id":"`, nameKey))] {
 				edits = append(edits, edit{start: start, end: end, text: string(nobody)})
 			}
 		})
@@ -121,9 +114,46 @@ func ErasePerson(dir, idOrName string) (records int, err error) {
 	return records, err
 }
 
+// idsNaming returns somebody's ids, and those of the look-alike entries whose names hold one of theirs.
+func idsNaming(dir, idOrName string) (map[string]bool, error) {
+	named := newMatcher(Filter{Person: idOrName})
+	ids := map[string]bool{}
+	everybody := map[string]event.Person{} // by their JSON
+	err := eachSegment(dir, func(_ segment, content []byte) error {
+		eachPerson(content, func(start, end int) {
+			encoded := content[start:end]
+			var person event.Person
+			if _, seen := everybody[string(encoded)]; seen || json.Unmarshal(encoded, &person) != nil {
+				return
+			}
+			everybody[string(encoded)] = person
+			if named.isPerson(encoded) {
+				ids[person.ID] = true
+			}
+		})
+		return nil
+	})
+	var prefixes []string
+	for _, person := range everybody {
+		if ids[person.ID] {
+			prefixes = append(prefixes, LookAlikePrefix(person.Name))
+		}
+	}
+	for _, person := range everybody {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(person.Name, prefix) }) {
+			ids[person.ID] = true
+		}
+	}
+	return ids, err
+}
+
+// LookAlikePrefix starts the name of the entry for a visitor who was taken for somebody of this name.
+func LookAlikePrefix(name string) string { return fmt.Sprintf("Not %.60s (", name) }
+
+const nameKey = `","name":"`
+
 // eachPerson finds every event.Person in content, in records of any kind.
 func eachPerson(content []byte, visit func(start, end int)) {
-	const nameKey = `","name":"`
 	for end := 0; end < len(content); {
 		key := bytes.Index(content[end:], []byte(nameKey))
 		if key < 0 {

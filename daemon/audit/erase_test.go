@@ -52,6 +52,21 @@ func TestErasingAPersonBesideARunningLog(t *testing.T) {
 	}
 }
 
+func TestErasingAPersonTakesTheirNameOutOfLookAlikeEntries(t *testing.T) {
+	log := openIn(t, t.TempDir())
+	for id, name := range map[string]string{
+		"zoe": "Zoë", "about-zoe": "Not Zoë (2027-01-02 13:04:05)", "about-other": "Not Zoë B. (2027-01-02 13:04:05)",
+	} {
+		record := stranger(noon)
+		record.Event.Person = &event.Person{ID: id, Name: name}
+		check.Value(log.Append(record))
+	}
+	erased := check.Value(ErasePerson(log.Dir(), "zoe"))
+	if erased != 2 || holds(t, log.Dir(), "Not Zoë (") || !holds(t, log.Dir(), "Not Zoë B. (") {
+		t.Errorf("erased %d, and not the right ones", erased)
+	}
+}
+
 func TestSnapshotsOfRefusedResidentsAndOfSupposedStrangersAreErased(t *testing.T) {
 	log := openIn(t, t.TempDir())
 	refused, unmatched, other := stranger(noon).Event, stranger(noon).Event, stranger(noon).Event
