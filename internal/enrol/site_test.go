@@ -76,7 +76,10 @@ func (w *world) saveGroup(t *rapid.T) {
 		isFirst := !slices.ContainsFunc([]string{"Staff", "Staff2"}, func(name string) bool {
 			return w.groups[name].closedOnHolidays && w.groups[name].intact
 		})
-		if _, err := os.Stat(w.path("holidays.yaml")); err == nil && isFirst && !w.holidays.present {
+		if _, err := os.Stat(w.path("holidays.yaml")); err == nil && !w.holidays.present {
+			if !isFirst {
+				t.Fatal("the lost holidays were replaced by none")
+			}
 			w.holidays = savedHolidays{intact: true, present: true}
 		}
 	}
