@@ -137,7 +137,8 @@ func TestNoMemberIsGrantedWhomTheLastWholeSavesOfGroupsAndHolidaysBarred(t *test
 	rapid.Check(t, func(rt *rapid.T) {
 		w := newWorld(t)
 		for name, groups := range map[string][]string{"ann": {"Staff"}, "bob": {"Staff", "Staff2"}} {
-			w.put(filepath.Join(name, gallery.PersonFile), fmt.Appendf(nil, "groups: [%s]\n", strings.Join(groups, ", ")))
+			text := "groups: [" + strings.Join(groups, ", ") + "]\n"
+			w.put(filepath.Join(name, gallery.PersonFile), []byte(text))
 			w.dropPhoto(name, name)
 			w.saved(name, save{rules: access.Rules{Groups: groups}})
 		}
