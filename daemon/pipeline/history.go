@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"hash/maphash"
 	"image"
 	"math"
 	"slices"
@@ -23,6 +24,10 @@ const (
 	recentFrames = 8
 	// They are forgotten when the camera has shown no face for emptyAfter, which proves that it is not hung.
 	emptyAfter = time.Second
+	// A camera that starts, or is back after an outage, may be looping frames that are new only to facegate.
+	// So its frames are at first remembered, and are no evidence.
+	warmUp      = 800 * time.Millisecond
+	outageAfter = 2 * time.Second
 )
 
 // A fixture is a face that keeps its place and its picture, but for noise and exposure, such as a poster.
@@ -90,12 +95,26 @@ func (s *stillPatch) isFixture() bool { return s.last-s.first >= fixtureAfter }
 // in the box in which they were first seen, so the detector's jitter does not count as movement.
 type history struct {
 	recent []recentPatch // oldest first
-	stills []stillPatch
+	// variants are the hashes of the latest different patches that were near a recent one, oldest first.
+	variants []uint64
+	stills   []stillPatch
+	// lastFrame and warmUpEnd are a camera's. They stay zero for a file.
+	lastFrame, warmUpEnd time.Duration
 	// emptySince is the time of the first of the latest frames without a face, if empty is set.
 	emptySince time.Duration
 	empty      bool
 	scratch    patch
 }
+
+// noteCameraFrame starts a warm-up at a camera's first frame, and at the first after an outage.
+func (h *history) noteCameraFrame(at time.Duration) {
+	if h.lastFrame == 0 || at-h.lastFrame >= outageAfter {
+		h.warmUpEnd = at + warmUp
+	}
+	h.lastFrame = at
+}
+
+func (h *history) warmingUp(at time.Duration) bool { return at < h.warmUpEnd }
 
 // startFrame forgets what is no longer needed.
 func (h *history) startFrame(at time.Duration, faces int) {
@@ -105,14 +124,18 @@ func (h *history) startFrame(at time.Duration, faces int) {
 	h.empty = faces == 0
 	if h.empty && at-h.emptySince >= emptyAfter {
 		h.recent = nil
+		h.variants = nil
 	}
-	if extra := len(h.recent) - recentFrames*faces; extra > 0 && !h.empty {
-		h.recent = slices.Delete(h.recent, 0, extra)
+	if !h.empty {
+		h.recent = keepLast(h.recent, recentFrames*faces)
+		h.variants = keepLast(h.variants, recentFrames*faces)
 	}
 	h.stills = slices.DeleteFunc(h.stills, func(s stillPatch) bool {
 		return at-s.last >= fixtureMemory || at-s.last >= hiddenAfter && !s.isFixture()
 	})
 }
+
+func keepLast[T any](s []T, count int) []T { return slices.Delete(s, 0, max(0, len(s)-count)) }
 
 // resample reads into scratch what a frame shows in an earlier patch's box, if that is about where a face is now.
 func (h *history) resample(frame gocv.Mat, earlier *patch, face image.Rectangle) bool {
@@ -132,7 +155,8 @@ func (h *history) repeats(frame gocv.Mat, face image.Rectangle) bool {
 			continue
 		}
 		earlier.changes++
-		if min(difference, earlier.variant.difference(&h.scratch)) <= earlier.contrast*repeatDifference {
+		nearest := min(difference, earlier.variant.difference(&h.scratch))
+		if nearest <= earlier.contrast*repeatDifference || !h.addVariant() {
 			earlier.changes = 0
 		} else {
 			earlier.variant = h.scratch
@@ -145,6 +169,18 @@ func (h *history) repeats(frame gocv.Mat, face image.Rectangle) bool {
 		h.recent = append(h.recent, recentPatch{patch: h.scratch, contrast: contrast, variant: h.scratch})
 	}
 	return false
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// addVariant remembers the patch in scratch, and reports whether it is new.
+func (h *history) addVariant() bool {
+	hash := maphash.Comparable(hashSeed, h.scratch)
+	if slices.Contains(h.variants, hash) {
+		return false
+	}
+	h.variants = append(h.variants, hash)
+	return true
 }
 
 // isFixture reports whether a face is a fixture that is back in view, and notes the faces that may become one.

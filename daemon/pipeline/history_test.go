@@ -1,12 +1,16 @@
 package pipeline
 
 import (
+	"context"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"facegate/capture"
 	"facegate/detect/liveness/verdict"
+	"facegate/internal/event"
 	"facegate/internal/testkit/check"
 )
 
@@ -72,5 +76,61 @@ func TestPicturesThatDoNotChange(t *testing.T) {
 		if diff := cmp.Diff(c.want, reasons); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
+	}
+}
+
+// watch runs a pipeline on its fake, as a camera whose frames are fresh.
+func watch(t *testing.T, p *Pipeline, f *fake, start time.Duration) {
+	t.Helper()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	p.options.Source = camera{fake: f, start: start, age: -time.Hour, stop: stop}
+	check.OK(t, p.RunCamera(ctx))
+}
+
+func (f *fake) granted() bool {
+	return slices.ContainsFunc(f.events, func(e event.Event) bool { return e.Granted })
+}
+
+func TestACameraThatLoopsAFewFramesOpensNothing(t *testing.T) {
+	const period = 100 * time.Millisecond
+	for frames := time.Duration(1); frames <= recentFrames; frames++ {
+		frame := func(at time.Duration) uint64 { return 1 + uint64(at/period%frames) }
+		for name, scene := range map[string]func(time.Duration) (pattern, noise uint64){
+			"unlike":       func(at time.Duration) (uint64, uint64) { return frame(at), 0 },
+			"nearly equal": func(at time.Duration) (uint64, uint64) { return 1, frame(at) },
+		} {
+			p, f := newPipeline(t, 10*time.Second)
+			f.scene = scene
+			watch(t, p, f, capture.Now())
+			if f.granted() {
+				t.Errorf("a loop of %d %s frames was granted", frames, name)
+			}
+		}
+	}
+}
+
+func TestAnOutageDoesNotMakeALoopNew(t *testing.T) {
+	p, f := newPipeline(t, 2*time.Second)
+	start := capture.Now()
+	for i, frames := range []time.Duration{1, recentFrames} { // at first, skipping hid all frames but one
+		f.scene = func(at time.Duration) (uint64, uint64) { return 1 + uint64(at/(100*time.Millisecond)%frames), 0 }
+		watch(t, p, f, start+time.Duration(i)*(f.length+outageAfter))
+	}
+	if f.granted() {
+		t.Errorf("events %+v", f.events)
+	}
+}
+
+func TestReloadsDoNotMakeAFrozenPictureNew(t *testing.T) {
+	const length = 500 * time.Millisecond
+	p, f := newPipeline(t, length)
+	f.scene = func(time.Duration) (uint64, uint64) { return 1, 0 }
+	start := capture.Now()
+	for reload := range time.Duration(10) {
+		watch(t, New(p.options), f, start+reload*length)
+	}
+	if f.granted() {
+		t.Errorf("events %+v", f.events)
 	}
 }

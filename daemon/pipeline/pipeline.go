@@ -29,6 +29,8 @@ import (
 const (
 	fastInterval = 95 * time.Millisecond
 	slowInterval = 245 * time.Millisecond
+	// warmUpInterval skips no frame of a usual camera.
+	warmUpInterval = 15 * time.Millisecond
 )
 
 const (
@@ -126,6 +128,7 @@ func (p *Pipeline) RunCamera(ctx context.Context) error {
 		case err != nil:
 			return fmt.Errorf("camera %s: %w", p.options.Camera, err)
 		default:
+			p.history.noteCameraFrame(frame.At)
 			p.process(frame)
 		}
 	}
@@ -183,9 +186,13 @@ func (p *Pipeline) process(frame capture.Frame) int {
 		p.options.Source.Refresh()
 	}
 	p.now = frame.At
-	p.next = frame.At + slowInterval
-	if viewed || deciding {
+	switch {
+	case len(tracks) > 0 && p.history.warmingUp(frame.At):
+		p.next = frame.At + warmUpInterval
+	case viewed || deciding:
 		p.next = frame.At + fastInterval
+	default:
+		p.next = frame.At + slowInterval
 	}
 	return len(outcome.Events)
 }
@@ -200,7 +207,7 @@ func (p *Pipeline) observe(frame capture.Frame, tracks []detect.Track) {
 			Track:    track.ID,
 			Box:      track.Box,
 			Flaw:     string(track.FlawFor(p.frame.matcher.Verified())),
-			Repeated: p.history.repeats(frame.Image, track.Box),
+			Repeated: p.history.repeats(frame.Image, track.Box) || p.history.warmingUp(frame.At),
 			Fixture:  p.history.isFixture(frame.Image, track.Box, frame.At),
 		}
 		if o.Flaw == "" {
