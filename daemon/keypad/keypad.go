@@ -72,6 +72,9 @@ func (k *Keypad) Enter(typed string) error {
 	outcome := ErrNoFace
 	var missed []string
 	for _, c := range k.candidates() {
+		if slices.Contains(missed, c.hash) { // the same person, before another camera
+			continue
+		}
 		if err := k.options.Guesses.spend(c.hash); err != nil {
 			if errors.Is(outcome, ErrNoFace) {
 				outcome = err

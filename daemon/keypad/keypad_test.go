@@ -84,6 +84,15 @@ func TestAPINCountsOnlyForItsFace(t *testing.T) {
 	}
 }
 
+func TestAFaceBeforeTwoCamerasSpendsOneGuess(t *testing.T) {
+	s := newSite(t)
+	s.inView = []string{"a", "a"}
+	for range freeGuesses - 1 {
+		s.expect("0000", ErrWrong)
+	}
+	s.expect("1111", nil)
+}
+
 func TestTheLimitSurvivesARestart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSite(t)
