@@ -78,6 +78,18 @@ func TestNightAsksForLightAndEndsInOneGrant(t *testing.T) {
 	}
 }
 
+func TestSomebodyWhoHoldsStillForTheLightIsNoPoster(t *testing.T) {
+	s := newSimulation(func(c *visit.Config) { c.WaitForLight = 4 * time.Second })
+	zoe := resident(1, 0)
+	s.live = obstructed(verdict.NoColour)
+	s.show(2.5, zoe)
+	s.show(1.5) // the camera switches
+	s.live = always(0.9)
+	zoe.Fixture = true
+	s.show(1, zoe)
+	s.expect(t, zoeGranted)
+}
+
 // enterPIN answers the latest challenge, and reports whether there was one.
 func (s *simulation) enterPIN() bool {
 	challenges := s.door.Challenges(s.now)
@@ -156,6 +168,24 @@ func TestPINCountsOnlyForTheFaceInView(t *testing.T) {
 				t.Errorf("%s: %+v", name, e)
 			}
 		}
+	}
+}
+
+func TestPINIsNotAskedForOnceTheVisitWasASpoof(t *testing.T) {
+	s := newSimulation()
+	s.live = always(0.45)
+	s.show(3.5, resident(1, 0))
+	s.live = obstructed(verdict.NoColour)
+	s.show(2, resident(1, 0))
+	// These checks lift the mean, but their frames are too old for a grant.
+	s.stale = true
+	s.live = always(1)
+	s.show(3, resident(1, 0))
+	s.stale = false
+	s.live = obstructed(verdict.NoColour)
+	s.show(2, resident(1, 0))
+	if s.enterPIN() {
+		t.Error("a PIN was asked for")
 	}
 }
 

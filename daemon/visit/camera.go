@@ -23,9 +23,10 @@ type Observation struct {
 	Embedding recognize.Embedding
 	// EmbeddingNorm is higher the better the face is seen.
 	EmbeddingNorm float32
-	// Repeated is set if the face's pixels are those of an earlier frame.
+	// Repeated is set if the face's pixels are those of an earlier frame, or may be.
 	Repeated bool
 	// Fixture is set if the face was motionless in this place before it was last hidden, as a poster is.
+	// Observe clears it for somebody who is waiting to be let in.
 	Fixture bool
 }
 
@@ -154,7 +155,9 @@ func (c *Camera) observeFaces(observations []Observation, frame FrameContext) {
 	threshold := frame.Threshold(c.policy.FalseAccept)
 	c.faces = c.faces[:0]
 	for i := range observations {
-		face := frameFace{Observation: &observations[i], visit: c.continued(&observations[i])}
+		o := &observations[i]
+		o.Fixture = o.Fixture && !c.awaited(o)
+		face := frameFace{Observation: o, visit: c.continued(o)}
 		face.compared = face.usable() && face.visit == nil
 		if face.compared {
 			face.match = frame.Compare(i)
@@ -173,6 +176,15 @@ func (c *Camera) observeFaces(observations []Observation, frame FrameContext) {
 			c.decide(i, frame)
 		}
 	}
+}
+
+// awaited reports whether a face is that of an identified person who may yet be granted. Somebody who holds still,
+// and is lost while the camera switches to colour or they look at the keypad, would otherwise pass for a fixture.
+func (c *Camera) awaited(o *Observation) bool {
+	return slices.ContainsFunc(c.visits, func(v *visit) bool {
+		return v.identity != "" && !v.closed() && v.verdict.Type != event.Spoof &&
+			o.Embedding.Similarity(v.last.embedding) >= recognize.SameFace
+	})
 }
 
 // continued returns the visit in which a face was compared so recently that nothing is to be gained, or nil.

@@ -59,7 +59,7 @@ func (c *Camera) admit(v *visit, person event.Person, liveness *livenessChecks, 
 		e.Liveness = event.LivenessLive
 	case liveness.impossible():
 		c.withholdUnchecked(v, person, liveness.last.Obstacle)
-		if spoofed || c.policy.SecondFactor == SecondFactorNever {
+		if spoofed || v.verdict.Type == event.Spoof || c.policy.SecondFactor == SecondFactorNever {
 			return
 		}
 		needsPIN = true
