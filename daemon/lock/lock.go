@@ -66,6 +66,9 @@ func start(config Config, output Output, r relay.Relay, watch watchFunc) *Lock {
 // HasRelay reports whether there is a lock to open.
 func (l *Lock) HasRelay() bool { return l.pulser != nil }
 
+// Usable reports whether there is a relay that is worth trying.
+func (l *Lock) Usable() bool { return l.HasRelay() && l.pulser.Usable() }
+
 // Consume opens the lock if the event is granted. It never blocks.
 func (l *Lock) Consume(e event.Event) {
 	switch {

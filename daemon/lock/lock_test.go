@@ -146,6 +146,20 @@ func TestAFailureShowsUntilTheLockOpensAgain(t *testing.T) {
 	})
 }
 
+func TestOneFailureDoesNotPutTheLockOutOfServiceForGood(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.change(func() { r.failure = errors.New("broken") })
+		r.grant()
+		time.Sleep(time.Second)
+		r.change(func() { r.failure = nil })
+		atFirst := r.Usable()
+		time.Sleep(time.Minute)
+		if later := r.Usable(); atFirst || !later {
+			r.t.Errorf("usable: %v at first, %v later", atFirst, later)
+		}
+	})
+}
+
 func TestCloseCutsAPulseShort(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.grant()

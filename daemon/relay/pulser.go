@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -12,6 +13,8 @@ import (
 const (
 	offTimeout    = 3 * time.Second
 	pendingPulses = 16
+	// doubtAfterFailure is how long a relay that failed to switch on is expected to fail again.
+	doubtAfterFailure = 30 * time.Second
 )
 
 // The reasons why a pulse was not tried.
@@ -29,7 +32,12 @@ type Pulser struct {
 	stop     context.CancelFunc
 	stopped  chan struct{}
 
-	onFault, offFault atomic.Pointer[error] // of the last try at each
+	onFault, offFault atomic.Pointer[failure] // of the last try at each, and nil if that worked
+}
+
+type failure struct {
+	err error
+	at  time.Time
 }
 
 type pulse struct {
@@ -60,12 +68,17 @@ func (p *Pulser) Pulse(expires time.Time, done func(error)) {
 
 // Fault is why the relay last failed to switch, until it has switched that way again.
 func (p *Pulser) Fault() error {
-	for _, fault := range []*error{p.offFault.Load(), p.onFault.Load()} {
-		if fault != nil && *fault != nil {
-			return *fault
-		}
+	if fault := cmp.Or(p.offFault.Load(), p.onFault.Load()); fault != nil {
+		return fault.err
 	}
 	return nil
+}
+
+// Usable reports whether a pulse is worth trying. Only another pulse can clear a failure to switch on,
+// so that counts for a while only.
+func (p *Pulser) Usable() bool {
+	fault := p.onFault.Load()
+	return p.offFault.Load() == nil && (fault == nil || time.Since(fault.at) >= doubtAfterFailure)
 }
 
 // Close cuts a pulse short, and returns once the relay is off or has failed to answer.
@@ -126,11 +139,12 @@ func (p *Pulser) switchOff() error {
 	return p.set(ctx, false, &p.offFault)
 }
 
-func (p *Pulser) set(ctx context.Context, on bool, fault *atomic.Pointer[error]) error {
-	err := p.relay.Set(ctx, on)
-	fault.Store(&err)
-	if err == nil {
-		p.onChange(on)
+func (p *Pulser) set(ctx context.Context, on bool, fault *atomic.Pointer[failure]) error {
+	if err := p.relay.Set(ctx, on); err != nil {
+		fault.Store(&failure{err: err, at: time.Now()})
+		return err
 	}
-	return err
+	fault.Store(nil)
+	p.onChange(on)
+	return nil
 }
