@@ -63,6 +63,9 @@ func (p *patch) sample(frame gocv.Mat) bool {
 	return true
 }
 
+// holds reports whether a face is about where the patch is.
+func (p *patch) holds(face image.Rectangle) bool { return face.Min.Add(face.Max).Div(2).In(p.box) }
+
 // halved averages out noise.
 func (p *patch) halved() (pixels [patchSide * patchSide / 4]float64) {
 	for i, v := range p.pixels {
@@ -140,7 +143,7 @@ func keepLast[T any](s []T, count int) []T { return slices.Delete(s, 0, max(0, l
 // resample reads into scratch what a frame shows in an earlier patch's box, if that is about where a face is now.
 func (h *history) resample(frame gocv.Mat, earlier *patch, face image.Rectangle) bool {
 	h.scratch.box = earlier.box
-	return face.Min.Add(face.Max).Div(2).In(earlier.box) && h.scratch.sample(frame)
+	return earlier.holds(face) && h.scratch.sample(frame)
 }
 
 // repeats reports whether a face's pixels are those of a recent frame, and remembers them if not.
@@ -197,6 +200,7 @@ func (h *history) isFixture(frame gocv.Mat, face image.Rectangle, at time.Durati
 			return still.returned
 		}
 	}
+	h.restartStillness(face) // somebody who comes back to a pose has not kept it
 	if len(h.stills) == maxFixtures {
 		unseen := slices.MinFunc(h.stills, func(a, b stillPatch) int { return int((a.last - b.last).Milliseconds()) })
 		h.stills = slices.DeleteFunc(h.stills, func(s stillPatch) bool { return s.last == unseen.last })
@@ -206,4 +210,9 @@ func (h *history) isFixture(frame gocv.Mat, face image.Rectangle, at time.Durati
 		h.stills = append(h.stills, stillPatch{patch: h.scratch, first: at, last: at})
 	}
 	return false
+}
+
+// restartStillness forgets for how long a face that is no fixture yet has been motionless.
+func (h *history) restartStillness(face image.Rectangle) {
+	h.stills = slices.DeleteFunc(h.stills, func(s stillPatch) bool { return !s.isFixture() && s.holds(face) })
 }

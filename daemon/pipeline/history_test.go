@@ -59,6 +59,14 @@ func TestPicturesThatDoNotChange(t *testing.T) {
 			scene: hidden(func(at time.Duration) (uint64, uint64) { return 1, uint64(at) }),
 			want:  []string{"no_match"},
 		},
+		"a resident who holds still, and comes back to the same place": {
+			scene: hidden(func(at time.Duration) (uint64, uint64) { return 1, uint64(at) }),
+			score: 9, live: 1, want: []string{"", ""},
+		},
+		"a stranger who sways between a few poses": {
+			scene: hidden(func(at time.Duration) (uint64, uint64) { return 1 + uint64(at/(second/4)%3), uint64(at) }),
+			want:  []string{"no_match", "no_match", "no_match"},
+		},
 		"a stranger who keeps coming back": {
 			scene: hidden(func(at time.Duration) (uint64, uint64) { return 1 + uint64(at%(10*second)), 0 }),
 			want:  []string{"no_match", "no_match", "no_match"},

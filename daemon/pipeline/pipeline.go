@@ -172,6 +172,11 @@ func (p *Pipeline) process(frame capture.Frame) int {
 	p.frame.tracks = tracks
 	p.observe(frame, tracks)
 	outcome := p.options.Visits.Observe(frame.At, p.observations, &p.frame)
+	for i, face := range outcome.Faces {
+		if face.Granted || face.Reason == visit.ReasonCoolDown { // somebody who was let in is no poster
+			p.history.restartStillness(p.observations[i].Box)
+		}
+	}
 	p.keepPictures(frame.Image, outcome.Faces)
 	p.emit(outcome)
 	if outcome.NeedsLight && p.options.RequestLight != nil {
