@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"time"
 
@@ -33,7 +34,7 @@ func (c Config) Validate(longestPulse time.Duration) error {
 		return errors.New("give gpio or url, not both")
 	case c.URL == "" && (c.OffURL != "" || c.PasswordFile != ""):
 		return errors.New("off_url and password_file need url")
-	case c.Method != "GET" && c.Method != "POST":
+	case c.Method != http.MethodGet && c.Method != http.MethodPost:
 		return fmt.Errorf("method: %q is neither GET nor POST", c.Method)
 	case c.Pulse < shortestPulse || c.Pulse > longestPulse:
 		return fmt.Errorf("pulse: must be between %v and %v", shortestPulse, longestPulse)
