@@ -189,8 +189,7 @@ func anybodyHasAccess(refusals map[string]bool) bool {
 func (in *instance) inService() bool {
 	canOpen := true
 	if client := in.outputs.broker; in.outputs.lock.HasRelay() {
-		relayFault, _ := in.outputs.lock.Faults()
-		canOpen = relayFault == nil
+		canOpen = in.outputs.lock.Usable()
 	} else if client != nil {
 		canOpen = client.Connected() && client.Problem() == nil
 	}

@@ -54,7 +54,7 @@ func TestReloadTakesGoodChangesAndSurvivesBadOnes(t *testing.T) {
 	d.reload("cameras[0].password_file")
 	first.Show(standing(t, "c")...)
 	d.stdout.awaitGrant(t, "c")
-	if first.Connections() != 1 || second.Connections() != 0 {
+	if strings.Count(d.stderr.String(), "camera online") != 1 || second.Connections() != 0 {
 		t.Error("a refused reload touched a camera")
 	}
 
