@@ -79,8 +79,3 @@ func changed(t testing.TB, img gocv.Mat, filter func(*gocv.Mat)) gocv.Mat {
 	filter(&result)
 	return check.Closing(t, result)
 }
-
-func toGrey(img *gocv.Mat) {
-	gocv.CvtColor(*img, img, gocv.ColorBGRToGray)
-	gocv.CvtColor(*img, img, gocv.ColorGrayToBGR)
-}

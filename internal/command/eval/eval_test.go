@@ -102,7 +102,7 @@ func TestPublishedMethodsComeNearTheirPublishedRates(t *testing.T) {
 		t.Skip("it trains every method on 1,216 pictures")
 	}
 	least := map[string]float64{
-		"lsgm-paper": 97.3 - 5, "vote": 90, "lhml": 90, "meta": 90, "src": 97.1 - 5,
+		"lsgm-paper": 97.3, "vote": 90, "lhml": 90, "meta": 90, "src": 97.1 - 5,
 		"eigen-ns": 89.5 - 5, "eigen-svm": 91.9 - 5, "fisher-ns": 84.7 - 5, "fisher-svm": 92.6 - 5,
 	}
 	text, err := os.ReadFile(fixture.Data(t, "protocols", "yale-half.csv"))
