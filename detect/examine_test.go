@@ -76,3 +76,17 @@ func TestASkullOnAHoodieIsNoFaceInWarmLight(t *testing.T) {
 		}
 	}
 }
+
+func TestAMaskedVisitorKeepsOneTrack(t *testing.T) {
+	d := withYuNet(t)
+	for i, photo := range photos(t, "mfr2/BenAffleck/*", 1) {
+		tracker := NewTracker(d, Zone{})
+		for frame := range 10 {
+			visitor := actor{portrait: photo, x: 250 + 9*frame, y: 240, face: 70 + 4*frame}
+			tracks := check.Value(tracker.Update(scene(t, 640, 480, visitor), time.Duration(frame)*tick))
+			if !slices.Equal(ids(tracks), []int{1}) || tracks[0].Flaw != "" {
+				t.Errorf("photo %d, frame %d: ids %v, want 1 with no flaw", i, frame, ids(tracks))
+			}
+		}
+	}
+}
