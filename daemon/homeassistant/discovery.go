@@ -26,7 +26,7 @@ func (d *Device) Discovery() broker.Message {
 	})
 	add("alert", "event", "Alert", object{
 		"state_topic": d.topic("alert"), "icon": "mdi:alert",
-		"event_types": []string{event.RepeatedRefusals, event.Forced, event.HeldOpen},
+		"event_types": []string{event.RepeatedRefusals, event.WrongPINs, event.Forced, event.HeldOpen},
 	})
 	add("last_person", "sensor", "Last person", object{
 		"state_topic": d.topic("last_person"), "value_template": "{{ value_json.state }}",
