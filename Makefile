@@ -19,7 +19,7 @@ setup:
 	scripts/setup
 
 models: build
-	@$(BINARY) models fetch || echo "Going on without them: faces are found with the cascade, and liveness is unchecked." >&2
+	@scripts/setup --models-only || true
 
 demo: models
 	scripts/demo

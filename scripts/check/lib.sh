@@ -6,10 +6,10 @@
 need_eval_data
 suite=${SUITE:-$(os_release VERSION_CODENAME)}
 
-# new_root NAME: makes $root, a copy of a minimal Debian. With KEEP=1 an earlier one is used again.
-new_root() {
+# Makes $base, a minimal Debian, once.
+bootstrap() {
 	((EUID == 0)) || die "this check needs root"
-	local base=$CACHE/base-$suite
+	base=$CACHE/base-$suite
 	if [[ ! -d $base ]]; then
 		apt_install debootstrap
 		mkdir -p "$CACHE"
@@ -17,6 +17,11 @@ new_root() {
 		debootstrap --variant=minbase "$suite" "$base.part" "$(debian_mirror)"
 		mv "$base.part" "$base"
 	fi
+}
+
+# new_root NAME: makes $root, a copy of a minimal Debian. With KEEP=1 an earlier one is used again.
+new_root() {
+	bootstrap
 	root=$CACHE/$1-$suite
 	if [[ ! ${KEEP:-} || ! -d $root ]]; then
 		rm -rf --one-file-system "$root"
@@ -47,6 +52,13 @@ make_job() {
 	ffmpeg -nostdin -loglevel error -i "$clips/person-a/no.mkv" -f lavfi -t 3 -i color=gray:size=640x480:rate=30 \
 		-i "$clips/person-d/eat.mkv" -filter_complex concat=n=3 -vsync vfr -preset ultrafast "$job/clip.mkv"
 	chmod -R a+rX "$job"
+}
+
+# Serves the evaluation data on loopback, at $server.
+# shellcheck disable=SC2034
+serve_models() {
+	python3 -u -m http.server --bind 127.0.0.1 --directory "$FACEGATE_EVAL_DATA" 0 >"$scratch/server.log" 2>&1 &
+	until server=$(grep -som1 'http://127.0.0.1:[0-9]*' "$scratch/server.log"); do sleep 0.1; done
 }
 
 # The main job, run by the service's user with the installed command and config.

@@ -15,7 +15,11 @@ depends:
   - opencv-data
   - ca-certificates
   - passwd
+  # The unit reloads with kill.
+  - procps
 recommends:
+  # For names such as homeassistant.local.
+  - libnss-mdns
   - gstreamer1.0-plugins-base
   - gstreamer1.0-plugins-good
 suggests:
