@@ -115,7 +115,8 @@ func TestHealthLeavesOutThatTheBrokerWasDown(t *testing.T) {
 	}
 	report.Add(health.NobodyEnrolled)
 	got := decode[object](t, device.Health(report))
-	if got["status"] != health.Degraded || len(got["problems"].([]any)) != 1 || report.Problems[0] != health.BrokerDown {
+	if got["status"] != health.Degraded || len(got["problems"].([]any)) != 1 ||
+		report.Problems[0] != health.BrokerDown {
 		t.Errorf("%v from %v", got, report)
 	}
 }

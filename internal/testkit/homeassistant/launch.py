@@ -37,4 +37,5 @@ async def main(config_dir: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(asyncio.run(main(sys.argv[1]), loop_factory=runner.create_event_loop))
+    with asyncio.Runner(loop_factory=runner.create_event_loop) as loop:
+        sys.exit(loop.run(main(sys.argv[1])))
