@@ -3,7 +3,6 @@ package picture
 import (
 	"bytes"
 	"encoding/binary"
-	"go/build"
 	"hash/crc32"
 	"image"
 	"image/color"
@@ -21,7 +20,6 @@ import (
 	"gocv.io/x/gocv"
 
 	"facegate/internal/testkit/check"
-	"facegate/internal/testkit/fixture"
 )
 
 // ramps is a smooth picture that no turn or swap of channels leaves the same.
@@ -94,13 +92,10 @@ func TestEveryFormatGivesTheSamePicture(t *testing.T) {
 	requireAlike(t, "a video after the end, as in a motion photo", append(jpeg, "....ftypmp42"...), want, 3)
 }
 
+// ramps-cmyk.jpg is ramps(), converted by ImageMagick.
 func TestCMYK(t *testing.T) {
-	stem := filepath.Join(build.Default.GOROOT, "src", "image", "testdata", "video-001.cmyk")
-	data, err := os.ReadFile(stem + ".jpeg")
-	if err != nil {
-		fixture.Missing(t, "Go's own test pictures", err)
-	}
-	requireAlike(t, "CMYK", data, check.Closing(t, check.Value(Read(stem+".png"))), 3)
+	want, _ := samples(t)
+	requireAlike(t, "CMYK", check.Value(os.ReadFile("testdata/ramps-cmyk.jpg")), want, 3)
 }
 
 func TestPGM(t *testing.T) {
