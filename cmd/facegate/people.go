@@ -41,6 +41,7 @@ func (p peoplePlace) with(ctx context.Context, do func(*command.Client) error) e
 	if err != nil {
 		return err
 	}
+	defer client.Flush()
 	return do(client)
 }
 

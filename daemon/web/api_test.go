@@ -37,7 +37,7 @@ func TestUploadKeepsUsablePhotosAndServesThemAsPictures(t *testing.T) {
 	blank := fixture.PlainFrame(t, 320, 240, color.White)
 	got := decoded[people.Enrolment](t, d.upload("/api/people", "name", " Zoe\u0308 ", "rules", `{"doors":["back"]}`,
 		"photo", original, "photo", blank, "photo", []byte("<script>")))
-	if got.Person.Name != "Zoë" || got.Person.Refusal != access.WrongDoor ||
+	if got.Person.Name != "Zoë" || got.Person.Refusal != event.ReasonWrongDoor ||
 		len(got.Added) != 1 || len(got.Skipped) != 2 || len(got.Results) != 3 {
 		t.Fatalf("%+v", got)
 	}

@@ -59,6 +59,7 @@ func newTestDoor(t testing.TB) *testDoor {
 	d.Deps = Deps{
 		Store: store, Cameras: d, AuditDir: log.Dir(), StateDir: dir, ModelsDir: modelsDir, Door: "front",
 		Setup: d, Health: d.report, EraseRecent: d.eraseRecent,
+		Audit: func(c event.Change) { _, _ = log.Append(audit.Record{Change: new(c.Stamped("front"))}) },
 	}
 	d.client = startSite(t, d.Deps)
 	d.logIn(testPassword)

@@ -45,6 +45,9 @@ var refusals = []struct {
 	{cause: login.ErrWrongPassword, status: http.StatusUnauthorized, code: "wrong_password"},
 	{cause: login.ErrNoSession, status: http.StatusUnauthorized, code: "login_required"},
 	{cause: errCrossOrigin, status: http.StatusForbidden, code: "cross_origin"},
+	{cause: errViewer, status: http.StatusForbidden, code: "forbidden"},
+	{cause: login.ErrNoOperator, status: http.StatusNotFound, code: "not_found"},
+	{cause: login.ErrNameTaken, status: http.StatusConflict, code: "name_taken"},
 	{cause: enrol.ErrStale, status: http.StatusConflict, code: "stale"},
 	{cause: enrol.ErrUnconfirmed, status: http.StatusConflict, code: "unconfirmed"},
 	{cause: errTooLarge, status: http.StatusRequestEntityTooLarge, code: "too_large"},
@@ -105,6 +108,10 @@ func refuse(w http.ResponseWriter, r *http.Request, err error) {
 		status = http.StatusTooManyRequests
 		body.Code = "too_many_attempts"
 		w.Header().Set("Retry-After", strconv.Itoa(int(tooMany.Wait.Seconds())))
+	}
+	if _, ok := errors.AsType[login.InvalidError](err); ok {
+		status = http.StatusBadRequest
+		body.Code = "invalid"
 	}
 	if unusable, ok := errors.AsType[people.UnusableError](err); ok {
 		body.Message = enrol.ErrNoFaces.Error()

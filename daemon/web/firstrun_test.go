@@ -36,11 +36,19 @@ const cameraRate = 10
 func startInstall(t testing.TB, settings ...string) install {
 	in := install{t: t, dir: t.TempDir(), camera: fixture.StartCamera(t, cameraRate)}
 	in.camera.Show(fixture.PlainFrame(t, 640, 480, color.Gray{Y: 120}))
-	address := freeAddress(t) // a reload must come back on the same port
-	config := fmt.Sprintf(`{data_dir: data, models: %q, cameras: [{source: %q}], liveness: "off",
-		web: {listen: %q}, metrics: {listen: ""}, %s}`, fixture.Models(t), in.camera.URL,
-		address, strings.Join(settings, ","))
-	check.OK(t, os.WriteFile(filepath.Join(in.dir, "facegate.yaml"), []byte(config), 0o600))
+	in.configure(append(settings, fmt.Sprintf(`cameras: [{source: %q}], liveness: "off"`, in.camera.URL))...)
+	return in.start()
+}
+
+func (in install) configure(settings ...string) {
+	address := freeAddress(in.t) // a reload must come back on the same port
+	config := fmt.Sprintf(`{data_dir: data, models: %q, web: {listen: %q}, metrics: {listen: ""}, %s}`,
+		fixture.Models(in.t), address, strings.Join(settings, ","))
+	check.OK(in.t, os.WriteFile(filepath.Join(in.dir, "facegate.yaml"), []byte(config), 0o600))
+}
+
+func (in install) start() install {
+	t := in.t
 	output, err := os.Create(filepath.Join(in.dir, "output"))
 	check.OK(t, err)
 	defer output.Close()

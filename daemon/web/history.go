@@ -19,6 +19,7 @@ import (
 const (
 	defaultVisits = 30
 	maxVisits     = 500
+	csvType       = "text/csv; charset=utf-8"
 )
 
 var outcomes = map[string]audit.Filter{
@@ -30,7 +31,7 @@ var outcomes = map[string]audit.Filter{
 	"spoof":       {Type: string(event.Spoof)},
 }
 
-// visitFilter selects the last event of each visit, by a request's day, person and outcome.
+// visitFilter selects the last event of each visit, by a request's day, door, person and outcome.
 func visitFilter(query url.Values) (audit.Filter, error) {
 	filter, known := outcomes[query.Get("outcome")]
 	if !known {
@@ -38,13 +39,18 @@ func visitFilter(query url.Values) (audit.Filter, error) {
 	}
 	filter.LastOfVisit = true
 	filter.Person = query.Get("person")
-	if text := query.Get("day"); text != "" {
-		if _, err := time.Parse(time.DateOnly, text); err != nil {
-			return filter, invalid("the day must be a date such as 2027-01-31")
-		}
-		filter.Since, filter.Until, _ = report.ParsePeriod(text, time.Now()) // takes every such date
+	filter.Door = query.Get("door")
+	var err error
+	filter.Since, filter.Until, err = parseDay(query.Get("day"))
+	return filter, err
+}
+
+// parseDay gives zero times for an empty text.
+func parseDay(text string) (start, end time.Time, err error) {
+	if _, err := time.Parse(time.DateOnly, text); err != nil && text != "" {
+		return start, end, invalid("the day must be a date such as 2027-01-31")
 	}
-	return filter, nil
+	return report.ParsePeriod(text, time.Now())
 }
 
 func pageFilter(query url.Values) (audit.Filter, error) {
@@ -92,12 +98,30 @@ func (s *server) exportVisits(_ http.ResponseWriter, r *http.Request) (any, erro
 	if err != nil {
 		return nil, err
 	}
+	name := "visits-" + cmp.Or(r.URL.Query().Get("day"), "all")
+	return s.historyFile(name, func(to io.Writer) error { return report.CSV(to, s.AuditDir, filter) })
+}
+
+func (s *server) exportAttendance(_ http.ResponseWriter, r *http.Request) (any, error) {
+	query := r.URL.Query()
+	filter := audit.Filter{Person: query.Get("person"), Door: query.Get("door")}
+	var fromErr, untilErr error
+	filter.Since, _, fromErr = parseDay(query.Get("from"))
+	_, filter.Until, untilErr = parseDay(query.Get("until"))
+	if err := cmp.Or(fromErr, untilErr); err != nil {
+		return nil, err
+	}
+	if !filter.Until.IsZero() && !filter.Since.Before(filter.Until) {
+		return nil, invalid("the last day is before the first")
+	}
+	return s.historyFile("attendance", func(to io.Writer) error {
+		return report.Attendance(to, s.AuditDir, filter, time.Local)
+	})
+}
+
+func (s *server) historyFile(name string, write func(io.Writer) error) (any, error) {
 	if s.AuditDir == "" {
 		return nil, enrol.Refuse(enrol.ErrNotFound, "the audit log is off, so no visits are recorded")
 	}
-	return download{
-		name:        "visits-" + cmp.Or(r.URL.Query().Get("day"), "all") + ".csv",
-		contentType: "text/csv; charset=utf-8",
-		write:       func(to io.Writer) error { return report.CSV(to, s.AuditDir, filter) },
-	}, nil
+	return download{name: name + ".csv", contentType: csvType, write: write}, nil
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -24,6 +25,9 @@ func (s *server) cameraNames() []string {
 }
 
 func (s *server) noSuchCamera(camera string) error {
+	if s.Fleet != nil {
+		return enrol.Refuse(enrol.ErrNotFound, "no door that is online has the camera %q", camera)
+	}
 	return enrol.Refuse(enrol.ErrNotFound, "there is no camera %q; this door has %q", camera, s.cameraNames())
 }
 
@@ -31,7 +35,11 @@ func (s *server) watch(ctx context.Context, camera string) (<-chan pipeline.View
 	if !slices.Contains(s.cameraNames(), camera) {
 		return nil, s.noSuchCamera(camera)
 	}
-	return s.Cameras.Watch(ctx, camera)
+	views, err := s.Cameras.Watch(ctx, camera)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errNoFrames, err)
+	}
+	return views, nil
 }
 
 // view answers with the camera's next frame.

@@ -28,6 +28,7 @@ func (s *server) openLock(w http.ResponseWriter, r *http.Request) (any, error) {
 		return nil, enrol.Refuse(enrol.ErrStale, "the request took too long to arrive, so the lock was not opened")
 	}
 	slog.Info("the lock is asked to open", "from", r.RemoteAddr)
+	s.people.Audit(r.Context(), "unlock", "asked the lock to open")
 	if err := s.OpenLock(); err != nil {
 		return nil, fmt.Errorf("%w: %w", errLockFailed, err)
 	}

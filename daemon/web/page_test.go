@@ -31,6 +31,7 @@ func TestPage(t *testing.T) {
 		somebodyElsesPhoto, similarName, sessionEndsWhileAdding, leaveWhileSaving,
 		limitAccess, staleSave, switchOffTwice, oneSaveForEverything, erasePhotoAndPerson, awkwardNamesStayText,
 		searchAndBack, browseHistory, offersOnlyWhatWorks, enrolAVisitor, reportAndUndo, enrolAReportedVisitor,
+		manageOperators, viewerOnlyLooks, groupsAndHolidays, staleGroupSave, groupsOfAPerson, importAList,
 	} {
 		name := runtime.FuncForPC(reflect.ValueOf(story).Pointer()).Name()
 		t.Run(name[strings.LastIndex(name, ".")+1:], func(t *testing.T) {

@@ -35,6 +35,7 @@ func newServer(deps Deps) *server {
 		people: people.New(people.Config{
 			Store: deps.Store, Door: deps.Door, EraseRecent: deps.EraseRecent,
 			DataDir: deps.StateDir, AuditDir: deps.AuditDir, ModelsDir: deps.ModelsDir,
+			Publisher: deps.Fleet != nil, Audit: deps.Audit,
 		}),
 		gate:    login.NewGate(privateDir(deps.StateDir), deps.Sessions, time.Now),
 		uploads: make(slots, 2),
@@ -65,10 +66,25 @@ func (s *server) routes() map[string]endpoint {
 		"GET /api/visits/{visit}/picture":             s.getVisitPicture,
 		"POST /api/visits/{visit}/not-me":             s.report,
 		"DELETE /api/visits/{visit}/not-me":           s.undoReport,
+		"GET /api/people/{id}/why":                    s.why,
+		"GET /api/groups":                             s.listGroups,
+		"PATCH /api/groups/{name}":                    s.editing(s.changeGroup),
+		"DELETE /api/groups/{name}":                   s.editing(s.removeGroup),
+		"PATCH /api/holidays":                         s.editing(s.changeHolidays),
+		"POST /api/import":                            s.editing(s.importList),
+		"GET /api/export":                             s.exportList,
+		"GET /api/attendance.csv":                     s.exportAttendance,
+		"GET /api/changes":                            s.listChanges,
+		"GET /api/doors":                              s.listDoors,
+		"DELETE /api/doors/{door}":                    s.forgetDoor,
+		"GET /api/operators":                          s.listOperators,
+		"POST /api/operators":                         s.addOperator,
+		"PATCH /api/operators/{name}":                 s.changeOperator,
+		"DELETE /api/operators/{name}":                s.removeOperator,
 	}
 }
 
-// api asks for no login: it is for the socket, and for site to wrap.
+// api asks for no login: it is for socket and site to wrap.
 func (s *server) api() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, handler := range s.routes() {

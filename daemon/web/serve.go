@@ -47,7 +47,10 @@ const maxConnections = 128
 
 func privateDir(stateDir string) string { return filepath.Join(stateDir, "web") }
 
-// SetPassword sets the page's password, whether or not a daemon runs, and ends every session.
+// Operators are those who can log in to the page. They can be changed whether or not a daemon runs.
+func Operators(stateDir string) login.Operators { return login.Operators{Dir: privateDir(stateDir)} }
+
+// SetPassword sets the owner's password, whether or not a daemon runs, and ends the owner's sessions.
 func SetPassword(stateDir, password string) error {
 	return login.SetPassword(privateDir(stateDir), password)
 }
@@ -62,10 +65,10 @@ func Serve(ctx context.Context, config Config, deps Deps) error {
 	var both sync.WaitGroup
 	both.Go(func() {
 		listen := func() (net.Listener, error) { return listenSocket(deps.StateDir) }
-		keepServing(ctx, "the socket for commands", s.api(), listen)
+		keepServing(ctx, "the socket for commands", s.socket(), listen)
 	})
 	if config.Listen != "" {
-		if errors.Is(s.gate.Check(""), login.ErrNoPassword) {
+		if _, err := s.gate.Check(""); errors.Is(err, login.ErrNoPassword) {
 			slog.Warn("nobody can log in to the page until this command has set a password, with sudo for the service",
 				"command", "facegate password --data-dir "+deps.StateDir)
 		}

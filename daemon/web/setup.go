@@ -62,6 +62,7 @@ func (s *server) putSetup(w http.ResponseWriter, r *http.Request) (any, error) {
 	if err := s.Setup.SetCameraSetup(camera, zone, setup.Rotate); err != nil {
 		return nil, err
 	}
+	s.people.Audit(r.Context(), "camera", "set the zone and rotation of the camera "+camera)
 	slog.Info("a camera was set up", "camera", camera, "from", r.RemoteAddr)
 	return describeSetup(zone, setup.Rotate), nil
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"facegate/daemon/web/login"
 	"facegate/internal/privatefile"
 )
 
@@ -19,6 +21,20 @@ const socketName = "api.sock"
 
 // ErrNoDaemon means that no daemon is running on a state folder.
 var ErrNoDaemon = errors.New("no daemon is running")
+
+// OperatorHeader names the user behind a request on the socket, for the audit log. The network cannot use it.
+const OperatorHeader = "Facegate-Operator"
+
+// socket is the API as an administrator, and a way for commands to have their own changes audited.
+func (s *server) socket() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("/", s.api())
+	mux.Handle("POST /api/changes", endpoint(s.addChanges))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		name := cmp.Or(r.Header.Get(OperatorHeader), "(socket)")
+		mux.ServeHTTP(w, asOperator(r, login.Operator{Name: name, Role: login.Administrator}))
+	})
+}
 
 // atSocket calls use with a short name for the socket, since its real path may be past the kernel's 107 bytes.
 func atSocket[T any](stateDir string, use func(network, address string) (T, error)) (result T, err error) {

@@ -37,6 +37,20 @@ func (s *server) addPhotos(w http.ResponseWriter, r *http.Request) (any, error) 
 }
 
 func (s *server) enrol(w http.ResponseWriter, r *http.Request, store func(upload) (any, error)) (any, error) {
+	var u upload
+	read := func(part *multipart.Part) error { return s.readPart(w, part, &u) }
+	return s.withForm(w, r, read, func() (any, error) {
+		if len(u.Pictures) == 0 {
+			return nil, badBody(errors.New("there is no photo in it"))
+		}
+		return store(u)
+	})
+}
+
+// withForm calls read with each part of an upload, and then answer.
+func (s *server) withForm(
+	w http.ResponseWriter, r *http.Request, read func(*multipart.Part) error, answer func() (any, error),
+) (any, error) {
 	deadlines := http.NewResponseController(w) // if one cannot be set, the server's shorter one holds
 	_ = deadlines.SetReadDeadline(time.Now().Add(transferTime))
 	_ = deadlines.SetWriteDeadline(time.Now().Add(2 * transferTime))
@@ -45,35 +59,32 @@ func (s *server) enrol(w http.ResponseWriter, r *http.Request, store func(upload
 		return nil, err
 	}
 	defer release()
-	u, err := s.readUpload(w, r)
-	if err != nil {
+	if err := readForm(w, r, read); err != nil {
 		return nil, err
 	}
-	return store(u)
+	return answer()
 }
 
-// readUpload keeps the form in memory, so that no face is left in a temporary file.
-func (s *server) readUpload(w http.ResponseWriter, r *http.Request) (u upload, err error) {
+// readForm keeps the form in memory, so that no face is left in a temporary file.
+func readForm(w http.ResponseWriter, r *http.Request, read func(*multipart.Part) error) error {
 	if r.ContentLength > api.MaxUploadBytes {
-		return u, fmt.Errorf("%w: send at most %d MiB of photos at a time", errTooLarge, api.MaxUploadBytes>>20)
+		return fmt.Errorf("%w: send at most %d MiB of photos at a time", errTooLarge, api.MaxUploadBytes>>20)
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, api.MaxUploadBytes)
 	form, err := r.MultipartReader()
 	if err != nil {
-		return u, badBody(err)
+		return badBody(err)
 	}
 	for {
 		part, err := form.NextPart()
 		switch {
-		case err == io.EOF && len(u.Pictures) == 0: // a wrapped EOF is a form that was cut off
-			return u, badBody(errors.New("there is no photo in it"))
-		case err == io.EOF:
-			return u, nil
+		case err == io.EOF: // a wrapped EOF is a form that was cut off
+			return nil
 		case err != nil:
-			return u, badBody(err)
+			return badBody(err)
 		}
-		if err := s.readPart(w, part, &u); err != nil {
-			return u, err
+		if err := read(part); err != nil {
+			return err
 		}
 	}
 }

@@ -38,7 +38,12 @@ func (s *Service) Add(ctx context.Context, name string, rules access.Rules, uplo
 	if err != nil {
 		return Enrolment{}, err
 	}
+	s.auditChange(ctx, models.Person{}, models.Person{ID: id, Name: name, Rules: rules}, photosAdded(batch))
 	return s.enrolled(ctx, id, upload, batch)
+}
+
+func photosAdded(batch *enrol.Batch) string {
+	return count(batch.Usable(), "photo", "photos") + " added"
 }
 
 // AddPhotos gives a person more photos. Its errors are those of Add.
@@ -57,6 +62,7 @@ func (s *Service) AddPhotos(ctx context.Context, id string, upload Upload) (Enro
 	if err != nil {
 		return Enrolment{}, err
 	}
+	s.auditPerson(ctx, "photos", person, photosAdded(batch))
 	return s.enrolled(ctx, id, upload, batch)
 }
 

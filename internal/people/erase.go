@@ -28,6 +28,11 @@ func (s *Service) Erase(ctx context.Context, id string, eraseName bool) (Erasure
 		return done, err
 	}
 	ctx = context.WithoutCancel(ctx) // what is left now could not be found again
+	if eraseName {
+		s.Audit(ctx, "remove", "somebody removed, and their name erased")
+	} else {
+		s.auditPerson(ctx, "remove", person, "removed")
+	}
 	done.Erased = append(done.Erased, "Their photos, rules and templates.")
 
 	entries, entriesErr := s.eraseLookAlikes(ctx, person)
@@ -41,7 +46,8 @@ func (s *Service) Erase(ctx context.Context, id string, eraseName bool) (Erasure
 	}
 	done.Kept = append(done.Kept,
 		"Whatever has left this door's data folder: backups, the system's log, events already sent, "+
-			"and photos that their folder only linked to.")
+			"and photos that their folder only linked to.",
+		"What a restore has moved aside, in folders named .before-restore-….")
 	if len(fleet.KnownDoors(s.publisherDir())) > 0 {
 		done.Kept = append(done.Kept,
 			"On each door of the fleet: their templates until it has the next list, "+

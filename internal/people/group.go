@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,7 @@ type GroupChange struct {
 	Access           *[]access.Window `json:"access,omitempty"`     // replaces the list
 	AddAccess        []access.Window  `json:"add_access,omitempty"` // adds to it
 	ClosedOnHolidays *bool            `json:"closed_on_holidays,omitempty"`
+	New              bool             `json:"new,omitempty"` // refuses a group that exists
 	// Revision, Ask and Confirm are as in a Change.
 	Revision string `json:"revision,omitempty"`
 	Ask      bool   `json:"ask,omitempty"`
@@ -50,14 +52,30 @@ func (s *Service) Groups() []Group {
 	return groups
 }
 
+// GroupNames lists the groups' names.
+func (s *Service) GroupNames() []string {
+	names := []string{}
+	for _, group := range s.site().Groups {
+		names = append(names, group.Name)
+	}
+	return names
+}
+
 // ChangeGroup changes or creates a group. A damaged one can only be given a whole new list of access.
 func (s *Service) ChangeGroup(ctx context.Context, name string, change GroupChange) (Group, error) {
 	if err := s.ReadOnly(); err != nil {
 		return Group{}, err
 	}
 	doors := s.siteDoors()
+	var was string
 	err := s.config.Store.ChangeGroup(ctx, name, func(group *access.Group) error {
+		_, exists := s.site().Group(name)
+		exists = exists || group.Access != nil || group.Problem != "" // its file may be newer than the site
 		before := s.describeGroup(*group, doors)
+		was = map[bool]string{true: groupInWords(*group), false: "none"}[exists]
+		if exists && change.New {
+			return enrol.Refuse(enrol.ErrNameTaken, "there is a group %q already", group.Name)
+		}
 		if change.Revision != "" && change.Revision != before.Revision {
 			return enrol.Refuse(enrol.ErrStale,
 				"this group was changed elsewhere in the meantime, so nothing was saved")
@@ -76,6 +94,9 @@ func (s *Service) ChangeGroup(ctx context.Context, name string, change GroupChan
 		return nil
 	})
 	group, _ := s.site().Group(name)
+	if now := groupInWords(group); err == nil && now != was {
+		s.Audit(ctx, "group", fmt.Sprintf("the group %s: %s → %s", group.Name, was, now))
+	}
 	return s.describeGroup(group, doors), err
 }
 
@@ -84,7 +105,11 @@ func (s *Service) RemoveGroup(ctx context.Context, name string) error {
 	if err := s.ReadOnly(); err != nil {
 		return err
 	}
-	return s.config.Store.RemoveGroup(ctx, name)
+	if err := s.config.Store.RemoveGroup(ctx, name); err != nil {
+		return err
+	}
+	s.Audit(ctx, "group", "the group "+name+" removed")
+	return nil
 }
 
 // Holidays lists the site's holidays.
@@ -96,6 +121,12 @@ func (s *Service) ChangeHolidays(ctx context.Context, add, remove []string) ([]s
 		return nil, err
 	}
 	err := s.config.Store.ChangeHolidays(ctx, add, remove)
+	if err == nil && len(add) > 0 {
+		s.Audit(ctx, "holidays", "holidays added: "+strings.Join(add, ", "))
+	}
+	if err == nil && len(remove) > 0 {
+		s.Audit(ctx, "holidays", "holidays removed: "+strings.Join(remove, ", "))
+	}
 	return s.Holidays(), err
 }
 
@@ -110,6 +141,9 @@ func (s *Service) Why(id, door, when string) (access.Decision, error) {
 		if at, err = access.ParseTime(when); err != nil {
 			return access.Decision{}, enrol.Refuse(enrol.ErrInvalid, "%v", err)
 		}
+	}
+	if door == "" && s.config.Publisher {
+		return access.Decision{}, enrol.Refuse(enrol.ErrInvalid, "name a door: this machine is a fleet's publisher")
 	}
 	door = cmp.Or(door, s.config.Door)
 	clockSet := when != "" || door != s.config.Door || access.ClockSet()

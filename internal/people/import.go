@@ -21,6 +21,8 @@ type ImportOptions struct {
 	DisableUnlisted bool
 	Confirm         bool // use the photos that would be held back
 	Photos          PhotoSource
+	// Only, unless nil, holds the changes to make, as a dry run gave them. One that would now differ is an error.
+	Only []ImportChange
 	// Progress, unless nil, is told how many of the changes are done.
 	Progress func(done, total int)
 }
@@ -41,6 +43,7 @@ type ImportChange struct {
 	Name    string   `json:"name"`
 	New     bool     `json:"new"`
 	Details []string `json:"details"`
+	Photos  []string `json:"photos,omitempty"` // the files that it must read
 }
 
 // An ImportNote is about one line of the list.
@@ -72,6 +75,9 @@ func (s *Service) Import(ctx context.Context, list stafflist.List, options Impor
 		return report, enrol.Refuse(enrol.ErrInvalid, "the list has nobody in it, so everybody would be disabled")
 	}
 	plans := s.planImport(list, options, &report)
+	if options.Only != nil {
+		plans = selectPlans(plans, options.Only, &report)
+	}
 	// Each part holds its photos in memory, and keeps other changes waiting while it is written.
 	partSize := max(50, len(plans)/20)
 	var err error
@@ -99,6 +105,22 @@ func (s *Service) Import(ctx context.Context, list stafflist.List, options Impor
 	slices.SortStableFunc(report.Warnings, byLine)
 	slices.SortStableFunc(report.Changes, func(a, b ImportChange) int { return a.Line - b.Line })
 	return report, err
+}
+
+func selectPlans(plans []*plan, wanted []ImportChange, report *ImportReport) (selected []*plan) {
+	byID := map[string]*plan{}
+	for _, p := range plans {
+		byID[p.ID] = p
+	}
+	for _, change := range wanted {
+		if p := byID[change.ID]; p != nil && slices.Equal(p.Details, change.Details) {
+			selected = append(selected, p)
+			delete(byID, change.ID)
+		} else {
+			report.fail(change.Line, "%s was changed elsewhere since the list was checked: check it again", change.Name)
+		}
+	}
+	return selected
 }
 
 func (s *Service) applyPlans(ctx context.Context, plans []*plan, options ImportOptions, report *ImportReport) error {
@@ -152,9 +174,28 @@ func (s *Service) applyPlans(ctx context.Context, plans []*plan, options ImportO
 		if update.Err != nil {
 			report.fail(applied[i].Line, "%v", update.Err)
 			applied[i].Details = nil
+		} else {
+			s.auditPlan(ctx, applied[i])
 		}
 	}
 	return err
+}
+
+func (s *Service) auditPlan(ctx context.Context, p *plan) {
+	before := p.person
+	if p.New {
+		before = models.Person{}
+	}
+	after := models.Person{ID: p.ID, Name: p.Name, Rules: before.Rules.Clone()}
+	p.rules.Apply(&after.Rules)
+	var more []string
+	if p.hasPhotos() {
+		more = append(more, count(len(p.photos), "photo", "photos")+" added")
+	}
+	if len(p.replaced) > 0 {
+		more = append(more, count(len(p.replaced), "photo", "photos")+" erased")
+	}
+	s.auditChange(ctx, before, after, append(more, "from a staff list")...)
 }
 
 // Export returns everybody as the rows of a staff list, headings first. Look-alike entries are left out.

@@ -151,3 +151,18 @@ func TestAChangeOfAGroupReachesItsMembers(t *testing.T) {
 	check.OK(t, o.RemoveGroup(t.Context(), "staff"))
 	expect("2027-03-02 09:00", event.ReasonWrongDoor, "there is no group")
 }
+
+func TestASpanCutInTwoDoesNotWidenHours(t *testing.T) {
+	o := newOffice(t)
+	o.expect("id,name,hours\n1,Ann,mon-fri; 08:00-18:00\n2,Bo,\"Mon\n08:00-18:00\"\n", ImportOptions{},
+		"error in 2", "error in 3")
+}
+
+func TestSomebodyInNoGroupIsWarnedOfAtASiteWithGroups(t *testing.T) {
+	o := newOffice(t)
+	check.Value(o.ChangeGroup(t.Context(), "Staff", GroupChange{}))
+	report := o.expect("id,name,photo,groups\n1,Ann,a.jpg,\n", ImportOptions{DryRun: true}, "1 added, photo: a.jpg")
+	if len(report.Warnings) != 1 || !strings.Contains(report.Warnings[0].Text, "every door") {
+		t.Errorf("got %+v", report.Warnings)
+	}
+}

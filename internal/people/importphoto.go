@@ -27,13 +27,17 @@ type PhotoSource func(name string) (PhotoFile, error)
 type PhotoFile struct {
 	gallery.File // Modified is 0 where unknown
 	Read         func() ([]byte, error)
+	SHA256       string // empty unless it is known without reading
 }
 
 func (f PhotoFile) load() ([]byte, gallery.Origin, error) {
 	data, err := f.Read()
+	return data, gallery.Origin{Name: f.Name, Size: f.Size, Modified: f.Modified, SHA256: hashOf(data)}, err
+}
+
+func hashOf(data []byte) string {
 	sum := sha256.Sum256(data)
-	return data, gallery.Origin{Name: f.Name, Size: f.Size, Modified: f.Modified,
-		SHA256: hex.EncodeToString(sum[:])}, err
+	return hex.EncodeToString(sum[:])
 }
 
 // sameName is as Windows and macOS see it, where most lists are typed.
@@ -68,14 +72,31 @@ func PhotosIn(dir string) PhotoSource {
 	}
 }
 
+// A PhotoDigest stands for a photo that is uploaded only if it is needed.
+type PhotoDigest struct {
+	Name   string `json:"name"`
+	Size   int64  `json:"size"`
+	SHA256 string `json:"sha256"`
+}
+
 // UploadedPhotos finds photos by their file's name alone, and reads nothing from this machine.
-func UploadedPhotos(pictures []Picture) PhotoSource {
+// If there are digests, those give the names, and a picture counts for each that it matches.
+func UploadedPhotos(pictures []Picture, digests ...PhotoDigest) PhotoSource {
 	key := func(name string) string {
 		return strings.ToLower(norm.NFC.String(path.Base(strings.ReplaceAll(name, `\`, "/"))))
 	}
-	byName := map[string][]Picture{}
+	named := len(digests) > 0
+	content := map[string][]byte{}
 	for _, p := range pictures {
-		byName[key(p.Name)] = append(byName[key(p.Name)], p)
+		digest := PhotoDigest{Name: p.Name, Size: int64(len(p.Data)), SHA256: hashOf(p.Data)}
+		content[digest.SHA256] = p.Data
+		if !named {
+			digests = append(digests, digest)
+		}
+	}
+	byName := map[string][]PhotoDigest{}
+	for _, digest := range digests {
+		byName[key(digest.Name)] = append(byName[key(digest.Name)], digest)
 	}
 	namedAs := map[string]string{}
 	return func(name string) (PhotoFile, error) {
@@ -87,8 +108,14 @@ func UploadedPhotos(pictures []Picture) PhotoSource {
 		}
 		namedAs[key(name)] = name
 		return PhotoFile{
-			File: gallery.File{Name: path.Base(found[0].Name), Size: int64(len(found[0].Data))},
-			Read: func() ([]byte, error) { return found[0].Data, nil },
+			File:   gallery.File{Name: path.Base(found[0].Name), Size: found[0].Size},
+			SHA256: found[0].SHA256,
+			Read: func() ([]byte, error) {
+				if data, sent := content[found[0].SHA256]; sent {
+					return data, nil
+				}
+				return nil, fmt.Errorf("%s did not arrive", name)
+			},
 		}, nil
 	}
 }
@@ -124,6 +151,7 @@ func (s *Service) planPhotos(p *plan, row stafflist.Row, source PhotoSource) err
 			settled = settled && own[i].Reason == ""
 		} else {
 			p.photos = append(p.photos, file)
+			p.Photos = append(p.Photos, file.Name)
 			p.Details = append(p.Details, "photo: "+file.Name)
 		}
 	}
@@ -147,7 +175,11 @@ func indexOfPhoto(file PhotoFile, own []models.Photo, origins map[string]gallery
 		} else if origin.Modified == file.Modified && file.Modified != 0 && origin.Name == file.Name {
 			return i
 		}
-		if _, now, err := file.load(); err == nil && now.SHA256 == origin.SHA256 {
+		if file.SHA256 == "" {
+			_, now, _ := file.load() // one that cannot be read matches nothing
+			file.SHA256 = now.SHA256
+		}
+		if file.SHA256 == origin.SHA256 {
 			return i
 		}
 	}

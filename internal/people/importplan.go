@@ -70,6 +70,10 @@ func (s *Service) planImport(list stafflist.List, options ImportOptions, report 
 				}
 				warned[doubt] = true
 			}
+			unlimited := len(rules.Groups)+len(rules.Doors)+len(rules.Hours) == 0 && !rules.Disabled
+			if unlimited && len(s.site().Groups) > 0 && (p.New || p.rules.Groups != nil) {
+				report.warn(row.Line, "%s is in no group, and so may pass every door at any hour", p.Name)
+			}
 			if p.New && !p.hasPhotos() {
 				report.warn(row.Line, "%s has no photo, and is not recognised until one is added", p.Name)
 			}
@@ -108,6 +112,9 @@ func (s *Service) planRow(row stafflist.Row, person models.Person) (*plan, acces
 		p.Details = []string{fmt.Sprintf("name: %s → %s", person.Name, p.Name)}
 	}
 	old := person.Rules
+	if person.Problem != "" && row.Rules.Disabled != nil && *row.Rules.Disabled {
+		old.Disabled = false // they are disabled only until their folder is corrected
+	}
 	rules := old.Clone()
 	row.Rules.Apply(&rules)
 	rules.Groups = slices.Clone(rules.Groups)
@@ -164,6 +171,11 @@ func (p *plan) check(row stafflist.Row, rules access.Rules) error {
 		return errors.New("it has fewer cells than there are headings, and would lift a limit: write every cell")
 	case p.person.Problem != "" && len(p.Details) > 0:
 		return errors.New("their folder must be corrected first: " + p.person.Problem)
+	}
+	for i := 1; c.Hours != nil && i < len(*c.Hours); i++ {
+		if first, second := (*c.Hours)[i-1], (*c.Hours)[i]; access.LacksDays(first, second) {
+			return fmt.Errorf("hours: %q after %q is ambiguous: give it its own days, or daily", second, first)
+		}
 	}
 	return errors.Join(rules.Validate(), rules.CheckStart())
 }

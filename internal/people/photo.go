@@ -37,6 +37,7 @@ func (s *Service) RemovePhoto(ctx context.Context, id, file string) (Person, err
 	if err := s.config.Store.RemovePhoto(ctx, id, file); err != nil {
 		return Person{}, err
 	}
+	s.auditID(ctx, "photos", id, "a photo erased")
 	return s.Get(id)
 }
 
@@ -48,6 +49,7 @@ func (s *Service) ConfirmPhoto(ctx context.Context, id, file string) (Person, er
 	if err := s.config.Store.ConfirmPhoto(ctx, id, file); err != nil {
 		return Person{}, err
 	}
+	s.auditID(ctx, "photos", id, "a held photo confirmed")
 	return s.Get(id)
 }
 

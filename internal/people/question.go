@@ -1,6 +1,7 @@
 package people
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -32,7 +33,11 @@ func (s *Service) KnownDoors() []string {
 
 // siteDoors are the doors that are known to exist.
 func (s *Service) siteDoors() []string {
-	return append(fleet.KnownDoors(s.publisherDir()), s.config.Door)
+	doors := fleet.KnownDoors(s.publisherDir())
+	if s.config.Publisher {
+		return doors
+	}
+	return append(doors, s.config.Door)
 }
 
 func (s *Service) publisherDir() string { return filepath.Join(s.config.DataDir, "publisher") }
@@ -52,7 +57,7 @@ func (s *Service) doubtsAbout(rules access.Rules, doors []string) (doubts []stri
 	for _, door := range rules.Doors {
 		if !slices.Contains(doors, door) {
 			doubts = append(doubts, fmt.Sprintf("no known door is called %q (known: %s)", door,
-				strings.Join(doors, ", ")))
+				cmp.Or(strings.Join(doors, ", "), "none yet")))
 		}
 	}
 	for _, name := range rules.Groups {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"facegate/daemon/audit"
 	"facegate/internal/enrol"
 	"facegate/internal/event"
 	"facegate/internal/people/access"
@@ -17,7 +18,7 @@ import (
 )
 
 func lookAlikeName(e event.Event) string {
-	return fmt.Sprintf("Not %.60s (%s)", e.Person.Name, e.Time.Local().Format(time.DateTime))
+	return audit.LookAlikePrefix(e.Person.Name) + e.Time.Local().Format(time.DateTime) + ")"
 }
 
 var lookAlikeForm = regexp.MustCompile(`^Not (.+) \(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\)$`)
@@ -41,6 +42,7 @@ func (s *Service) Report(ctx context.Context, e event.Event, jpeg []byte) (answe
 			slog.Warn("a visit is reported as misnamed",
 				"event", e.ID, "person", e.Person.ID, "score", e.Score, "granted", e.Granted)
 			r.Events = append(r.Events, e.ID)
+			s.audit(ctx, "report", e.Person, "a visit reported as somebody else's")
 		}
 		entry, err := s.lookAlikeFor(ctx, r, e, jpeg)
 		if err != nil {
@@ -62,6 +64,9 @@ func (s *Service) Undo(ctx context.Context, e event.Event) error {
 			if err := s.removeFolder(ctx, entry.ID); err != nil {
 				return err
 			}
+		}
+		if slices.Contains(r.Events, e.ID) {
+			s.audit(ctx, "report", e.Person, "the report of a visit undone")
 		}
 		r.drop(e.ID)
 		return nil

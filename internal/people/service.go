@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"facegate/internal/enrol"
+	"facegate/internal/event"
 	"facegate/internal/people/access"
 	"facegate/internal/people/pin"
 	"facegate/models"
@@ -28,6 +29,8 @@ type Config struct {
 	// EraseRecent, unless nil, drops those of the visitors' pictures in memory for which shows is true.
 	// shows is slow, and not for concurrent use.
 	EraseRecent func(shows func(jpeg []byte) bool)
+	Publisher   bool               // this is a fleet's publisher, and no door
+	Audit       func(event.Change) // unless nil, it is told of each change; see WithOperator
 }
 
 // A Service is safe for concurrent use.
@@ -86,8 +89,10 @@ func (s *Service) Change(ctx context.Context, id string, change Change) (Person,
 		return Person{}, err
 	}
 	var taken error
+	var before models.Person
+	var accepted bool
 	err := s.config.Store.Change(ctx, id, func(name *string, rules *access.Rules) error {
-		before := models.Person{ID: id, Name: *name, Rules: rules.Clone()}
+		before = models.Person{ID: id, Name: *name, Rules: rules.Clone()}
 		if change.Revision != "" && change.Revision != revisionOf(before) {
 			return enrol.ErrStale
 		}
@@ -105,8 +110,12 @@ func (s *Service) Change(ctx context.Context, id string, change Change) (Person,
 			*name = before.Name // the rules are saved all the same
 			taken = enrol.NameTaken(clean)
 		}
+		accepted = true
 		return nil
 	})
+	if after, found := s.model().Person(id); found && accepted { // an error may have left a part saved
+		s.auditChange(ctx, before, after)
+	}
 	if err == nil && change.PIN != nil {
 		err = s.setPIN(ctx, id, *change.PIN)
 	}
@@ -116,15 +125,38 @@ func (s *Service) Change(ctx context.Context, id string, change Change) (Person,
 	return s.Get(id)
 }
 
-func (s *Service) setPIN(ctx context.Context, id, digits string) error {
-	if digits == "" {
-		return s.config.Store.SetPINHash(ctx, id, "")
+func (s *Service) setPIN(ctx context.Context, id, digits string) (err error) {
+	hash := ""
+	details := "PIN removed"
+	if digits != "" {
+		details = "PIN set"
+		if hash, err = pin.Hash(digits); err != nil {
+			return enrol.Refuse(enrol.ErrInvalid, "%v", err)
+		}
 	}
-	hash, err := pin.Hash(digits)
-	if err != nil {
-		return enrol.Refuse(enrol.ErrInvalid, "%v", err)
+	if err := s.config.Store.SetPINHash(ctx, id, hash); err != nil {
+		return err
 	}
-	return s.config.Store.SetPINHash(ctx, id, hash)
+	s.auditID(ctx, "pin", id, details)
+	return nil
+}
+
+// refusal is, on a publisher, empty if any door would let the person in now.
+func (s *Service) refusal(rules access.Rules, doors []string) string {
+	if !s.config.Publisher {
+		return rules.Refusal(time.Now(), access.ClockSet(), s.config.Door)
+	}
+	refusal := event.ReasonWrongDoor
+	for _, door := range append(slices.Clip(doors), access.AllDoors) {
+		switch reason := rules.Refusal(time.Now(), true, door); reason {
+		case event.ReasonWrongDoor:
+		case event.ReasonOutOfHours:
+			refusal = reason
+		default:
+			return reason
+		}
+	}
+	return refusal
 }
 
 func revisionOf(person models.Person) string {
@@ -153,7 +185,7 @@ func (s *Service) describe(person models.Person, doors []string) Person {
 		ID:        person.ID,
 		Name:      person.Name,
 		Rules:     person.Rules,
-		Refusal:   person.Rules.Refusal(time.Now(), access.ClockSet(), s.config.Door),
+		Refusal:   s.refusal(person.Rules, doors),
 		Revision:  revisionOf(person),
 		HasPIN:    person.PINHash != "",
 		LookAlike: lookAlikeOf(person) != "",

@@ -112,6 +112,17 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, nil
 }
 
+// Adopt gives the files in dir to its owner, after root has created some there by other means.
+func Adopt(dir string) error {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.Type().IsRegular() {
+			err = errors.Join(err, chownToParent(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return err
+}
+
 func chownToParent(path string) error {
 	if os.Geteuid() != 0 {
 		return nil

@@ -4,6 +4,7 @@ package api
 import (
 	"time"
 
+	"facegate/daemon/web/login"
 	"facegate/internal/event"
 	"facegate/internal/people"
 )
@@ -25,6 +26,52 @@ type Session struct {
 	History  bool      `json:"history"` // whether visits are recorded
 	People   int       `json:"people"`
 	ReadOnly bool      `json:"read_only"`
+	Groups   []string  `json:"groups"`
+	// Publisher marks a fleet's publisher, which is no door. Its Cameras are the doors'.
+	Publisher bool           `json:"publisher"`
+	Operator  login.Operator `json:"operator"`
+}
+
+// Operators are all who can log in.
+type Operators struct {
+	Operators []login.Operator `json:"operators"`
+}
+
+// Groups are the site's groups and holidays.
+type Groups struct {
+	Groups   []people.Group `json:"groups"`
+	Holidays []string       `json:"holidays"`
+}
+
+// Doors is the state of a fleet.
+type Doors struct {
+	Doors       []Door         `json:"doors"`
+	Connected   bool           `json:"connected"` // to the broker; if not, the doors are as they last reported
+	Unpublished []event.Person `json:"unpublished"`
+	Fault       string         `json:"fault,omitempty"`
+}
+
+// A Door is one door of a fleet, by its last report.
+type Door struct {
+	Door    string         `json:"door"`
+	Online  bool           `json:"online"`
+	List    string         `json:"list"`
+	Model   string         `json:"model"`
+	OldKey  bool           `json:"old_key"`
+	Problem string         `json:"problem,omitempty"`
+	Honours []event.Person `json:"honours"`
+}
+
+// Changes are one page of what operators have changed, newest first.
+type Changes struct {
+	Changes []Change `json:"changes"`
+	Next    uint64   `json:"next,omitempty"`
+}
+
+// A Change is one of them.
+type Change struct {
+	Change    event.Change `json:"change"`
+	LocalTime string       `json:"local_time"`
 }
 
 // People is everybody enrolled.

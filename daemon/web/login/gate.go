@@ -16,11 +16,11 @@ const Lifetime = 12 * time.Hour
 
 // The ways in which a password or a token is refused, beside ErrNoPassword and TooManyError.
 var (
-	ErrWrongPassword = errors.New("that is not the password")
+	ErrWrongPassword = errors.New("the name or the password is wrong")
 	ErrNoSession     = errors.New("log in first")
 )
 
-// A Gate issues session tokens for the password. It is safe for concurrent use.
+// A Gate issues session tokens to operators. It is safe for concurrent use.
 type Gate struct {
 	dir string
 	now func() time.Time
@@ -40,11 +40,12 @@ type Sessions struct {
 }
 
 type session struct {
-	ends time.Time
-	salt string // of the password that opened it
+	ends     time.Time
+	operator string
+	salt     string // of the password that opened it
 }
 
-// NewGate guards with the password that is in dir at the time of each call. It carries on with
+// NewGate guards with the passwords that are in dir at the time of each call. It carries on with
 // the sessions of an earlier Gate, or starts with none if they are nil.
 func NewGate(dir string, sessions *Sessions, now func() time.Time) *Gate {
 	sessions = cmp.Or(sessions, &Sessions{})
@@ -55,13 +56,13 @@ func NewGate(dir string, sessions *Sessions, now func() time.Time) *Gate {
 	return &Gate{dir: dir, now: now, Sessions: sessions}
 }
 
-// LogIn starts a session and returns its token.
-func (g *Gate) LogIn(password string, from netip.Addr) (string, error) {
-	stored, err := readPassword(g.dir)
+// LogIn starts a session and returns its token. An empty name is the Owner's.
+func (g *Gate) LogIn(name, password string, from netip.Addr) (string, error) {
+	stored, err := findAccount(g.dir, cmp.Or(canonical(name), Owner))
 	if err != nil {
 		return "", err
 	}
-	if err := g.try(stored, password, from); err != nil {
+	if err := g.try(stored.Password, password, from); err != nil {
 		return "", err
 	}
 	token := rand.Text()
@@ -69,7 +70,9 @@ func (g *Gate) LogIn(password string, from netip.Addr) (string, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	maps.DeleteFunc(g.sessions, func(_ [sha256.Size]byte, s session) bool { return !now.Before(s.ends) })
-	g.sessions[sha256.Sum256([]byte(token))] = session{ends: now.Add(Lifetime), salt: stored.Salt}
+	g.sessions[sha256.Sum256([]byte(token))] = session{
+		ends: now.Add(Lifetime), operator: stored.Name, salt: stored.Password.Salt,
+	}
 	return token, nil
 }
 
@@ -86,19 +89,19 @@ func (g *Gate) try(stored storedPassword, password string, from netip.Addr) erro
 	return nil
 }
 
-// Check returns nil only for the token of a session that has not ended.
-func (g *Gate) Check(token string) error {
-	stored, err := readPassword(g.dir)
-	if err != nil {
-		return err
-	}
+// Check returns the operator, in the role that they have now, only for the token of a session that has not ended.
+func (g *Gate) Check(token string) (Operator, error) {
 	g.mu.Lock()
-	defer g.mu.Unlock()
 	s, found := g.sessions[sha256.Sum256([]byte(token))]
-	if !found || s.salt != stored.Salt || !g.now().Before(s.ends) {
-		return ErrNoSession
+	g.mu.Unlock()
+	stored, err := findAccount(g.dir, s.operator)
+	if err != nil {
+		return Operator{}, err
 	}
-	return nil
+	if !found || s.salt != stored.Password.Salt || !g.now().Before(s.ends) {
+		return Operator{}, ErrNoSession
+	}
+	return stored.Operator, nil
 }
 
 // LogOut ends a session.

@@ -25,6 +25,8 @@ func newGate(t *testing.T) (*Gate, *time.Time) {
 	return gate, &now
 }
 
+func errorOf(_ Operator, err error) error { return err }
+
 func wantError(t *testing.T, got, want error) {
 	t.Helper()
 	if !errors.Is(got, want) {
@@ -34,9 +36,9 @@ func wantError(t *testing.T, got, want error) {
 
 func TestNobodyLogsInBeforeAPasswordIsSet(t *testing.T) {
 	gate := NewGate(t.TempDir(), nil, time.Now)
-	_, err := gate.LogIn("", phone)
+	_, err := gate.LogIn("", "", phone)
 	wantError(t, err, ErrNoPassword)
-	wantError(t, gate.Check(""), ErrNoPassword)
+	wantError(t, errorOf(gate.Check("")), ErrNoPassword)
 }
 
 func TestSessionsEnd(t *testing.T) {
@@ -47,12 +49,12 @@ func TestSessionsEnd(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			gate, now := newGate(t)
-			token, err := gate.LogIn(password, phone)
+			token, err := gate.LogIn("", password, phone)
 			wantError(t, err, nil)
-			wantError(t, gate.Check(token), nil)
-			wantError(t, gate.Check(token[1:]), ErrNoSession)
+			wantError(t, errorOf(gate.Check(token)), nil)
+			wantError(t, errorOf(gate.Check(token[1:])), ErrNoSession)
 			end(gate, now, token)
-			wantError(t, gate.Check(token), ErrNoSession)
+			wantError(t, errorOf(gate.Check(token)), ErrNoSession)
 		})
 	}
 }
@@ -63,7 +65,7 @@ func TestParallelGuessesAreLimitedByAddress(t *testing.T) {
 	var guesses sync.WaitGroup
 	for range 4 * addressBurst {
 		guesses.Go(func() {
-			if _, err := gate.LogIn("wrong", phone); errors.Is(err, ErrWrongPassword) {
+			if _, err := gate.LogIn("", "wrong", phone); errors.Is(err, ErrWrongPassword) {
 				checked.Add(1)
 			}
 		})
@@ -72,15 +74,15 @@ func TestParallelGuessesAreLimitedByAddress(t *testing.T) {
 	if checked.Load() != addressBurst {
 		t.Errorf("%d guesses were checked, want %d", checked.Load(), addressBurst)
 	}
-	_, err := gate.LogIn(password, phone)
+	_, err := gate.LogIn("", password, phone)
 	tooMany, refused := errors.AsType[TooManyError](err)
 	if !refused {
 		t.Fatalf("the right password during the wait gave %v", err)
 	}
-	_, err = gate.LogIn(password, laptop)
+	_, err = gate.LogIn("", password, laptop)
 	wantError(t, err, nil)
 	*now = now.Add(tooMany.Wait)
-	_, err = gate.LogIn(password, phone)
+	_, err = gate.LogIn("", password, phone)
 	wantError(t, err, nil)
 }
 
@@ -107,7 +109,7 @@ func TestChangingAddressAllowsFewGuesses(t *testing.T) {
 func TestPasswordIsTheSameOnEveryKeyboard(t *testing.T) {
 	gate, _ := newGate(t)
 	wantError(t, SetPassword(gate.dir, "Zo\u00eb's front door\r\n"), nil)
-	_, err := gate.LogIn("Zoe\u0308's front door ", phone)
+	_, err := gate.LogIn("", "Zoe\u0308's front door ", phone)
 	wantError(t, err, nil)
 }
 
@@ -121,7 +123,7 @@ func TestBadPasswordsLeaveTheOldOne(t *testing.T) {
 			t.Errorf("%q was accepted", bad)
 		}
 	}
-	_, err := gate.LogIn(password, phone)
+	_, err := gate.LogIn("", password, phone)
 	wantError(t, err, nil)
 }
 
@@ -133,7 +135,7 @@ func TestStoredPassword(t *testing.T) {
 	}
 	for _, damaged := range []string{"", "{}", `{"version":1,"salt":"x","argon2id":""}`, `{"version":2}`} {
 		wantError(t, os.WriteFile(passwordFile(gate.dir), []byte(damaged), 0o600), nil)
-		if _, err := gate.LogIn("", phone); err == nil || !strings.Contains(err.Error(), "facegate password") {
+		if _, err := gate.LogIn("", "", phone); err == nil || !strings.Contains(err.Error(), "facegate password") {
 			t.Errorf("%q: got %v", damaged, err)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package login keeps the page's one password, limits guesses at it and remembers who gave it.
+// Package login keeps the page's operators and their passwords, limits guesses and remembers who is logged in.
 package login
 
 import (
@@ -6,7 +6,6 @@ import (
 	"crypto/subtle"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -45,16 +44,25 @@ type storedPassword struct {
 
 func passwordFile(dir string) string { return filepath.Join(dir, "password.json") }
 
-// SetPassword stores the password's hash in dir, which ends every session.
-func SetPassword(dir, password string) error {
+func newPassword(password string) (storedPassword, error) {
 	switch length := utf8.RuneCountInString(canonical(password)); {
 	case !utf8.ValidString(password) || strings.ContainsFunc(canonical(password), unicode.IsControl):
-		return errors.New("the password must be one line of UTF-8 text")
+		return storedPassword{}, InvalidError("the password must be one line of UTF-8 text")
 	case length < MinLength || length > MaxLength:
-		return fmt.Errorf("the password has %d characters; it needs %d to %d", length, MinLength, MaxLength)
+		return storedPassword{}, invalid("the password has %d characters; it needs %d to %d",
+			length, MinLength, MaxLength)
 	}
 	salt := rand.Text()
-	data, err := json.Marshal(storedPassword{Version: hashVersion, Salt: salt, Hash: hash(password, salt)})
+	return storedPassword{Version: hashVersion, Salt: salt, Hash: hash(password, salt)}, nil
+}
+
+// SetPassword stores the hash of the Owner's password in dir, which ends the Owner's sessions.
+func SetPassword(dir, password string) error {
+	stored, err := newPassword(password)
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(stored)
 	if err != nil {
 		return err
 	}

@@ -45,6 +45,11 @@ export async function upload(url, form) {
   return call("POST", url, form, { timeout: 6 * writeTimeout + bytes / slowestUpload });
 }
 
+export async function download(url) {
+  await get(address("session")); // or the refusal of an ended session would be saved as the file
+  Object.assign(document.createElement("a"), { href: url, download: "" }).click();
+}
+
 async function send(method, url, body, { signal, timeout = writeTimeout }) {
   signal?.throwIfAborted();
   const json = body !== undefined && !(body instanceof FormData);

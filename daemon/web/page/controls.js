@@ -30,7 +30,7 @@ export function ask(title, body, action, decline = action ? "Cancel" : "Close") 
   const dialog = el("dialog", { ariaLabel: title },
     el("form.stack", { method: "dialog" }, el("h2", {}, title), body,
       el("div.pair.actions", {},
-        el("button", { value: "no", autofocus: true }, decline),
+        el("button", { type: "button", autofocus: true, onclick: () => dialog.close("no") }, decline),
         action && el("button.danger", { value: "yes" }, action))));
   document.body.append(dialog);
   dialog.showModal();
@@ -90,6 +90,16 @@ export function form({ style, label, work, failure, note }, ...children) {
       }, fail);
     },
   }, fields, el("div.stack.actions", {}, problem, note, submit));
+}
+
+// Offers to save when the user leaves a screen while unsaved has a text, unless its form is saving already.
+export function guardUnsaved({ signal, unsaved, question, save, failure }) {
+  async function offerToSave() {
+    if (!unsaved.textContent || unsaved.closest("form").querySelector(".primary:disabled")) return;
+    if (await ask(question(), paragraphs([unsaved.textContent]), "Save them", "Discard them")) await save();
+  }
+  signal.addEventListener("abort", () => offerToSave().catch((error) => showFailure(error, failure())));
+  addEventListener("beforeunload", (event) => unsaved.textContent && event.preventDefault(), { signal });
 }
 
 // Calls send with {ask: true}. If the door has questions, it puts them, and on a yes calls send with

@@ -22,10 +22,10 @@ export function doorScreen({ session, signal }) {
   const setUp = () => (location.hash = `#/camera/${encodeURIComponent(live.camera())}`);
   return [
     el("div.row.spread", {}, heading("Door"),
-      session.lock && button(".primary", "Open the door", openDoor),
-      session.people === 0 && !session.read_only && el("a.button.primary", { href: "#/add" }, "Add the first person")),
+      session.lock && session.administrator && button(".primary", "Open the door", openDoor),
+      session.people === 0 && session.editable && el("a.button.primary", { href: "#/add" }, "Add the first person")),
     el("div.columns", {},
-      card("Live", live.element, button(".quiet", "Set up the camera", setUp)),
+      card("Live", live.element, session.administrator && button(".quiet", "Set up the camera", setUp)),
       card("Latest visits", visits.element, session.history && link("#/history", "All visits"))),
   ];
 }

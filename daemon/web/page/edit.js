@@ -1,7 +1,7 @@
 // The one form for a person's name and access. It sends only what was changed, and only if the person
 // is still as the form showed them.
 import { call, get } from "./api.js";
-import { ask, askingFirst, form, paragraphs, showFailure, toast } from "./controls.js";
+import { askingFirst, form, guardUnsaved, toast } from "./controls.js";
 import { card, el, fill, say } from "./dom.js";
 import { differences, fields, valuesOf } from "./fields.js";
 import { list } from "./words.js";
@@ -15,7 +15,6 @@ export function personForm(person, { url, session, signal, onSaved }) {
   const unsaved = el("p.note", { role: "status" });
   let base; // the person whom the changes are counted from
   let editors;
-  let saving = false;
   const failure = () => `Your changes to ${base.name} were not saved`;
 
   function reset(newest, keep = {}) {
@@ -23,10 +22,9 @@ export function personForm(person, { url, session, signal, onSaved }) {
     editors = Object.fromEntries(Object.entries({ ...valuesOf(base), ...keep })
       .map(([key, value]) => [key, fields[key].editor(value, session)]));
     fill(body,
-      card("Access",
+      editors.groups.element,
+      card(editors.groups.element ? "Their own limits" : "Access",
         el("p.soft", {}, `What you leave empty sets no limit. The door's clock says ${session.clock}.`),
-        base.rules.groups && el("p.note", {}, `They are let in only where and when one of their groups allows it ` +
-          `(${list(base.rules.groups)}). What you set here limits them further.`),
         el("div.pair", {}, editors.valid_from.element, editors.valid_until.element),
         editors.hours.element, editors.doors.element),
       el("div.card", {}, editors.name.element));
@@ -55,13 +53,11 @@ export function personForm(person, { url, session, signal, onSaved }) {
     if (isEmpty(changed)) return toast("Nothing has changed.");
     const { name, ...rules } = changed;
     const change = { name, rules: isEmpty(rules) ? undefined : rules, revision: base.revision };
-    saving = true;
     try {
       reset(await askingFirst((flag) => call("PATCH", url, { ...change, ...flag })));
     } catch (error) {
       throw error.code === "stale" ? await catchUp(changed) : error;
     } finally {
-      saving = false;
       onSaved();
     }
     toast(`Saved the ${labels(changed)} of ${base.name}.`);
@@ -78,16 +74,9 @@ export function personForm(person, { url, session, signal, onSaved }) {
       "Check, and save again.");
   }
 
-  async function offerToSave() {
-    if (saving || !unsaved.textContent) return;
-    const question = `Save your changes to ${base.name}?`;
-    if (await ask(question, paragraphs([unsaved.textContent]), "Save them", "Discard them")) await save();
-  }
-
   reset(person);
   body.oninput = body.onchange = showUnsaved;
-  signal.addEventListener("abort", () => offerToSave().catch((error) => showFailure(error, failure())));
-  addEventListener("beforeunload", (event) => unsaved.textContent && event.preventDefault(), { signal });
+  guardUnsaved({ signal, unsaved, save, failure, question: () => `Save your changes to ${base.name}?` });
   return {
     element: form({ style: ".stack.edit", label: "Save changes", work: save, note: unsaved, failure }, body),
     // A form with changes stays as it is, and its save is refused.

@@ -2,6 +2,7 @@
 import { address, call, get, jpeg, upload } from "./api.js";
 import { ask, askingFirst, button, form, paragraphs, toast } from "./controls.js";
 import { card, el, field, fill, heading, problemNote, select } from "./dom.js";
+import { groupsEditor } from "./fields.js";
 import { liveView } from "./live.js";
 import { byName, readOnlyNote } from "./people.js";
 import { photoTray } from "./tray.js";
@@ -14,7 +15,7 @@ addEventListener("beforeunload", (event) => {
 });
 
 export async function enrolScreen({ session, query, signal }) {
-  if (session.read_only) return el("div.stack.narrow", {}, heading("Add a person"), readOnlyNote());
+  if (!session.editable) return el("div.stack.narrow", {}, heading("Add a person"), readOnlyNote(session));
   const key = location.hash;
   if (!drafts.get(key)?.begun()) {
     const person = query.has("person") && await get(address("people", query.get("person")), signal);
@@ -27,8 +28,11 @@ export async function enrolScreen({ session, query, signal }) {
 function newDraft(session, person, visit, people) {
   const tray = photoTray();
   const name = el("input", { name: "name", required: true, autocomplete: "off" });
+  // At a site with groups, somebody new must not get every door by default.
+  const groups = groupsEditor([], session, session.groups.length > 0);
+  const groupsPart = el("div.stack", {}, !person && groups.element);
   const owner = select([["", "Somebody new"], ...people.sort(byName).map((other) => [other.id, other.name])], "",
-    () => (name.disabled = name.parentElement.hidden = owner.value !== ""));
+    () => (name.disabled = name.parentElement.hidden = groupsPart.hidden = owner.value !== ""));
   const camera = el("div.stack");
   const startAgain = button(".quiet", "Start again", () => {
     name.value = "";
@@ -43,6 +47,7 @@ function newDraft(session, person, visit, people) {
     const id = person ? person.id : owner.value;
     const body = new FormData();
     if (!id) body.append("name", name.value);
+    if (!id) body.append("rules", JSON.stringify({ groups: groups.read() }));
     for (const part of [...Object.entries(flag), ...tray.parts()]) body.append(...part);
     return upload(id ? address("people", id, "photos") : address("people"), body);
   }
@@ -67,7 +72,7 @@ function newDraft(session, person, visit, people) {
     if (!signal.aborted) location.replace(`#/people/${encodeURIComponent(result.person.id)}`);
   }
 
-  const useCamera = button("", "Use the door camera", () => {
+  const useCamera = button("", session.publisher ? "Use a door's camera" : "Use the door camera", () => {
     if (!camera.firstChild) fill(camera, cameraPanel(session, tray, signal));
     camera.scrollIntoView({ block: "end" });
   });
@@ -75,8 +80,10 @@ function newDraft(session, person, visit, people) {
   const element = form({ style: ".stack.narrow", label: "Save", work: save, failure },
     el("div.row.spread", {}, heading(person ? `Add photos of ${person.name}` : "Add a person"), startAgain),
     !person && el("div.card", {}, people.length > 0 && field("Who is this?", owner), field("Name", name)),
+    groupsPart,
     card("Pictures",
       el("div.pair", {}, session.cameras.length > 0 && useCamera, fileChooser(tray)),
+      session.publisher && session.cameras.length === 0 && el("p.soft", {}, "No door's camera can be reached now."),
       camera, tray.element,
       el("p.soft", {}, "Pictures from the door's own camera match best. Each must show this person alone.")));
   element.addEventListener("input", () => (startAgain.hidden = !begun()));

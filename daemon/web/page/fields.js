@@ -1,6 +1,6 @@
-// The fields of a person that their form edits: the name, dates, weekly hours and doors.
-import { el, field, select } from "./dom.js";
-import { hoursEditor } from "./hours.js";
+// The fields of a person that their form edits: the name, groups, dates, weekly hours and doors.
+import { card, el, field, select } from "./dom.js";
+import { describeHours, hoursEditor } from "./hours.js";
 import { dayName, timeName } from "./words.js";
 
 const localMoment = /^\d{4}-\d\d-\d\d(?:[ T](\d\d:\d\d))?$/;
@@ -14,14 +14,15 @@ function momentName(value) {
 // By their key in the API. editor returns {element, read}, and describe puts a value in words.
 export const fields = {
   name: { label: "name", editor: nameEditor, describe: (name) => name },
+  groups: { label: "groups", editor: groupsEditor, describe: (groups) => groups.join(", ") || "none" },
   valid_from: { label: "first day", editor: (value) => dateEditor("First day", value), describe: momentName },
   valid_until: { label: "last day", editor: (value) => dateEditor("Last day", value), describe: momentName },
-  hours: { label: "weekly hours", editor: hoursEditor, describe: (hours) => hours.join("; ") || "any time" },
+  hours: { label: "weekly hours", editor: (hours) => hoursEditor(hours), describe: describeHours },
   doors: { label: "doors", editor: doorsEditor, describe: (doors) => doors.join(", ") || "every door" },
 };
 
-export const valuesOf = ({ name, rules: { valid_from = "", valid_until = "", hours = [], doors = [] } }) =>
-  ({ name, valid_from, valid_until, hours, doors });
+export const valuesOf = ({ name, rules: { groups = [], valid_from = "", valid_until = "", hours = [], doors = [] } }) =>
+  ({ name, groups, valid_from, valid_until, hours, doors });
 
 // The entries of after that differ from before.
 export const differences = (before, after) =>
@@ -49,22 +50,42 @@ function dateEditor(label, value) {
 }
 
 // "Every door" is a choice of its own, so that clearing the last tick does not open them all.
-function doorsEditor(doors, session) {
-  const boxes = [...new Set([...doors, ...session.doors])]
-    .map((value) => el("input", { type: "checkbox", value, checked: doors.includes(value) }));
+export function doorsEditor(doors, session, limited = doors.length > 0) {
   const other = el("input", { autocapitalize: "none", autocomplete: "off" });
-  const choices = el("div", { hidden: doors.length === 0 },
-    boxes.map((box) => el("label.check", {}, box, box.value,
-      box.value === session.door && el("span.soft", {}, "this door"))),
-    field("A door that is not listed", other));
-  const scope = select([["", "Every door"], ["some", "Only some doors"]], doors.length ? "some" : "",
-    () => (choices.hidden = !scope.value));
+  return tickList({
+    label: "Doors", unlimited: "Every door", some: "Only some doors", one: "door",
+    ticked: doors, offered: session.doors, limited, other,
+    remark: (door) => door === session.door && !session.publisher && "this door",
+    after: field("A door that is not listed", other),
+  });
+}
+
+// Having no group is likewise a choice of its own, as it lifts the groups' limits. A site with none has no element.
+export function groupsEditor(groups, session, limited = groups.length > 0) {
+  const has = (names, name) => names.some((each) => each.toLowerCase() === name.toLowerCase());
+  const { element, read } = tickList({
+    label: "Who decides", unlimited: "No group: only their own limits", some: "Their groups", one: "group",
+    ticked: groups, offered: session.groups.filter((name) => !has(groups, name)), limited,
+    remark: (name) => !has(session.groups, name) && "missing, so it grants nothing",
+    after: el("p.soft", {}, "They may pass only where and when one of these allows it."),
+  });
+  return { element: groups.length + session.groups.length > 0 && card("Groups", element), read };
+}
+
+function tickList({ label, unlimited, some, one, ticked, offered, limited, other, remark, after }) {
+  const boxes = [...new Set([...ticked, ...offered])]
+    .map((value) => el("input", { type: "checkbox", value, checked: ticked.includes(value) }));
+  const choices = el("div", { hidden: !limited },
+    el("div.ticks", {},
+      boxes.map((box) => el("label.check", {}, box, box.value, el("span.soft", {}, remark(box.value))))),
+    after);
+  const scope = select([["", unlimited], ["some", some]], limited ? "some" : "", () => (choices.hidden = !scope.value));
   return {
-    element: el("div.stack", {}, field("Doors", scope), choices),
+    element: el("div.stack", {}, field(label, scope), choices),
     read() {
       if (!scope.value) return [];
-      const chosen = [...boxes.filter((box) => box.checked), other].map(({ value }) => value.trim()).filter(Boolean);
-      if (chosen.length === 0) throw new Error("Tick at least one door, or choose “Every door”.");
+      const chosen = [...boxes.filter((box) => box.checked), other].map((box) => box?.value.trim()).filter(Boolean);
+      if (chosen.length === 0) throw new Error(`Tick at least one ${one}, or choose “${unlimited}”.`);
       return [...new Set(chosen)];
     },
   };

@@ -1,6 +1,6 @@
 // Every visit in the audit log, a page at a time. The filters are in the address, so Back keeps them.
 import { address, get, withQuery } from "./api.js";
-import { el, field, fill, heading, select } from "./dom.js";
+import { el, field, fill, heading, link, select } from "./dom.js";
 import { byName } from "./people.js";
 import { visitList } from "./visits.js";
 
@@ -10,8 +10,12 @@ const outcomes = [
   ["unknown", "Not recognised"], ["spoof", "Not a live face"],
 ];
 
+export const doorChooser = (session, door, onchange) => select(
+  [["", "Every door"], ...[...new Set([...session.doors, door])].filter(Boolean).map((each) => [each, each])],
+  door, onchange);
+
 export async function historyScreen({ session, query, signal }) {
-  const filter = Object.fromEntries(["day", "person", "outcome"].map((key) => [key, query.get(key) ?? ""]));
+  const filter = Object.fromEntries(["day", "door", "person", "outcome"].map((key) => [key, query.get(key) ?? ""]));
   const { people } = await get(address("people"), signal);
   const names = people.sort(byName).map(({ id, name }) => [id, name]);
   if (filter.person && !people.some(({ id }) => id === filter.person)) names.push([filter.person, "Somebody removed"]);
@@ -42,9 +46,11 @@ export async function historyScreen({ session, query, signal }) {
   };
 
   await showResults(query.get("before"));
-  return el("div.stack.narrow", {}, heading("History"),
+  return el("div.stack.narrow", {},
+    el("div.row.spread", {}, heading("History"), session.publisher && link("#/attendance", "Attendance")),
     el("div.pair", {},
       field("Day", el("input", { type: "date", value: filter.day, onchange: filterBy("day") })),
+      session.publisher && field("Door", doorChooser(session, filter.door, filterBy("door"))),
       field("Outcome", select(outcomes, filter.outcome, filterBy("outcome"))),
       field("Person", select([["", "Anybody"], ...names], filter.person, filterBy("person"))),
       csv),

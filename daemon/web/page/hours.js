@@ -1,4 +1,4 @@
-// The editor of a person's weekly hours. Hours that are not touched keep the text in which they were written.
+// The editor of weekly hours. Hours that are not touched keep the text in which they were written.
 import { button } from "./controls.js";
 import { el, field, say } from "./dom.js";
 import { capital } from "./words.js";
@@ -6,9 +6,9 @@ import { capital } from "./words.js";
 const days = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
 // Returns {element, read}. read throws if the hours are incomplete.
-export function hoursEditor(hours = []) {
+export function hoursEditor(hours, withNone = "They have no weekly hours, so none limit them.") {
   const spans = el("div.stack");
-  const none = el("p.soft", {}, "They have no weekly hours, so none limit them.");
+  const none = el("p.soft", {}, withNone);
   function changed() {
     none.hidden = spans.children.length > 0;
     spans.dispatchEvent(new Event("input", { bubbles: true }));
@@ -31,6 +31,17 @@ export function hoursEditor(hours = []) {
       button("", "Add weekly hours", () => add("mon-fri 08:00-18:00").querySelector("input").focus())),
     read: () => [...spans.children].map((span) => span.read()),
   };
+}
+
+export const describeHours = (hours) => hours.map(describeSpan).join("; ") || "any time";
+
+function describeSpan(text) {
+  const span = parse(text);
+  if (!span) return text;
+  const runs = days.map((day) => span.chosen.has(day) ? capital(day) : "").join(" ").trim().split(/ {2,}/)
+    .map((run) => run.replace(/ .* /, " to ").replace(/^(\w+) (\w+)$/, "$1, $2"));
+  const times = span.times[0] ? span.times.join("–") : "all day";
+  return `${span.chosen.size === 7 ? "every day" : runs.join(", ")}, ${times}`;
 }
 
 // Reads the forms that person.yaml allows, or returns null. Midnight is 00:00, and a whole day has no times.

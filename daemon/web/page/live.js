@@ -52,7 +52,7 @@ export function liveView(session, signal, { cameras = session.cameras, turn = ()
   });
   return {
     frame,
-    element: el("div.stack", {}, cameras.length > 1 && field("Camera", chooser), frame),
+    element: el("div.stack", {}, (cameras.length > 1 || session.publisher) && field("Camera", chooser), frame),
     camera: () => chooser.value,
   };
 }

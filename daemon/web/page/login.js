@@ -26,14 +26,17 @@ export async function logOut() {
 }
 
 function passwordForm(done) {
+  const name = el("input", { name: "username", autocomplete: "username", autocapitalize: "none" });
   const password = el("input", {
     type: "password", name: "password", autocomplete: "current-password", required: true, autofocus: true,
   });
-  const work = () => call("POST", "login", { password: password.value }).then(done);
+  const work = () => call("POST", "login", { name: name.value, password: password.value }).then(done);
   return form({ style: ".card", label: "Log in", work },
     heading("Log in"),
     document.querySelector("main h1") && el("p", {}, "Your session has ended. Log in to carry on where you were."),
-    field("Password", password, "Forgotten? Run “sudo facegate password” on the door's computer."));
+    field("Your name", name, "Leave it empty to use the owner's password."),
+    field("Password", password,
+      "Forgotten? Ask an administrator, or run “sudo facegate password” on the computer that runs facegate."));
 }
 
 const firstRunForm = (done) => form({ style: ".card", label: "I have set it", work: async () => done() },

@@ -15,6 +15,7 @@ let problems = [];
 // What the door's last report says will become of a grant, in the fields of a visit.
 export function expectedResult(session) {
   const has = (...codes) => problems.some(({ code }) => codes.includes(code));
+  if (session.publisher) return { delivery: "unknown" };
   if (session.lock) return { lock: { opened: !has("lock_failing") } };
   return { delivery: has("broker_down", "broker_drops") && "undelivered" };
 }
@@ -37,6 +38,7 @@ export function showNotices(list) {
   });
 }
 
+const shownUnderDoors = ["fleet_not_published", "fleet_revocation_pending", "door_offline", "door_degraded"];
 const solvedBySetUp = ["camera_turned", "faces_too_small"];
 
 // Commands stand between backticks.
@@ -49,6 +51,8 @@ function notice({ code, message, remedy, camera, notice: mild }) {
     open: !(mild && code !== "alert" && localStorage.getItem(key)),
     ontoggle: () => details.open ? localStorage.removeItem(key) : localStorage.setItem(key, "yes"),
   }, el("summary", {}, message), withCommands(remedy), " ",
-  solvedBySetUp.includes(code) && el("a", { href: `#/camera/${encodeURIComponent(camera)}` }, "Set up the camera"));
+  shownUnderDoors.includes(code) && el("a", { href: "#/" }, "See the doors"),
+  solvedBySetUp.includes(code) &&
+    el("a.changing", { href: `#/camera/${encodeURIComponent(camera)}` }, "Set up the camera"));
   return el(mild ? "li.note.warn" : "li.note.bad", {}, details);
 }

@@ -1,7 +1,7 @@
 // The list of everybody enrolled.
 import { address, follow, thumbnail } from "./api.js";
 import { button } from "./controls.js";
-import { el, heading, keyedList, portrait, problemNote, say } from "./dom.js";
+import { el, heading, keyedList, link, portrait, problemNote, say } from "./dom.js";
 import { count, verdict } from "./words.js";
 
 const pageSize = 60;
@@ -15,17 +15,22 @@ const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCas
 
 export const byName = (a, b) => a.name.localeCompare(b.name, [], { numeric: true });
 
-export const readOnlyNote = () =>
-  el("p.note", {}, "This door gets its people from a fleet or a ready-made model, so they cannot be changed here.");
+export const readOnlyNote = (session) => el("p.note", {}, !session.read_only
+  ? "You are logged in as a viewer, who can change nothing."
+  : session.publisher ? "The gallery cannot be used now, so nobody can be changed."
+    : "This door gets its people from a fleet or a ready-made model, so they cannot be changed here.");
 
-export function accessBadge({ photos, refusal, rules, look_alike }) {
+export function accessBadge({ photos, refusal, rules, look_alike }, session) {
+  if (session.publisher && refusal === "wrong_door") return el("span.badge.warn", {}, "Has no door");
   if (look_alike && refusal) return el("span.badge.bad", {}, "Reported look-alike");
   if (refusal) return el("span.badge.warn", {}, verdict({ type: "known", reason: refusal }).label);
   if (photos.length === 0) return el("span.badge.warn", {}, "Cannot be recognised");
   return el("span.badge.good", {}, Object.keys(rules).length ? "Allowed now" : "Always allowed");
 }
 
-export async function peopleScreen({ session, signal }) {
+export async function peopleScreen({ session, query, signal }) {
+  const group = query.get("group");
+  const belongs = ({ rules }) => !group || rules.groups?.some((name) => name.toLowerCase() === group.toLowerCase());
   let people;
   const search = el("input", {
     type: "search", ariaLabel: "Find a person", placeholder: "Find a person", value: searched,
@@ -46,7 +51,7 @@ export async function peopleScreen({ session, signal }) {
     const found = people.filter((person) => words.every((word) => plain(person.name).includes(word)));
     show(found.slice(0, shown));
     const everybody = count(people.length, "person", "people");
-    say(total, people.length === 0 ? "Nobody is enrolled, so the door lets nobody in."
+    say(total, people.length === 0 && !group ? "Nobody is enrolled, so the door lets nobody in."
       : searched ? `${found.length} of ${everybody}` : everybody);
     search.hidden = people.length < searchFrom && !searched;
     more.hidden = found.length <= shown;
@@ -56,13 +61,18 @@ export async function peopleScreen({ session, signal }) {
     signal,
     interval: 10_000,
     draw(answer) {
-      people = answer.people.sort(byName);
+      people = answer.people.filter(belongs).sort(byName);
       list(shown);
       say(problem);
     },
     fail: (error) => say(problem, error.message),
   });
-  return [heading("People"), session.read_only && readOnlyNote(), problem, search, total, tiles, more];
+  return [
+    el("div.row.spread", {}, heading(group ? `People in ${group}` : "People"),
+      session.publisher && session.editable && el("div.row", {},
+        link("#/import", "Import"), el("a.button.primary", { href: "#/add" }, "Add person"))),
+    session.read_only && readOnlyNote(session), problem, search, total, tiles, more,
+  ];
 }
 
 function tile(person, session) {
@@ -71,5 +81,6 @@ function tile(person, session) {
     portrait(photo && !session.read_only && thumbnail(person, photo), person.name),
     el("div", {},
       el("strong", {}, el("bdi", {}, person.name)),
-      el("div.row", {}, accessBadge(person), el("span.soft", {}, count(person.photos.length, "photo"))))));
+      el("div.row", {}, accessBadge(person, session), el("span.soft", {}, count(person.photos.length, "photo"))),
+      el("span.soft", {}, person.rules.groups?.join(", ")))));
 }

@@ -3,8 +3,11 @@ import { address, call, follow, thumbnail, withQuery } from "./api.js";
 import { ask, button, paragraphs, toast } from "./controls.js";
 import { card, el, fill, heading, keyedList, link, photoTile, picture, problemNote, say } from "./dom.js";
 import { personForm } from "./edit.js";
+import { fields, valuesOf } from "./fields.js";
 import { accessBadge, readOnlyNote } from "./people.js";
-import { count, sentence } from "./words.js";
+import { pinCard } from "./pin.js";
+import { whyCard } from "./why.js";
+import { capital, count, sentence } from "./words.js";
 
 export async function personScreen({ session, id, signal }) {
   const url = address("people", id);
@@ -15,17 +18,24 @@ export async function personScreen({ session, id, signal }) {
   const photos = el("ul.photos");
   const showPhotos = keyedList(photos, (photo) => tile(photo));
   const toggle = button("", "", switchAccess);
+  const pin = pinCard(url, () => refresh());
+  const why = whyCard(id, session);
+  const limits = el("div");
   let person, editor;
 
   function draw(newest) {
     person = newest;
     say(title, person.name);
-    fill(status, accessBadge(person), el("span.soft", {}, count(person.photos.length, "photo")));
+    fill(status, accessBadge(person, session), el("span.soft", {}, count(person.photos.length, "photo")));
     say(toggle, person.rules.disabled ? "Switch access on" : "Switch access off");
     say(problem, person.problem ? sentence(person.problem) : "");
     fill(notes, [person.look_alike && lookAlikeNote, ...(person.warnings ?? []).map(sentence)]
       .map((text) => text && el("p.note.warn", {}, text)));
     showPhotos(photosOf(person));
+    fill(limits, Object.entries(valuesOf(person)).map(([key, value]) =>
+      key !== "name" && el("p", {}, `${capital(fields[key].label)}: ${fields[key].describe(value)}`)));
+    pin.draw(person);
+    why.clear();
     editor?.changedElsewhere(person);
   }
 
@@ -59,8 +69,8 @@ export async function personScreen({ session, id, signal }) {
 
   function tile({ file, mark, held }) {
     const element = photoTile({ src: thumbnail(person, file), name: file, mark },
-      button("", "×", () => erasePhoto(file), { ariaLabel: `Erase ${file}` }));
-    if (held) element.lastChild.append(button(".quiet", "Use this photo", () => confirmPhoto(file)));
+      session.editable && button("", "×", () => erasePhoto(file), { ariaLabel: `Erase ${file}` }));
+    if (held && session.editable) element.lastChild.append(button(".quiet", "Use this photo", () => confirmPhoto(file)));
     return element;
   }
 
@@ -68,7 +78,8 @@ export async function personScreen({ session, id, signal }) {
     const eraseName = el("input", { type: "checkbox" });
     const { name } = person;
     const sure = await ask(`Remove ${name}?`, [
-      paragraphs(["Their photos and the door's pictures of them will be erased. This cannot be undone."]),
+      paragraphs([`Their photos${session.publisher ? "" : " and the door's pictures of them"} will be erased. ` +
+        "This cannot be undone."]),
       session.history && el("label.check", {}, eraseName, "Also take their name out of the history"),
     ], "Remove");
     if (!sure) return;
@@ -90,14 +101,20 @@ export async function personScreen({ session, id, signal }) {
     },
   });
   const top = el("div.stack", {}, title, status);
-  const visits = session.history && link(withQuery("#/history", { person: id }), "Their visits");
-  if (session.read_only) return el("div.stack.narrow", {}, top, readOnlyNote(), visits);
+  const visits = session.history && [
+    link(withQuery("#/history", { person: id }), "Their visits"),
+    link(withQuery("#/changes", { person: id }), "Changes"),
+  ];
+  if (!session.editable) {
+    return el("div.stack.narrow", {}, el("div.row.spread", {}, top, el("div.row", {}, visits)), readOnlyNote(session),
+      problem, notes, !session.read_only && card("Photos", photos), card("Access", limits), why.element);
+  }
   editor = personForm(person, { url, session, signal, onSaved: refresh });
   return el("div.stack.narrow", {},
     el("div.row.spread", {}, top, el("div.row", {}, toggle, visits)),
     problem, notes,
     card("Photos", photos, el("a.button", { href: withQuery("#/add", { person: id }) }, "Add photos")),
-    editor.element,
+    editor.element, why.element, pin.element,
     card("Remove",
       el("p.soft", {}, "Erases their photos for good. To pause access, switch it off instead."),
       button(".danger", "Remove this person", remove)));

@@ -22,7 +22,7 @@ export function visitList(filter, { session, signal, interval, onPage }) {
   function draw(answer) {
     visits = answer.visits;
     show(withDays(visits));
-    const filtered = filter.day || filter.person || filter.outcome;
+    const filtered = filter.day || filter.door || filter.person || filter.outcome;
     say(status, visits.length ? "" : filtered ? "No visit matches." : "No visits are on record.");
     fill(problem);
     onPage?.(answer);
@@ -34,6 +34,7 @@ export function visitList(filter, { session, signal, interval, onPage }) {
   }
 
   const loaded = follow(withQuery(address("visits"), filter), { signal, interval, timeout, draw, fail });
+  loaded.catch((error) => signal.aborted || fail(error));
   return {
     loaded,
     element: el("div", {}, problem, status, list),
@@ -50,6 +51,7 @@ function withDays(visits) {
 }
 
 function row(visit, context) {
+  const { session } = context;
   const { event } = visit;
   const { tone, outcome, explanation } = verdict({ ...visit, ...event });
   return el("li.visit", {},
@@ -59,7 +61,7 @@ function row(visit, context) {
       el("div.row", {},
         el(`span.badge.${tone}`, {}, outcome),
         el("time.soft", { dateTime: event.time }, timeName(visit.local_time)),
-        context.session.cameras.length > 1 && el("span.soft", {}, event.camera)),
+        el("span.soft", {}, session.publisher ? event.door : session.cameras.length > 1 && event.camera)),
       !visit.person?.look_alike && explanation && el("p", {}, explanation),
       nextStep(visit, context)));
 }
@@ -84,13 +86,15 @@ function nextStep(visit, { session, refresh }) {
   if (visit.disputed) {
     return [
       el("p", {}, el("span.badge.bad", {}, "Reported as wrong")),
-      el("div.row", {}, button(".quiet", "Undo the report", () => undoReport(visit).finally(refresh)), add),
+      session.administrator &&
+        el("div.row", {}, button(".quiet", "Undo the report", () => undoReport(visit).finally(refresh)), add),
     ];
   }
   if (person?.look_alike) {
     return el("p", {}, "This face was reported with “That is not me”. To let them in, add them under their own name.");
   }
   if (event.person && !person) return event.person.name && el("p.soft", {}, "No longer enrolled.");
+  if (!session.administrator || session.publisher) return null; // a visit's picture stays at its door
   if (visit.can_report) return button(".quiet", "That is not me", () => reportNotMe(visit, refresh));
   if (add) return add;
   if (session.read_only || event.type === "spoof") return null;

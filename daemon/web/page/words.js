@@ -15,15 +15,18 @@ const reasons = {
   liveness_unchecked: ["Liveness not checked", "The door could not check that this was a live face: " +
     "the picture has no colour, or the liveness models are missing."],
   disabled: ["Access is off", "Their access is switched off."],
-  out_of_hours: ["Outside their hours", "They came outside their weekly hours."],
+  out_of_hours: ["Outside their hours", "They came outside their weekly hours, or on a holiday."],
   expired: ["Access has ended", "Their last day has passed."],
   not_yet_valid: ["Access has not begun", "Their first day has not come."],
   wrong_door: ["Not this door", "They are not allowed through this door."],
+  revoked: ["Removed", "They are no longer in the door's access list."],
+  list_stale: ["List too old", "The door's access list is missing or too old, so it lets nobody in."],
   clock_unset: ["Clock not set", "Their access depends on the time, and the door's clock is not set yet."],
 };
 
 // delivery of a grant: [label, explanation]
 const deliveries = {
+  unknown: ["Allowed"], // only in a publisher's live view
   undelivered: ["Not delivered", "They were allowed, but the broker did not take the event, so the lock was not told."],
   unconfirmed: ["Not confirmed", "They were allowed, but the broker has not confirmed that it took the event."],
 };

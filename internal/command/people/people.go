@@ -21,6 +21,7 @@ import (
 	"facegate/daemon/web"
 	"facegate/daemon/web/login"
 	"facegate/internal/enrol"
+	"facegate/internal/event"
 	"facegate/internal/people"
 	"facegate/internal/people/access"
 	"facegate/internal/people/gallery"
@@ -50,6 +51,8 @@ type Client struct {
 	store     *enrol.Store  // nil until this process needs one
 	answers   *bufio.Reader // nil where there is nobody to ask
 	confirmed bool
+	audited   bool           // the gallery is the configured one
+	changes   []event.Change // made in this process, and not yet in the audit log
 }
 
 // Open connects to the daemon, or else opens the gallery. Answers are written to out.
@@ -84,10 +87,14 @@ func open(ctx context.Context, place Place, out io.Writer) (*Client, error) {
 	if configured {
 		daemon, err := web.Dial(settings.DataDir)
 		if !errors.Is(err, web.ErrNoDaemon) {
-			return &Client{out: out, config: settings, service: socketClient{transport: daemon.Transport}}, err
+			if err != nil {
+				return nil, err
+			}
+			socket := socketClient{transport: daemon.Transport}
+			return &Client{out: out, config: settings, service: socket, audited: true}, nil
 		}
 	}
-	client := &Client{out: out, config: settings}
+	client := &Client{out: out, config: settings, audited: configured}
 	client.service, err = client.local(ctx)
 	return client, err
 }
@@ -105,7 +112,24 @@ func (c *Client) local(ctx context.Context) (_ *people.Service, err error) {
 		DataDir:   c.config.DataDir,
 		AuditDir:  c.config.Audit.Dir,
 		ModelsDir: c.config.Models,
+		Publisher: c.config.Fleet.Publisher,
+		Audit:     func(change event.Change) { c.changes = append(c.changes, change) },
 	}), nil
+}
+
+// Flush adds the changes that this process has made to the audit log.
+func (c *Client) Flush() {
+	if c.audited {
+		Audit(c.config, c.changes...)
+	}
+	c.changes = nil
+}
+
+// Audit adds a command's changes to the audit log, and warns if it cannot: they are made all the same.
+func Audit(settings config.Config, changes ...event.Change) {
+	if err := web.Record(settings.DataDir, settings.Door, settings.Audit, changes); err != nil {
+		fmt.Fprintln(os.Stderr, "warning: the change is made, but is not in the audit log:", ExplainPermission(err))
+	}
 }
 
 // load also reports whether the place is the one that a daemon with these settings would use.
@@ -227,6 +251,7 @@ func (c *Client) Remove(ctx context.Context, who string, eraseName bool) error {
 	if eraseName || c.config.Audit.Dir == "" {
 		return nil
 	}
+	c.Flush() // the record of the removal names them too
 	if !c.agrees("Take their name out of the audit log too?") {
 		_, err = fmt.Fprintf(c.out, "To take their name out of the audit log: facegate events --erase %s\n", person.ID)
 		return err

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"facegate/daemon/web"
 	"facegate/internal/people"
 	"facegate/internal/people/access"
 )
@@ -96,6 +97,7 @@ func (c socketClient) call(ctx context.Context, method, path, contentType string
 		return err
 	}
 	request.Header.Set("Content-Type", contentType)
+	request.Header.Set(web.OperatorHeader, web.LocalOperator())
 	response, err := c.transport.RoundTrip(request)
 	if err != nil {
 		return fmt.Errorf("the daemon did not answer: %w", err)

@@ -94,7 +94,8 @@ func (b Tab) Drag(selector string, from, to [2]float64) {
 
 func (b Tab) field(label string) {
 	b.t.Helper()
-	b.Until(fmt.Sprintf(`window.control = [...document.querySelectorAll(":is(input, select):enabled")]
+	b.Until(fmt.Sprintf(`window.control = [...([...document.querySelectorAll("dialog")].pop() ?? document)
+		.querySelectorAll(":is(input, select):enabled")]
 		.find((e) => (e.ariaLabel ?? e.labels[0]?.firstChild.data) === %q && !e.closest("[inert]"))`, label))
 }
 
@@ -121,11 +122,17 @@ func (b Tab) Choose(label, value string) {
 		["input", "change"].map((type) => control.dispatchEvent(new Event(type, {bubbles: true})))`, value))
 }
 
-// Attach gives files to the page's file chooser.
+// Attach gives files to the page's first file chooser.
 func (b Tab) Attach(paths ...string) {
 	b.t.Helper()
-	b.Until(`document.querySelector("main:not([inert]) input[type=file]:enabled")`)
-	b.Do(chromedp.SetUploadFiles("input[type=file]", paths))
+	b.AttachTo("input[type=file]", paths...)
+}
+
+// AttachTo gives files to the file chooser that a selector finds.
+func (b Tab) AttachTo(selector string, paths ...string) {
+	b.t.Helper()
+	b.Until(fmt.Sprintf("document.querySelector(%q)", "main:not([inert]) "+selector+":enabled"))
+	b.Do(chromedp.SetUploadFiles(selector, paths))
 }
 
 // Go changes the part of the address after "#".
