@@ -111,7 +111,7 @@ func sessionEndsWhileAdding(d *testDoor, b browser.Tab) {
 	b.See("Your session has ended")
 	b.Miss("Choose photos")
 	b.Write("Password", "wrong\r")
-	b.See("That is not the password.")
+	b.See("The name or the password is wrong.")
 	b.Inspect("login")
 	logIn(b)
 	b.Press("Save")

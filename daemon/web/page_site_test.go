@@ -75,7 +75,8 @@ func viewerOnlyLooks(d *testDoor, b browser.Tab) {
 	} {
 		b.Go(hash)
 		b.See(text)
-		b.Until(`[...document.querySelectorAll("main button")].every((b) => /^(Check|Save (for|as) )/.test(b.innerText))`)
+		b.Until(`[...document.querySelectorAll("main button")]
+			.every((b) => /^(Check|Save (for|as) )/.test(b.innerText))`)
 		b.Miss("Add person")
 		b.Inspect("viewer-" + strings.Fields(text)[0])
 	}

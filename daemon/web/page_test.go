@@ -6,6 +6,7 @@ import (
 	"image"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,8 +84,11 @@ func problemsShowOnEveryScreen(d *testDoor, b browser.Tab) {
 	b.See("Turn right")
 	b.Press("The camera is sideways.")
 	b.Miss("Turn it.")
+	offline := health.Problem{Code: "door_offline", Message: "A door is offline.", Notice: true}
+	d.setHealth(health.Report{Problems: slices.Repeat([]health.Problem{offline}, 12)})
+	b.See("12 doors are offline.")
 	d.setHealth(health.Report{})
-	b.Miss("The broker")
+	b.Miss("The broker", "offline")
 }
 
 func stalledConnection(d *testDoor, b browser.Tab) {

@@ -28,7 +28,7 @@ export function showNotices(list) {
     try {
       ({ problems } = await get(address("health"), undefined, timeout));
       failures = 0;
-      show(problems);
+      show(condensed(problems));
     } catch {
       // A reload of the daemon refuses connections for a moment.
       if (++failures > 1 || performance.now() - started >= timeout / 2) show([noAnswer]);
@@ -37,6 +37,20 @@ export function showNotices(list) {
     return interval;
   });
 }
+
+// A publisher has these once for each door, and a whole site's would fill the screen.
+const ofManyDoors = {
+  fleet_revocation_pending: "may still let in somebody who has lost access",
+  door_offline: "are offline",
+  door_degraded: "report a problem",
+  door_silent: "do not reply, so their history may have gaps and their cameras cannot be used",
+};
+
+const condensed = (all) => all.flatMap((problem) => {
+  const alike = all.filter(({ code }) => code === problem.code);
+  if (!ofManyDoors[problem.code] || alike.length < 3) return [problem];
+  return problem === alike[0] ? [{ ...problem, message: `${alike.length} doors ${ofManyDoors[problem.code]}.` }] : [];
+});
 
 const shownUnderDoors = ["fleet_not_published", "fleet_revocation_pending", "door_offline", "door_degraded"];
 const solvedBySetUp = ["camera_turned", "faces_too_small"];
