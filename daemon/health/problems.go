@@ -117,7 +117,7 @@ var (
 	}
 	GalleryFailing = Problem{
 		Code:    "gallery_failing",
-		Message: "The gallery of people cannot be read, so nobody is let in.",
+		Message: "The gallery of people is not available.",
 		Remedy:  "Check its folder, and the disk or share that it is on. " + askDoctor,
 	}
 	ModelFailing = Problem{
