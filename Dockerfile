@@ -13,12 +13,13 @@ ENV GOFLAGS="-buildvcs=false -trimpath"
 RUN make build && bin/facegate models fetch && make deb
 
 FROM $BASE
+# A copy and not a mount, whose changes Buildah's layer cache overlooks.
+COPY --from=build /src/dist /tmp/dist
 # The user's id is fixed, so that the volume's files stay its own in every later image.
-RUN --mount=type=bind,from=build,source=/src/dist,target=/dist \
-	useradd --uid 8420 --user-group --groups video --home-dir /var/lib/facegate --shell /usr/sbin/nologin facegate && \
+RUN useradd --uid 8420 --user-group --groups video --home-dir /var/lib/facegate --shell /usr/sbin/nologin facegate && \
 	apt-get -q update && \
-	DEBIAN_FRONTEND=noninteractive apt-get -qy install --no-install-recommends /dist/facegate_*.deb tzdata && \
-	apt-get clean && rm -rf /var/lib/apt/lists/*
+	DEBIAN_FRONTEND=noninteractive apt-get -qy install --no-install-recommends /tmp/dist/facegate_*.deb tzdata && \
+	apt-get clean && rm -rf /var/lib/apt/lists/* /tmp/dist
 COPY --chmod=755 contrib/docker/healthcheck /usr/local/bin/
 COPY --chmod=644 contrib/docker/facegate.yaml /etc/facegate/
 # A relative password_file names a file beside the config.
