@@ -16,15 +16,16 @@ import (
 )
 
 type commands struct {
-	Run      runCmd      `cmd:"" group:"At the door" help:"Watch the cameras, and print and publish an event for each visit."`
-	People   peopleCmd   `cmd:"" group:"At the door" help:"Add, list, change and remove the people whom the door knows."`
-	Password passwordCmd `cmd:"" group:"At the door" help:"Set the web page's password, from the terminal or standard input."`
-	Events   eventsCmd   `cmd:"" group:"At the door" help:"Show or export the audit log."`
-	Doctor   doctorCmd   `cmd:"" group:"At the door" help:"Check cameras, models, broker and permissions, and say how to mend each."`
-	Lock     lockCmd     `cmd:"" group:"At the door" help:"Make sure that the door's own lock is shut."`
-	Backup   backupCmd   `cmd:"" group:"At the door" help:"Write the door or publisher, with its people, keys and log, to one private file."`
-	Restore  restoreCmd  `cmd:"" group:"At the door" help:"Put a backup on this machine."`
-	Models   modelsCmd   `cmd:"" group:"At the door" help:"Download or list the third-party models."`
+	Run       runCmd       `cmd:"" group:"At the door" help:"Watch the cameras, and print and publish an event for each visit."`
+	People    peopleCmd    `cmd:"" group:"At the door" help:"Add, list, change and remove the people whom the door knows."`
+	Password  passwordCmd  `cmd:"" group:"At the door" help:"Set the owner's or an operator's password for the page, from the terminal or standard input."`
+	Operators operatorsCmd `cmd:"" group:"At the door" help:"List, add, change and remove those who can log in to the page."`
+	Events    eventsCmd    `cmd:"" group:"At the door" help:"Show or export the audit log."`
+	Doctor    doctorCmd    `cmd:"" group:"At the door" help:"Check cameras, models, broker and permissions, and say how to mend each."`
+	Lock      lockCmd      `cmd:"" group:"At the door" help:"Make sure that the door's own lock is shut."`
+	Backup    backupCmd    `cmd:"" group:"At the door" help:"Write the door or publisher, with its people, keys and log, to one private file."`
+	Restore   restoreCmd   `cmd:"" group:"At the door" help:"Put a backup on this machine."`
+	Models    modelsCmd    `cmd:"" group:"At the door" help:"Download or list the third-party models."`
 
 	Train    trainCmd    `cmd:"" group:"With photos" help:"Compile a gallery of photos into a model."`
 	Identify identifyCmd `cmd:"" group:"With photos" help:"Name the faces in pictures."`
