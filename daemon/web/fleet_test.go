@@ -21,12 +21,14 @@ func TestARealPublisherWithTwoDoors(t *testing.T) {
 	office.run("", "fleet", "keys", "create")
 	office.run("", "people", "groups", "set", "Staff", "--door", "front", "--hours", "daily", "--confirm")
 	office = office.start()
-	office.run(testPassword, "password")
+	office.run(testPassword, "operators", "add", "ann", "viewer")
+	office.run("", "operators", "role", "ann", "administrator")
 	key := fmt.Sprintf("fleet: {key_file: %q}", filepath.Join(office.dir, "data", "publisher", "door.key"))
 	front := startInstall(t, link, key, "door: front")
 	back := startInstall(t, link, key, "door: back")
 
 	b := browser.Start(t).Open(t, office.url)
+	b.Write("Your name", "ann")
 	logIn(b)
 	b.See("2 of 2 doors online.")
 	b.Miss("Set up the camera")
@@ -69,6 +71,7 @@ func TestARealPublisherWithTwoDoors(t *testing.T) {
 	b.Press("Attendance")
 	b.See("Nobody is recorded as leaving.")
 	b.Inspect("fleet-attendance")
+	office.run(testPassword, "password")
 	v := newClient(t, office.url)
 	v.logIn(testPassword)
 	for door, rows := range map[string]int{"front": 1, "back": 0} {
@@ -89,7 +92,7 @@ func TestARealPublisherWithTwoDoors(t *testing.T) {
 	b.See("1 of 1 door online.")
 	b.Go("/changes")
 	b.See("The door back forgotten.", "Access switched off.", "Holidays added", "from a staff list",
-		"The group Staff: none → front: daily.", "By "+LocalOperator())
+		"The group Staff: none → front: daily.", "By ann", "By "+LocalOperator(), "ann made administrator")
 	broker.Kill()
 	b.Press("Doors")
 	b.See("Link unknown")

@@ -9,6 +9,7 @@ import { count, sentence } from "./words.js";
 const batchSize = 50; // changes
 const batchBytes = 32 << 20;
 const largestPhoto = 100 << 20;
+const readAtOnce = 20;
 let importer;
 
 export function importScreen({ session }) {
@@ -66,9 +67,9 @@ function newImporter() {
   async function check() {
     if (!listFile) throw new Error("Choose the list first.");
     checked = { list: new Blob([await contentOf(listFile)]), digests: [] };
-    for (const file of photos.values()) {
+    for (const unread = [...photos.values()]; unread.length > 0;) {
       progress("Reading the photos:", checked.digests.length, photos.size);
-      checked.digests.push(await digestOf(file));
+      checked.digests.push(...await Promise.all(unread.splice(0, readAtOnce).map(digestOf)));
     }
     const report = await send({ dry_run: true });
     fill(result, reportView(report, true)).scrollIntoView();
