@@ -9,15 +9,6 @@ import (
 	"strings"
 	"time"
 	"unicode"
-
-	"facegate/internal/event"
-)
-
-// Deprecated names of the event reasons.
-const (
-	Disabled   = event.ReasonDisabled
-	WrongDoor  = event.ReasonWrongDoor
-	ClockUnset = event.ReasonClockUnset
 )
 
 // Rules limit one person's access. The zero value allows every door at all times.
