@@ -10,39 +10,40 @@ import (
 // In a gallery of more than largeGallery people, only the mean maps of the nearestPeople may be compared.
 const largeGallery, nearestPeople = 256, 12
 
-// compareAll extracts the gradient map at the present pose and compares it with every member's mean map.
-func (w *workspace) compareAll() {
-	w.extract()
-	w.coherences = w.appendCoherences(w.coherences[:0], &w.probe, w.gallery.means)
+// chooseAllStacks has the face compared with every member's mean map.
+func (w *workspace) chooseAllStacks() {
+	w.stacks = resize(w.stacks, len(w.gallery.means))
+	for i := range w.stacks {
+		w.stacks[i] = i
+	}
 }
 
-// compareNearest compares the map only with the members whose cosines are highest, and those stacked with them.
+// chooseNearestStacks has it compared only with the members whose cosines are highest, and those stacked with them.
 // The others could not be named.
-func (w *workspace) compareNearest(cosines []float32) {
-	w.extract()
-	w.coherences = resize(w.coherences, len(cosines))
-	clear(w.coherences)
+func (w *workspace) chooseNearestStacks(cosines []float32) {
 	var nearest [nearestPeople]ranked
-	stacks := make([]int, 0, nearestPeople)
+	w.stacks = w.stacks[:0]
 	for _, r := range top(nearest[:], cosines) {
-		stacks = append(stacks, r.index/kernel.Lanes)
+		w.stacks = append(w.stacks, r.index/kernel.Lanes)
 	}
-	slices.Sort(stacks)
-	for _, stack := range slices.Compact(stacks) {
-		w.appendCoherences(w.coherences[:stack*kernel.Lanes], &w.probe, w.gallery.means[stack:stack+1])
-	}
+	slices.Sort(w.stacks)
+	w.stacks = slices.Compact(w.stacks)
 }
 
-func (w *workspace) extract() {
+// compare extracts the gradient map at the present pose, and compares it with the chosen mean maps.
+func (w *workspace) compare() {
 	w.gradients.Extract(w.img, w.pose)
 	w.probe = w.gradients.Probe()
+	w.coherences = w.coherencesOf(w.coherences, &w.probe)
 }
 
-// appendCoherences appends to dst the coherence of a probe with each map in the stacks.
-func (w *workspace) appendCoherences(dst []float32, probe *gradient.Probe, stacks []gradient.Stack) []float32 {
-	for i := range stacks {
-		w.matches.Search(probe, &stacks[i])
-		dst = append(dst, new(w.matches.Coherence())[:stacks[i].Len()]...)
+// coherencesOf reuses dst for a probe's coherence with each member's mean map. It is 0 for those not chosen.
+func (w *workspace) coherencesOf(dst []float32, probe *gradient.Probe) []float32 {
+	dst = resize(dst, len(w.gallery.members))
+	clear(dst)
+	for _, stack := range w.stacks {
+		w.matches.Search(probe, &w.gallery.means[stack])
+		copy(dst[stack*kernel.Lanes:], new(w.matches.Coherence())[:])
 	}
 	return dst
 }

@@ -17,12 +17,13 @@ type Evidence struct {
 	// EmbeddingNorm is the length of the descriptor's output, which falls with the picture's quality.
 	EmbeddingNorm float32
 	People        int
-	Verifier      *VerifierEvidence // nil without the verifier
+	// Verifier is nil without the verifier. With it, the descriptor does not run, and its fields above are zero.
+	Verifier *VerifierEvidence
 }
 
 // Support is how well one class explains a face.
 type Support struct {
-	Cosine float32 // with the mean embedding
+	Cosine float32 // with the descriptor's mean embedding; 0 with the verifier
 	Gain   float32 // 1 minus the residual, averaged over the blocks
 	View   float32 // coherence with the best photo
 	Mean   float32 // coherence with the mean map
@@ -52,8 +53,10 @@ func (w *workspace) candidates() []Candidate {
 	var supports [maxCandidates]Support
 	for class, member := range w.shortlist {
 		supports[class] = support(class)
-		supports[class].Cosine = w.cosines[member]
 		supports[class].Mean = w.coherences[member]
+		if !g.verified {
+			supports[class].Cosine = w.cosines[member]
+		}
 	}
 	var common float32
 	if !g.verified {
@@ -65,8 +68,7 @@ func (w *workspace) candidates() []Candidate {
 		e := Evidence{
 			Own: supports[class], Background: support(backgroundClass),
 			UpperGain: mean(gains[:upperBlocks]), LowerGain: mean(gains[upperBlocks:]),
-			Commonness:    [2]float32{common, g.members[member].commonness},
-			EmbeddingNorm: w.embeddingNorm, People: len(g.members),
+			People: len(g.members),
 		}
 		for other := range w.shortlist {
 			if other != class {
@@ -75,6 +77,9 @@ func (w *workspace) candidates() []Candidate {
 		}
 		if g.verified {
 			e.Verifier = new(w.regions.evidence[class])
+		} else {
+			e.Commonness = [2]float32{common, g.members[member].commonness}
+			e.EmbeddingNorm = w.embeddingNorm
 		}
 		inputs := Inputs{Gradient: float64(e.Own.Gain), Descriptor: float64(e.Own.Cosine), LHML: lhml(gains)}
 		candidates[class] = Candidate{Person: g.members[member].person, Inputs: inputs, Evidence: e}

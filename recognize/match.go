@@ -17,8 +17,7 @@ type Match struct {
 	Score  float64 // log-likelihood ratio of "this person" to "anyone else"
 	Margin float64 // over the next person
 	// Vetoed is set when the embedding rules that person out, or cannot tell them from another.
-	Vetoed    bool
-	Embedding Embedding
+	Vetoed bool
 	// Candidates are the people who were scored, best first.
 	Candidates []Candidate
 }
@@ -90,6 +89,7 @@ type workspace struct {
 
 	cosines, coherences []float32 // with each member's mean embedding and mean map
 	scratch             []float32
+	stacks              []int // of the gallery's means: those that are compared
 	shortlist           []int // members
 	probe               gradient.Probe
 	matches             gradient.Matches
@@ -112,46 +112,70 @@ func (w *workspace) release() {
 }
 
 func (w *workspace) match(g *Gallery, crop face.Crop) Match {
-	w.gallery = g
 	crop = despeckled(crop)
+	w.gallery = g
 	w.img = crop.Image
 	w.pose = crop.Pose()
 	if len(g.members) == 0 {
-		w.embed()
-		return Match{Person: -1, Embedding: w.embedding}
+		return Match{Person: -1}
 	}
 	if crop.Assumed {
 		w.pose = g.framing.correct(w.pose)
-		w.compareAll()
+	}
+	if g.verified {
+		return w.matchByVerifier(crop)
+	}
+	return w.matchByDescriptor(crop)
+}
+
+func (w *workspace) matchByVerifier(crop face.Crop) Match {
+	g := w.gallery
+	var cosines []float32
+	if len(g.members) > largeGallery {
+		cosines = w.regions.describe(g, crop, w.pose)
+		w.chooseNearestStacks(cosines)
+	} else {
+		w.chooseAllStacks()
+	}
+	w.compare()
+	described := w.pose
+	if crop.Assumed {
 		w.realign()
 	}
-	w.embed()
-	cosines := w.cosines
-	byCosine := shortlistByEmbedding
-	if g.verified {
+	if cosines == nil || w.pose != described {
 		cosines = w.regions.describe(g, crop, w.pose)
-		byCosine = shortlistByVerifier
 	}
-	switch {
-	case crop.Assumed: // compared already
-	case len(g.members) > largeGallery && (g.verified || w.embeddingNorm > reliableNorm):
-		w.compareNearest(cosines)
-	default:
-		w.compareAll()
-	}
-	w.chooseShortlist(cosines, byCosine)
+	w.chooseShortlist(cosines, shortlistByVerifier)
 	w.blocks.code(g, w.shortlist, &w.probe)
-	if g.verified {
+	decide := func() Match {
 		w.regions.code(g, w.shortlist)
+		return g.scorer().Decide(w.candidates())
 	}
-	m := g.scorer().Decide(w.candidates())
-	if g.verified && math.Abs(m.Score-g.Threshold(DefaultFalseAccept)) < doubtfulScore {
+	m := decide()
+	if math.Abs(m.Score-g.Threshold(DefaultFalseAccept)) < doubtfulScore {
 		w.regions.addMirror(g.params)
-		w.regions.code(g, w.shortlist)
-		m = g.scorer().Decide(w.candidates())
+		m = decide()
 	}
-	m.Embedding = w.embedding
 	return m
+}
+
+func (w *workspace) matchByDescriptor(crop face.Crop) Match {
+	g := w.gallery
+	w.chooseAllStacks()
+	if crop.Assumed {
+		w.compare()
+		w.realign()
+		w.embed()
+	} else {
+		w.embed()
+		if len(g.members) > largeGallery && w.embeddingNorm > reliableNorm {
+			w.chooseNearestStacks(w.cosines)
+		}
+		w.compare()
+	}
+	w.chooseShortlist(w.cosines, shortlistByEmbedding)
+	w.blocks.code(g, w.shortlist, &w.probe)
+	return g.scorer().Decide(w.candidates())
 }
 
 func (w *workspace) embed() {
@@ -160,9 +184,6 @@ func (w *workspace) embed() {
 	w.embedding = NewEmbedding(&vector)
 	w.embeddingNorm = vector.Length()
 	w.cosines = g.embeddings.cosines(w.cosines, w.embedding[:])
-	if len(w.cosines) == 0 || g.verified {
-		return
-	}
 	if best := slices.Max(w.cosines); best > minDoubtfulCosine && best < maxDoubtfulCosine {
 		w.embedding = g.params.withMirror(w.embedding, w.img, w.pose)
 		w.cosines = g.embeddings.cosines(w.cosines, w.embedding[:])

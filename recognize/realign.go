@@ -51,7 +51,7 @@ func (w *workspace) realign() {
 			break
 		}
 		w.warped.Warp(&w.gradients, guess)
-		w.scratch = w.appendCoherences(w.scratch[:0], new(w.warped.Probe()), w.gallery.means)
+		w.scratch = w.coherencesOf(w.scratch, new(w.warped.Probe()))
 		if leader := greatest(w.scratch); leader.value > best.value {
 			best = leader
 			warp = guess
@@ -65,13 +65,13 @@ func (w *workspace) realign() {
 			break
 		}
 		w.pose = rewarp(w.pose, warp)
-		w.compareAll()
+		w.compare()
 		best = greatest(w.coherences)
 		warp = face.Identity
 	}
 	if w.pose != original && best.value < unaligned+minCoherenceGain {
 		w.pose = original
-		w.compareAll()
+		w.compare()
 	}
 }
 

@@ -4,9 +4,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
 
 	"facegate/internal/face"
+	"facegate/internal/face/distort"
 	"facegate/internal/testkit/check"
 	"facegate/internal/testkit/fixture"
 	"facegate/internal/testkit/texture"
@@ -49,6 +51,17 @@ func TestAHighCosineAlwaysClearsAndALowOneNever(t *testing.T) {
 					t.Fatalf("seed %d: a cosine of %.2f among %d people clears: %t", seed, cosine, people, got)
 				}
 			}
+		}
+	}
+}
+
+func TestAnEnrolledPhotoItselfClears(t *testing.T) {
+	for seed := range uint64(300) {
+		e := verifiedEvidence(0.9, seed)
+		e.Own = recognize.Support{Gain: 1, View: 1, Mean: 1}
+		e.UpperGain, e.LowerGain = 1, 1
+		if !clears(e, 1) {
+			t.Fatalf("seed %d: %+v does not clear", seed, e)
 		}
 	}
 }
@@ -101,6 +114,23 @@ func TestVerifierTemplatesKeepDirectionAndCompareByIt(t *testing.T) {
 		got := builtin.Params().Compare(photoAt(degrees), photoAt(-10), photoAt(10))
 		if got.Verdict != want || math.Abs(got.Similarity-math.Cos(degrees*math.Pi/180)) > 0.01 {
 			t.Errorf("at %g degrees: %+v", degrees, got)
+		}
+	}
+}
+
+func TestTheVerifierShortlistsInALargeGallery(t *testing.T) {
+	params := withVerifier(t)
+	filler := []recognize.Photo{params.Enrol(found(texture.Face(0)))}
+	people := slices.Repeat([][]recognize.Photo{filler}, 600)
+	people[411] = []recognize.Photo{params.Enrol(found(texture.Face(1)))}
+	gallery := params.NewGallery(people)
+	turned := distort.Warp(texture.Face(1), face.About(distort.Centre(texture.Face(1)), 1, 1, 12))
+	for name, crop := range map[string]face.Crop{"found": found(texture.Face(1)), "turned": face.Whole(turned)} {
+		// Textures are no faces to the verifier, so the graphs' ranking of them means nothing.
+		candidates := gallery.Match(crop).Candidates
+		aligned := func(c recognize.Candidate) bool { return c.Person == 411 && c.Evidence.Own.Mean > 0.5 }
+		if !slices.ContainsFunc(candidates, aligned) {
+			t.Errorf("%s: the candidates are %+v", name, candidates)
 		}
 	}
 }
