@@ -18,6 +18,8 @@ type Calibration struct {
 	Base float64
 	// PerPhotos is added for each factor of e in the photos per person.
 	PerPhotos float64
+	// PerPeople is added for each factor of e in the people beyond CalibrationPeople.
+	PerPeople float64
 	// SmallGallery, divided by the root of the number of people, is added too. In a small gallery no rival
 	// takes a share of the code when a camera makes everybody look alike.
 	SmallGallery float64
@@ -33,12 +35,12 @@ func (g *Gallery) Threshold(falseAccept float64) float64 {
 
 // Threshold is Gallery.Threshold for a number of people, and of photos of each.
 func (c Calibration) Threshold(people int, photos, falseAccept float64) float64 {
-	// Each further person is another chance for a stranger.
-	chances := float64(max(people, CalibrationPeople))
-	rarity := math.Log(DefaultFalseAccept / falseAccept * chances / CalibrationPeople)
+	rarity := math.Log(DefaultFalseAccept / falseAccept)
 	tail := c.Tail
 	if rarity > 0 { // assume no lighter tail than the heaviest that a true log-likelihood ratio can have
 		tail = max(tail, 1)
 	}
-	return c.Base + c.PerPhotos*math.Log(photos) + c.SmallGallery/math.Sqrt(float64(people)) + tail*rarity
+	size := c.PerPeople*math.Log(float64(max(people, CalibrationPeople))/CalibrationPeople) +
+		c.SmallGallery/math.Sqrt(float64(people))
+	return c.Base + c.PerPhotos*math.Log(photos) + size + tail*rarity
 }

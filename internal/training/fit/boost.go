@@ -12,6 +12,9 @@ type design struct {
 	pooling      recognize.Pooling
 	photoPenalty float64
 	repeatWeight float64 // of a trial that repeats an enrolled pose
+	// perPeople is the threshold's rise with the gallery's size. It is not regressed, because the large simulated
+	// galleries all have good photos and would make it too small.
+	perPeople float64
 	// The threshold lies this much above what simulated strangers need, for cameras and faces unlike them.
 	margin, smallGalleryMargin float64
 }
@@ -19,7 +22,7 @@ type design struct {
 var (
 	withVerifier = design{
 		pooling:      recognize.Pooling{CosineFloor: 0.1, FloorWidth: 0.05, RootOffset: 0.002},
-		photoPenalty: 3, repeatWeight: 2, margin: 0.5, smallGalleryMargin: 4.5,
+		photoPenalty: 3, repeatWeight: 2, perPeople: 0.7, margin: 0.2, smallGalleryMargin: 4.5,
 	}
 	withoutVerifier = design{
 		pooling: recognize.Pooling{
@@ -28,7 +31,7 @@ var (
 			RivalCosine:    recognize.RivalFloor{Base: 0.17, Small: 0.35},
 			RivalCoherence: recognize.RivalFloor{Base: 0.08, Small: 0.12},
 		},
-		repeatWeight: 0.03,
+		repeatWeight: 0.03, perPeople: 1,
 	}
 )
 

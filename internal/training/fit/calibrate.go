@@ -19,7 +19,7 @@ func (d design) calibrate(scorer *recognize.Scorer, doors []outcome) (err error)
 			scorer.Decide(t.candidates)
 		}
 	}
-	scorer.Calibration, err = measure(doors)
+	scorer.Calibration, err = measure(doors, d.perPeople)
 	scorer.Calibration.Base += d.margin
 	scorer.Calibration.SmallGallery = d.smallGalleryMargin
 	return err
@@ -27,12 +27,12 @@ func (d design) calibrate(scorer *recognize.Scorer, doors []outcome) (err error)
 
 // measure reads the threshold off strangers' scores, less the rise that the gallery's size explains. It regresses
 // an upper quantile of them on the number of photos, and continues from there with an exponential tail.
-func measure(doors []outcome) (recognize.Calibration, error) {
+func measure(doors []outcome, perPeople float64) (recognize.Calibration, error) {
 	const share = 0.005 // of the strangers: those above the quantile
 	type stranger struct{ logPhotos, score float64 }
 	var strangers []stranger
 	for _, d := range doors {
-		rise := recognize.Calibration{}.Threshold(d.people, 1, recognize.DefaultFalseAccept)
+		rise := recognize.Calibration{PerPeople: perPeople}.Threshold(d.people, 1, recognize.DefaultFalseAccept)
 		for _, t := range d.trials {
 			s := stranger{logPhotos: math.Log(float64(d.photos)), score: t.candidates[0].Score - rise}
 			strangers = append(strangers, s)
@@ -62,7 +62,7 @@ func measure(doors []outcome) (recognize.Calibration, error) {
 	tail := stat.Mean(over, nil)
 	base := result.X[0] + tail*math.Log(share*recognize.Caution/recognize.DefaultFalseAccept)
 	// More photos must never lower the threshold below what was measured with few.
-	return recognize.Calibration{Base: base, PerPhotos: max(result.X[1], 0), Tail: tail}, nil
+	return recognize.Calibration{Base: base, PerPhotos: max(result.X[1], 0), PerPeople: perPeople, Tail: tail}, nil
 }
 
 // summarise describes the graphs, and counts the strangers over the default threshold at each size of gallery.

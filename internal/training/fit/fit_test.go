@@ -120,7 +120,7 @@ func TestCalibrationRecoversAKnownTail(t *testing.T) {
 			doors[i].trials = append(doors[i].trials, trial{candidates: []recognize.Candidate{{Score: score}}})
 		}
 	}
-	got, err := measure(doors)
+	got, err := measure(doors, 1)
 	base := tail * math.Log(recognize.Caution/recognize.DefaultFalseAccept)
 	if err != nil || math.Abs(got.Base-base) > 0.25 || math.Abs(got.PerPhotos-perPhotos) > 0.1 ||
 		math.Abs(got.Tail-tail) > 0.1 {
