@@ -49,12 +49,23 @@ func (onlyResident) Liveness(int) verdict.Result   { return verdict.Result{Live:
 func (onlyResident) Fresh() bool                   { return true }
 func (r onlyResident) Compare(int) recognize.Match { return r.match }
 
-// named plays one visit of a minute, which goes round the matches, at a door that has seen no other.
-func (r onlyResident) named(matches ...recognize.Match) bool {
+type matchedFace struct {
+	match     recognize.Match
+	embedding recognize.Embedding
+}
+
+func (r onlyResident) see(crop face.Crop) matchedFace {
+	embedding, _ := r.Embed(crop)
+	return matchedFace{match: r.Match(crop), embedding: embedding}
+}
+
+// named plays one visit of a minute, which goes round the faces, at a door that has seen no other.
+func (r onlyResident) named(faces ...matchedFace) bool {
 	camera := visit.NewDoor(visit.DefaultConfig()).NewCamera()
 	for frame := range 600 {
-		r.match = matches[frame%len(matches)]
-		observations := []visit.Observation{{Track: 1, Embedding: r.match.Embedding}}
+		f := faces[frame%len(faces)]
+		r.match = f.match
+		observations := []visit.Observation{{Track: 1, Embedding: f.embedding}}
 		for _, e := range camera.Observe(time.Duration(frame)*100*time.Millisecond, observations, r).Events {
 			if e.Person != nil {
 				return true
@@ -82,14 +93,14 @@ func TestStrangersAreNotTakenForTheOnlyResident(t *testing.T) {
 			enrolled = append(enrolled, params.Enrol(crop))
 		}
 		door := onlyResident{Gallery: params.NewGallery([][]recognize.Photo{enrolled})}
-		if !door.named(door.Match(people[0][0])) {
+		if !door.named(door.see(people[0][0])) {
 			t.Errorf("%d photos: the resident is not named", photos)
 		}
 		visits := 0
 		for i, stranger := range people[1:] {
-			var matches []recognize.Match
+			var matches []matchedFace
 			for j, crop := range stranger {
-				matches = append(matches, door.Match(crop))
+				matches = append(matches, door.see(crop))
 				if door.named(matches[j]) {
 					t.Errorf("%d photos: stranger %d is named when holding still as in picture %d", photos, i+1, j+1)
 				}
