@@ -51,7 +51,8 @@ func (d *daemon) start(ctx context.Context, r *resources) error {
 	if err := d.openOutputs(r); err != nil {
 		return err
 	}
-	in := &instance{persistent: &d.persistent, resources: r, outputs: d.outputs, ended: make(chan error, len(c.Cameras))}
+	in := &instance{persistent: &d.persistent, resources: r, outputs: d.outputs}
+	in.ended = make(chan error, len(c.Cameras))
 	in.guesses = keypad.NewGuesses(c.DataDir)
 	followPeople, err := in.openPeople()
 	if err != nil {

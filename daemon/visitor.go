@@ -35,7 +35,7 @@ func (in *instance) startVisitorInputs(ctx context.Context) {
 
 func enterPIN(pad *keypad.Keypad, m broker.Message) {
 	if m.Retain {
-		slog.Warn("a retained PIN is ignored; clear it from the broker, and have the keypad not retain", "topic", m.Topic)
+		slog.Warn("a retained PIN is ignored; clear it, and have the keypad not retain", "topic", m.Topic)
 		return
 	}
 	if typed := strings.TrimSpace(string(m.Payload)); typed != "" {
