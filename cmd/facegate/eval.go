@@ -20,7 +20,7 @@ type evalCmd struct {
 	Out        string   `placeholder:"DIR" help:"Also write the tables, JSON and plots to this folder."`
 	JSON       bool     `help:"Print JSON in place of tables."`
 	Cropped    bool     `help:"Each picture is a face already: skip detection."`
-	Models     string   `placeholder:"DIR" help:"The only folder in which to look for ONNX files."`
+	Models     string   `placeholder:"DIR" help:"The only folder in which to look for the models."`
 	Root       string   `placeholder:"DIR" help:"Where a protocol's paths start. Default: its own folder."`
 }
 

@@ -19,7 +19,7 @@ type identifyCmd struct {
 	Model       string   `required:"" placeholder:"MODEL" help:"A model file from train."`
 	JSON        bool     `help:"Print one line of JSON for each picture."`
 	Cropped     bool     `help:"Each picture is a face already, framed like the gallery's: skip detection."`
-	Models      string   `placeholder:"DIR" help:"The only folder in which to look for ONNX files."`
+	Models      string   `placeholder:"DIR" help:"The only folder in which to look for the models."`
 	FalseAccept float64  `placeholder:"RATE" help:"How often a stranger may be named. Default: as at a door."`
 	Explain     string   `placeholder:"OUT.png" help:"Draw how the largest face of one picture was judged."`
 	Paths       []string `arg:"" name:"file-or-dir" help:"Pictures, or folders to search for them."`

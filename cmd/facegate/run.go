@@ -20,7 +20,7 @@ type runCmd struct {
 	Source string `placeholder:"SRC" help:"A video file, a device such as /dev/video0, an RTSP or HTTP URL, rpicam, or a GStreamer pipeline."`
 	Broker string `placeholder:"URL" help:"The MQTT broker, such as mqtt://localhost. A video file's events are published only with this flag."`
 	Door   string `placeholder:"ID" help:"The door's id in topics and events (default: the host name)."`
-	Models string `placeholder:"DIR" help:"The folder of the ONNX files for detection and liveness."`
+	Models string `placeholder:"DIR" help:"The only folder in which to look for the models."`
 }
 
 func (c runCmd) flags() config.Flags {

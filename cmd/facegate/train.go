@@ -14,7 +14,7 @@ type trainCmd struct {
 	Out     string `required:"" placeholder:"MODEL" help:"The model file to write."`
 	Method  string `default:"lsgm" placeholder:"NAME" help:"One of ${methods}. Only lsgm, the default, can run a door."`
 	Cropped bool   `help:"Each picture is a face already: skip detection."`
-	Models  string `placeholder:"DIR" help:"The only folder in which to look for ONNX files."`
+	Models  string `placeholder:"DIR" help:"The only folder in which to look for the models."`
 }
 
 func (c *trainCmd) Run(ctx context.Context) error {

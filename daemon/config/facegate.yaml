@@ -127,5 +127,5 @@ data_dir: ""
 gallery: ""
 # What the gallery is compiled into. Empty: model.lsgm in data_dir.
 model: ""
-# The folder of the face detector's and liveness check's ONNX files. Empty: the usual places.
+# The folder of the detector's, the liveness check's and the verifier's models. Empty: the usual places.
 models: ""

@@ -29,7 +29,7 @@ type Deps struct {
 	Cameras   Cameras      // nil where no daemon runs
 	AuditDir  string       // empty without an audit log
 	StateDir  string       // its folder "web" holds the password, the certificate and the socket
-	ModelsDir string       // of the ONNX files; empty for the default folders
+	ModelsDir string       // of the third-party models; empty for the default folders
 	Door      string
 	Health    func() health.Report
 	// EraseRecent drops the pictures of Cameras.VisitPicture for which shows is true. It may be nil.

@@ -21,7 +21,7 @@ import (
 type Config struct {
 	Gallery string // empty: the model is used alone
 	Model   string
-	Models  string // the folder of ONNX files; empty for the default folders
+	Models  string // the folder of third-party models; empty for the default folders
 }
 
 // A Store keeps a gallery and its model file in step: the model is derived from the gallery.

@@ -19,7 +19,7 @@ import (
 type Options struct {
 	Method  string // models.LSGM or one of baseline.Names
 	Cropped bool   // each picture is a face already
-	Models  string // the folder of ONNX files; empty for the default folders
+	Models  string // the folder of third-party models; empty for the default folders
 }
 
 // Methods lists what Options.Method may be, the default first.

@@ -25,7 +25,7 @@ type Config struct {
 	Door      string       // this door's id
 	DataDir   string
 	AuditDir  string // empty without an audit log
-	ModelsDir string // of the ONNX files; empty for the default folders
+	ModelsDir string // of the third-party models; empty for the default folders
 	// EraseRecent, unless nil, drops those of the visitors' pictures in memory for which shows is true.
 	// shows is slow, and not for concurrent use.
 	EraseRecent func(shows func(jpeg []byte) bool)

@@ -21,7 +21,7 @@ type Options struct {
 	Data    string // a folder of people or a protocol file
 	Root    string // where a protocol's paths start
 	Cropped bool
-	Models  string // the folder of ONNX files; empty for the default folders
+	Models  string // the folder of third-party models; empty for the default folders
 
 	Methods     []string // from Methods, or "all"
 	Experiments []string // from Experiments, or "all"

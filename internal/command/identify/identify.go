@@ -24,7 +24,7 @@ import (
 // Options say how to identify.
 type Options struct {
 	Cropped     bool    // each picture is a face already
-	Models      string  // the folder of ONNX files; empty for the default folders
+	Models      string  // the folder of third-party models; empty for the default folders
 	FalseAccept float64 // the bound on naming a stranger
 }
 
