@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [gpiochip, homeassistant]
+
 linters:
   default: standard
   enable:

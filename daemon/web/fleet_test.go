@@ -52,6 +52,13 @@ func TestARealPublisherWithTwoDoors(t *testing.T) {
 	b.Press("Check")
 	b.See("None of their groups (Staff) has this door.")
 	b.Press("Add photos")
+	office.run(testPassword, "password")
+	v := newClient(t, office.url)
+	v.logIn(testPassword)
+	fixture.Eventually(t, "both doors' cameras", func() bool {
+		session := string(v.send("GET", "/api/session", "").body)
+		return strings.Contains(session, "front/") && strings.Contains(session, "back/")
+	})
 	b.Press("Use a door's camera")
 	b.Choose("Camera", "front/"+cameraOf(b))
 	seeCaption(b, "Zoë · Allowed")
@@ -71,9 +78,6 @@ func TestARealPublisherWithTwoDoors(t *testing.T) {
 	b.Press("Attendance")
 	b.See("Nobody is recorded as leaving.")
 	b.Inspect("fleet-attendance")
-	office.run(testPassword, "password")
-	v := newClient(t, office.url)
-	v.logIn(testPassword)
 	for door, rows := range map[string]int{"front": 1, "back": 0} {
 		if got := string(v.send("GET", "/api/attendance.csv?door="+door, "").body); strings.Count(got, "Zoë") != rows {
 			t.Errorf("attendance at %s: %s", door, got)

@@ -1,3 +1,3 @@
 // Package homeassistant holds no code. Its tests run the facegate command against a real Home Assistant
-// and Mosquitto; make check-home-assistant installs the first and runs them.
+// and Mosquitto; make check-home-assistant installs the first, and runs them with the build tag homeassistant.
 package homeassistant

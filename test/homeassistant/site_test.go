@@ -1,3 +1,5 @@
+//go:build homeassistant
+
 package homeassistant
 
 import (

@@ -72,8 +72,12 @@ function newDraft(session, person, visit, people) {
     if (!signal.aborted) location.replace(`#/people/${encodeURIComponent(result.person.id)}`);
   }
 
-  const useCamera = button("", session.publisher ? "Use a door's camera" : "Use the door camera", () => {
-    if (!camera.firstChild) fill(camera, cameraPanel(session, tray, signal));
+  const useCamera = button("", session.publisher ? "Use a door's camera" : "Use the door camera", async () => {
+    if (!camera.firstChild) {
+      const { cameras } = await get(address("session"), signal); // a publisher's doors come and go
+      if (cameras.length === 0) throw new Error("No door's camera can be reached now. Try again in a moment.");
+      fill(camera, cameraPanel({ ...session, cameras }, tray, signal));
+    }
     camera.scrollIntoView({ block: "end" });
   });
   const failure = () => person || owner.value ? "The photos were not saved" : `${name.value} was not added`;
@@ -82,8 +86,7 @@ function newDraft(session, person, visit, people) {
     !person && el("div.card", {}, people.length > 0 && field("Who is this?", owner), field("Name", name)),
     groupsPart,
     card("Pictures",
-      el("div.pair", {}, session.cameras.length > 0 && useCamera, fileChooser(tray)),
-      session.publisher && session.cameras.length === 0 && el("p.soft", {}, "No door's camera can be reached now."),
+      el("div.pair", {}, (session.publisher || session.cameras.length > 0) && useCamera, fileChooser(tray)),
       camera, tray.element,
       el("p.soft", {}, "Pictures from the door's own camera match best. Each must show this person alone.")));
   element.addEventListener("input", () => (startAgain.hidden = !begun()));

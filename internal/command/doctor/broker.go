@@ -14,7 +14,8 @@ const (
 	brokerTimeout = 20 * time.Second
 	echoTimeout   = 2 * time.Second
 	probeLevel    = "doctor"
-	aclRemedy     = "give the broker passwords and the ACL in contrib/mosquitto/facegate.acl (see docs/mqtt.md)"
+	aclRemedy     = "give the broker passwords and the ACL in contrib/mosquitto/facegate.acl " +
+		"(see docs/mqtt.md), or unlock on signed events alone (see docs/home-assistant.md)"
 )
 
 func checkBroker(ctx context.Context, settings config.Config) []Finding {
