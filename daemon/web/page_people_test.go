@@ -135,7 +135,7 @@ func awkwardNamesStayText(d *testDoor, b browser.Tab) {
 	b.Inspect("people")
 	for _, name := range awkwardNames {
 		b.Press(name)
-		b.Until(fmt.Sprintf(`document.querySelector("h1").textContent === %q && !document.querySelector("b")`, name))
+		b.Until(fmt.Sprintf(`document.querySelector("h1")?.textContent === %q && !document.querySelector("b")`, name))
 		b.Go("/people")
 	}
 }

@@ -97,7 +97,7 @@ func stalledConnection(d *testDoor, b browser.Tab) {
 	resume := d.stall.begin(d.t, "")
 	b.See("what you see may be out of date")
 	b.Miss("Let in")
-	b.Until(`document.querySelector("canvas").getContext("2d").getImageData(9, 9, 1, 1).data[3] === 0`)
+	b.Until(`document.querySelector("canvas")?.getContext("2d").getImageData(9, 9, 1, 1).data[3] === 0`)
 	b.Inspect("stalled")
 	resume()
 	seeCaption(b, "Zoë · Let in")
@@ -158,11 +158,11 @@ func readOnlyDoor(d *testDoor, b browser.Tab) {
 func setUpCamera(d *testDoor, b browser.Tab) {
 	d.showResident()
 	b.Press("Set up the camera")
-	b.Until(`document.querySelector(".zone") && document.querySelector("canvas").width === 640`)
+	b.Until(`document.querySelector(".zone") && document.querySelector("canvas")?.width === 640`)
 	b.Drag(".live", [2]float64{0.75, 0.9}, [2]float64{0.25, 0.4})
 	b.Drag(".live", [2]float64{0.5, 0.5}, [2]float64{0.51, 0.51}) // a slip
 	b.Press("Turn right")
-	b.Until(`document.querySelector("canvas").width === 480`)
+	b.Until(`document.querySelector("canvas")?.width === 480`)
 	b.See("Not saved yet: rotation and zone.")
 	b.InSight("Save")
 	b.Inspect("setup")

@@ -59,16 +59,26 @@ func (b Tab) aim(label string) [2]float64 {
 	}
 }
 
+// After a link is followed, the old screen stays until the new one has loaded, and must not be taken for it.
+// The wait is bounded, as some tests stall the server.
+const (
+	noteScreen    = `window.shown = {hash: location.hash, top: document.querySelector("main > *"), time: Date.now()}`
+	screenFollows = `!window.shown || location.hash === shown.hash || !shown.top?.isConnected ||
+		Date.now() - shown.time > 3000`
+)
+
 // Press clicks a control with the mouse, and returns where. If the control has moved meanwhile,
 // the click is dropped and made again.
 func (b Tab) Press(label string) (at [2]float64) {
 	b.t.Helper()
 	for missed := true; missed; {
 		at = b.aim(label)
+		b.Until(noteScreen)
 		b.Do(chromedp.MouseClickXY(at[0], at[1]))
 		// An error means that the click has loaded another page.
 		missed, _ = chromedp.Run(b.ctx, chromedp.Evaluate[bool]("window.missed === true"))
 	}
+	b.Until(screenFollows)
 	return at
 }
 
@@ -138,5 +148,7 @@ func (b Tab) AttachTo(selector string, paths ...string) {
 // Go changes the part of the address after "#".
 func (b Tab) Go(hash string) {
 	b.t.Helper()
+	b.Until(noteScreen)
 	b.Until(fmt.Sprintf("location.hash = %q", hash))
+	b.Until(screenFollows)
 }
