@@ -105,7 +105,7 @@ func groupsAndHolidays(d *testDoor, b browser.Tab) {
 	b.See("Added the holiday")
 	b.Inspect("groups")
 	d.want(decoded[api.Groups](d.t, d.send("GET", "/api/groups", "")).Holidays, "[2030-12-24..2030-12-26]")
-	b.Until(`document.querySelector(".lines button")?.click(), true`)
+	b.Until(`document.querySelector(".lines button").click(), true`)
 	b.Press("Remove it")
 	b.See("The holiday is removed.")
 	b.Press("Guards")

@@ -51,7 +51,7 @@ func browseHistory(d *testDoor, b browser.Tab) {
 	b.See("First day")
 	b.Until("history.back(), true")
 	seeRows(b, 6)
-	b.Until(`window.csv ??= fetch(document.querySelector("[download]")?.href).then((r) => r.text()).then((text) =>
+	b.Until(`window.csv ??= fetch(document.querySelector("[download]").href).then((r) => r.text()).then((text) =>
 		window.lines = text.trim().split("\n").length), window.lines === 7`)
 }
 
