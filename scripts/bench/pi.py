@@ -28,7 +28,7 @@ STAGES = (
     Stage("Descriptor", "descriptor", "Describe", "descriptor/descriptor.go", r"face\.SampleFine"),
     Stage("Verifier", "verifier", "Embed", "verifier/verifier.go", r"out\.Whole = "),
     Stage("A liveness network", "network", "Run/models/V1SE", "network/float.go", r"copy\(dst, activation\.Bias"),
-    Stage("Matching among 50 people", "", "Match/=50$", "match.go", r"\.Decide\("),
+    Stage("Matching among 50 people, with a descriptor run", "", "Match/=50$", "match.go", r"\.Decide\("),
 )
 
 
